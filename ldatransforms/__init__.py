@@ -1,0 +1,1 @@
+"""Sort news articles into topics, stories and sub-topics."""

@@ -1,0 +1,1 @@
+"""Reading articles: formats, field names, dates and the Arrow schema."""

@@ -1,0 +1,1 @@
+"""Stories and sub-topics: distances, the single pass, reprints and names."""

@@ -1,0 +1,1 @@
+"""What every numba kernel shares: compilation, threads, hashing and vector instructions."""

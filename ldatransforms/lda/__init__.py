@@ -1,0 +1,1 @@
+"""Topic models: fitting, inference, choosing K and the model file."""

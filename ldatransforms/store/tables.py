@@ -1,0 +1,62 @@
+"""The columns of the result tables."""
+
+import pyarrow as pa
+
+# What inference adds to an article.
+TOPIC_COLUMNS = pa.schema(
+    [
+        ("topic_mixture", pa.list_(pa.float32())),
+        ("model_version", pa.string()),
+        ("keywords", pa.list_(pa.string())),
+    ]
+)
+
+# What clustering adds to an article. The ids are null exactly where `unclustered_reason` is not.
+CLUSTER_COLUMNS = pa.schema(
+    [
+        ("story_id", pa.int64()),
+        ("subtopic_id", pa.int64()),
+        ("js_distance", pa.float32()),
+        ("duplicate_of", pa.string()),
+        ("unclustered_reason", pa.string()),
+    ]
+)
+
+# `level` is "story" or "subtopic". `merged_into` is a live id, never another merged one.
+MERGES_SCHEMA = pa.schema([("level", pa.string()), ("id", pa.int64()), ("merged_into", pa.int64())])
+
+TOPICS_SCHEMA = pa.schema(
+    [
+        ("topic_id", pa.int32()),
+        ("words", pa.list_(pa.string())),
+        ("weights", pa.list_(pa.float32())),
+        ("share", pa.float32()),
+        ("coherence", pa.float32()),
+    ]
+)
+
+
+def _cluster_fields(time: pa.DataType) -> list[tuple[str, pa.DataType]]:
+    return [
+        ("name", pa.string()),
+        ("latest_headline", pa.string()),
+        ("keywords", pa.list_(pa.string())),
+        ("representative_key", pa.string()),
+        ("size", pa.int64()),
+        ("reprints", pa.int64()),
+        ("sources", pa.int64()),
+        ("first_published", time),
+        ("last_published", time),
+        ("recurring", pa.bool_()),
+        ("merged_into", pa.int64()),
+    ]
+
+
+def stories_schema(time: pa.DataType) -> pa.Schema:
+    """A row for each story. `size` includes reprints; a merged story has size 0 and `merged_into`."""
+    return pa.schema([("story_id", pa.int64()), *_cluster_fields(time)])
+
+
+def subtopics_schema(time: pa.DataType) -> pa.Schema:
+    """A row for each sub-topic, as in `stories_schema`. Its id is unique across stories."""
+    return pa.schema([("subtopic_id", pa.int64()), ("story_id", pa.int64()), *_cluster_fields(time)])

@@ -1,0 +1,1 @@
+"""From text to words: normalising, segmenting, vocabulary and term weights."""

@@ -1,0 +1,1 @@
+"""Beam transforms over the plain library."""

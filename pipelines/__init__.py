@@ -1,0 +1,1 @@
+"""The batch run, the feed, the report and the command line."""

@@ -1,0 +1,1 @@
+"""The newstopics command: one module for each sub-command."""
