@@ -1,0 +1,1 @@
+"""Scoring clusters against labels."""

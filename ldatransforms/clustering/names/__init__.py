@@ -1,0 +1,1 @@
+"""Names, keywords and counts for stories and sub-topics."""

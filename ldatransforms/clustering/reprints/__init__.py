@@ -1,0 +1,1 @@
+"""Finding near-copies of earlier articles."""
