@@ -2,12 +2,13 @@
 
 import pyarrow as pa
 
-# What inference adds to an article.
+# What inference adds to an article. `headline` is the title without markup or the site's name.
 TOPIC_COLUMNS = pa.schema(
     [
         ("topic_mixture", pa.list_(pa.float32())),
         ("model_version", pa.string()),
         ("keywords", pa.list_(pa.string())),
+        ("headline", pa.string()),
     ]
 )
 

@@ -1,0 +1,181 @@
+"""The commit protocol that every writer follows: stage, sync, record in a manifest, publish.
+
+Writing the manifest is the commit. Before it, a crash leaves the result as it was. After it, our readers
+see the new result whole, and the next writer finishes publishing.
+"""
+
+import os
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any, Self
+
+import pyarrow.parquet as pq
+
+from ldatransforms.errors import UserError
+from ldatransforms.store import files
+from ldatransforms.store.locks import sole_writer
+from ldatransforms.store.manifest import (
+    MANIFESTS,
+    PRIVATE,
+    STAGING,
+    TABLES,
+    Entry,
+    Manifest,
+    latest_manifest,
+    manifest_numbers,
+    manifest_path,
+)
+from ldatransforms.store.staging import Staging
+
+# Removed first and published last, so that a folder that has it is complete.
+LAST_FILE = "stories.parquet"
+
+
+class Writer:
+    """The only writer of a result folder, for the length of a `with` block.
+
+    Entering finishes the commit that a killed writer had recorded, and drops what it had only staged,
+    apart from `adopt`. `manifest` is the latest commit.
+    """
+
+    def __init__(self, folder: files.StrPath, adopt: Staging | None = None) -> None:
+        self.folder = files.absolute(folder)
+        self.manifest = Manifest()
+        self._adopted = adopt
+        self._exit = ExitStack()
+
+    def __enter__(self) -> Self:
+        if files.info(self.folder).is_file:
+            raise UserError(f"{self.folder} is a file. Results go to a folder: choose another --out.")
+        with ExitStack() as stack:
+            if not files.is_remote(self.folder):
+                stack.callback(self._remove_empty_folders, files.exists(self.folder))
+            stack.enter_context(sole_writer(self.folder))
+            self.manifest = latest_manifest(self.folder)
+            self._publish()
+            if files.is_remote(self.folder):
+                # Taking the next number fences off a writer that outlived its lease.
+                self._record(replace(self.manifest, number=self.manifest.number + 1, staging="", removed=[]))
+            self._drop_staging(keep=self._adopted)
+            stack.callback(self._drop_uncommitted)
+            self._exit = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exit.close()
+
+    def begin(self) -> Staging:
+        return Staging(self.folder)
+
+    def commit(
+        self,
+        staging: Staging,
+        notes: Mapping[str, Any] | None = None,
+        *,
+        remove: Iterable[str] = (),
+        compacted: Mapping[str, Sequence[str]] | None = None,
+        replace_all: bool = False,
+    ) -> None:
+        """Make the staged files, the removals and the `notes` take effect together.
+
+        A staged file replaces ours of the same name. `notes` update the manifest's, key by key. `compacted`
+        maps a staged table file to the neighbouring files whose rows it holds, and whose place it takes.
+        With `replace_all`, nothing of the earlier result is kept.
+        """
+        old, number = self.manifest, self.manifest.number + 1
+        staged = _staged_entries(staging, number)
+        self.refuse_foreign(staged)
+        successors = {source: name for name, sources in (compacted or {}).items() for source in sources}
+        dropped = set(old.entries if replace_all else remove)
+        order = [successors.get(name, name) for name in old.entries if name not in dropped]
+        entries = {name: staged.get(name) or old.entries[name] for name in (*order, *staged)}
+        files.sync([*map(staging.path, staged), *self._folders(map(staging.path, staged))])
+        self._record(
+            Manifest(
+                number=number,
+                lineage=staging.token if replace_all or not old.lineage else old.lineage,
+                entries=entries,
+                notes={**({} if replace_all else old.notes), **(notes or {})},
+                staging=staging.token,
+                removed=[name for name in old.entries if name not in entries or replace_all],
+            )
+        )
+        self._publish()
+        files.delete_folder(staging.scratch())
+
+    def refuse_foreign(self, names: Iterable[str]) -> None:
+        """Raise UserError if writing any of `names` would replace, or mix with, files that are not ours."""
+        for name in names:
+            path = files.join(self.folder, name)
+            ours = name in self.manifest.entries or self.manifest.under(name)
+            if not ours and (files.info(path).is_file or files.list_files(path)):
+                raise UserError(f"{path} is not from a result of ours. Move it, or choose another --out.")
+
+    def _record(self, manifest: Manifest) -> None:
+        try:
+            files.write_new(manifest_path(self.folder, manifest.number), manifest.to_bytes())
+            *older, newest = manifest_numbers(self.folder)
+            if newest != manifest.number:
+                raise FileExistsError
+        except FileExistsError:
+            raise UserError(f"Another process has taken over {self.folder}; this one stops.") from None
+        if not self.manifest.number:
+            files.sync([files.join(self.folder, PRIVATE), self.folder, posixpath.dirname(self.folder)])
+        self.manifest = manifest
+        for number in older:
+            files.delete(manifest_path(self.folder, number))
+
+    def _publish(self) -> None:
+        """Bring the visible files in line with the manifest. It can be repeated after a crash."""
+        manifest = self.manifest
+        staging = Staging(self.folder, manifest.staging)
+        if not manifest.staging:
+            return
+        waiting = [name for name in files.list_files(staging.path()) if name in manifest.entries]
+        gone = [name for name in manifest.removed if name not in manifest.entries or name in waiting]
+        for name in sorted(gone, key=lambda name: name != LAST_FILE):
+            files.delete(files.join(self.folder, name))
+        for name in sorted(waiting, key=lambda name: name == LAST_FILE):
+            files.move(staging.path(name), files.join(self.folder, name))
+        touched = self._folders(files.join(self.folder, name) for name in (*gone, *waiting))
+        files.sync(filter(os.path.isdir, touched))
+        files.delete_folder(staging.path())
+
+    def _folders(self, paths: Iterable[str]) -> set[str]:
+        """The folders above `paths`, up to the result folder."""
+        folders = set()
+        for path in paths:
+            while path != self.folder:
+                folders.add(path := posixpath.dirname(path))
+        return folders
+
+    def _drop_uncommitted(self) -> None:
+        with suppress(OSError):
+            # Only a manifest that is still ours shows that the other staged files are abandoned.
+            if latest_manifest(self.folder).number == self.manifest.number:
+                self._drop_staging(keep=Staging(self.folder, self.manifest.staging))
+
+    def _drop_staging(self, keep: Staging | None) -> None:
+        for token in files.list_folders(files.join(self.folder, STAGING)):
+            if keep is None or token != keep.token:
+                files.delete_folder(files.join(self.folder, STAGING, token))
+
+    def _remove_empty_folders(self, keep_top: bool) -> None:
+        for name in (STAGING, MANIFESTS, PRIVATE, *(() if keep_top else ("",))):
+            with suppress(OSError):
+                os.rmdir(files.join(self.folder, name))
+
+
+def _staged_entries(staging: Staging, number: int) -> dict[str, Entry]:
+    entries = {}
+    for name, size in files.list_files(staging.path()).items():
+        if files.is_temporary(name):
+            continue
+        rows = 0
+        if posixpath.dirname(name) in TABLES:
+            with files.open_file(staging.path(name)) as file:
+                rows = pq.read_metadata(file).num_rows
+        entries[name] = Entry(size, number, rows)
+    return entries
