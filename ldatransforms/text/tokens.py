@@ -1,0 +1,158 @@
+"""The tokens of a batch of articles, as CSR arrays of word ids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from ldatransforms.kernels.hashing import hash_strings
+
+TOKEN_COLUMNS = pa.schema(
+    [("tokens", pa.list_(pa.dictionary(pa.int32(), pa.string()))), ("sentence_ends", pa.list_(pa.int32()))]
+)
+
+
+def offsets_of(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
+    """The int64 CSR offsets of rows with these lengths."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def rows_of(offsets: np.ndarray) -> np.ndarray:
+    """The row that each entry of a CSR array belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets of a CSR array cut down to `rows`, and where their entries are in the whole."""
+    starts = offsets[:-1][rows]
+    lengths = offsets[1:][rows] - starts
+    taken = offsets_of(lengths)
+    return taken, np.arange(taken[-1]) + np.repeat(starts - taken[:-1], lengths)
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Article i is `words[ids[offsets[i]:offsets[i + 1]]]`, its title first.
+
+    `words` has no repeats, is in no particular order, and may hold words that no token uses.
+    Article i's sentences end at `sentence_ends[sentence_offsets[i]:sentence_offsets[i + 1]]`, counted in
+    tokens from its start. The first is the title and the last ends the article; any may be empty.
+    Offsets are int64 from 0, `ids` and `sentence_ends` are int32, and all are contiguous and writable,
+    so that one compiled signature fits them.
+    """
+
+    offsets: np.ndarray
+    ids: np.ndarray
+    words: pa.StringArray
+    sentence_offsets: np.ndarray
+    sentence_ends: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def title_lengths(self) -> np.ndarray:
+        return self.sentence_ends[self.sentence_offsets[:-1]]
+
+    @cached_property
+    def word_hashes(self) -> np.ndarray:
+        return hash_strings(self.words)
+
+    def to_lists(self) -> list[list[str]]:
+        return pa.LargeListArray.from_arrays(self.offsets, self.words.take(self.ids)).to_pylist()
+
+    def to_columns(self) -> dict[str, pa.Array]:
+        """The columns of `TOKEN_COLUMNS`."""
+        tokens = pa.DictionaryArray.from_arrays(self.ids, self.words, safe=False)
+        return {
+            "tokens": pa.ListArray.from_arrays(pa.array(self.offsets, pa.int32()), tokens),
+            "sentence_ends": pa.ListArray.from_arrays(
+                pa.array(self.sentence_offsets, pa.int32()), pa.array(self.sentence_ends)
+            ),
+        }
+
+    def take(self, rows: np.ndarray | Sequence[int]) -> "Tokens":
+        """The articles at `rows`, which are positions or a mask."""
+        rows = np.asarray(rows) if len(rows) else np.empty(0, np.int64)
+        offsets, tokens = take_rows(self.offsets, rows)
+        sentence_offsets, sentences = take_rows(self.sentence_offsets, rows)
+        ends = self.sentence_ends[sentences]
+        return Tokens(offsets, self.ids[tokens], self.words, sentence_offsets, ends)._trimmed()
+
+    def keep(self, token_mask: np.ndarray) -> "Tokens":
+        """The same articles, sentences and `words`, with only the tokens where the mask is true."""
+        kept = np.flatnonzero(token_mask)
+        offsets = np.searchsorted(kept, self.offsets)
+        articles = rows_of(self.sentence_offsets)
+        ends = np.searchsorted(kept, self.offsets[articles] + self.sentence_ends) - offsets[articles]
+        return replace(self, offsets=offsets, ids=self.ids[kept], sentence_ends=ends.astype(np.int32))
+
+    def compact(self) -> "Tokens":
+        """The same tokens, without the words that none of them uses."""
+        used = np.zeros(len(self.words), bool)
+        used[self.ids] = True
+        if used.all():
+            return self
+        new_ids = np.cumsum(used, dtype=np.int32) - np.int32(1)
+        return replace(self, ids=new_ids[self.ids], words=self.words.filter(used))
+
+    def _trimmed(self) -> "Tokens":
+        # A few rows of a large batch should not pay for all its words at every later step.
+        return self.compact() if len(self.ids) < 4 * len(self.words) else self
+
+    @staticmethod
+    def concat(parts: Sequence["Tokens"]) -> "Tokens":
+        if len(parts) <= 1:
+            return parts[0] if parts else Tokens.from_lists([])
+        merged = pa.concat_arrays([part.words for part in parts]).dictionary_encode()
+        new_ids = np.split(merged.indices.to_numpy(), np.cumsum([len(part.words) for part in parts[:-1]]))
+        return Tokens(
+            offsets_of(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([new.take(part.ids) for new, part in zip(new_ids, parts, strict=True)]),
+            merged.dictionary,
+            offsets_of(np.concatenate([np.diff(part.sentence_offsets) for part in parts])),
+            np.concatenate([part.sentence_ends for part in parts]),
+        )
+
+    @staticmethod
+    def from_batch(batch: pa.RecordBatch | pa.Table) -> "Tokens":
+        """Read the columns that `to_columns` made, from a batch, a table or a slice of either."""
+        if isinstance(batch, pa.Table):
+            parts = batch.select(TOKEN_COLUMNS.names).to_batches()
+            return Tokens.concat([Tokens.from_batch(part) for part in parts])
+        if not len(batch):
+            return Tokens.from_lists([])
+        tokens, sentences = batch["tokens"], batch["sentence_ends"]
+        encoded = tokens.flatten().dictionary_encode()
+        return Tokens(
+            offsets_of(np.diff(tokens.offsets.to_numpy())),
+            encoded.indices.to_numpy().astype(np.int32),
+            encoded.dictionary,
+            offsets_of(np.diff(sentences.offsets.to_numpy())),
+            sentences.flatten().to_numpy().astype(np.int32),
+        )._trimmed()
+
+    @staticmethod
+    def from_lists(
+        articles: Sequence[Sequence[str]], title_lengths: Sequence[int] | np.ndarray | None = None
+    ) -> "Tokens":
+        """Articles that are already cut into words. Each gets a title, by default empty, and one sentence."""
+        encoded = pa.array([word for words in articles for word in words], pa.string()).dictionary_encode()
+        ends = np.zeros((len(articles), 2), np.int32)
+        ends[:, 0] = 0 if title_lengths is None else title_lengths
+        ends[:, 1] = [len(words) for words in articles]
+        return Tokens(
+            offsets_of(ends[:, 1]),
+            encoded.indices.to_numpy().astype(np.int32),
+            encoded.dictionary,
+            2 * np.arange(len(articles) + 1),
+            ends.ravel(),
+        )
