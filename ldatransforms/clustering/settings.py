@@ -1,0 +1,48 @@
+"""How articles are clustered."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from ldatransforms.errors import UserError
+
+METHODS = ("hybrid", "lda-js", "vsm")
+DEFAULT_THRESHOLDS = {"hybrid": 0.2, "lda-js": 0.12, "vsm": 0.2}
+
+
+@dataclass(frozen=True)
+class ClusterSettings:
+    """Settings of the single pass.
+
+    Attributes:
+        method: One of `METHODS`. "lda-js" and "vsm" have one level, and put it in both id columns.
+        threshold: Between 0 and 1, or None for the method's default. "hybrid" and "vsm" join an article to
+            a cluster whose score is over it, so a higher one gives finer clusters. "lda-js" joins where
+            the JS divergence in bits is under it, so a higher one gives coarser clusters.
+    """
+
+    method: str = "hybrid"
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UserError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+        if self.threshold is not None and not 0 < self.threshold < 1:
+            raise UserError(f"--threshold must be between 0 and 1, not {self.threshold}.")
+
+    @property
+    def effective_threshold(self) -> float:
+        return DEFAULT_THRESHOLDS[self.method] if self.threshold is None else self.threshold
+
+    @property
+    def paper_presets(self) -> bool:
+        """Whether the method asks for the paper's priors and its filter of nouns and verbs."""
+        return self.method == "lda-js"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The threshold is spelt out, so that a feed keeps it when a later release has another default."""
+        return asdict(self) | {"threshold": self.effective_threshold}
+
+    @staticmethod
+    def from_dict(values: dict[str, Any]) -> "ClusterSettings":
+        names = {field.name for field in fields(ClusterSettings)}
+        return ClusterSettings(**{name: value for name, value in values.items() if name in names})
