@@ -1,0 +1,92 @@
+"""HTML and character entities turned into the text that a reader sees."""
+
+import html
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_BLOCKS = frozenset(
+    "address article aside blockquote body br caption center dd div dl dt figcaption figure footer form h1 "
+    "h2 h3 h4 h5 h6 header hr html li main nav ol option p pre section table tbody td th title tr ul".split()
+)
+_HIDDEN = frozenset("iframe noscript script style svg template".split())
+_INLINE = frozenset("a b em embed font i img input link meta span strong sub sup u video".split())
+
+# Prose has angle brackets too, as in "a<b", <书名> and the ticker <B>. So markup is a closing tag, a
+# comment, or a known tag that has an attribute or cannot be a ticker.
+_KNOWN = "|".join(sorted(_BLOCKS | _HIDDEN | _INLINE))
+_TAG = (
+    r"</[a-zA-Z][a-zA-Z0-9:]*>|<!--|<!\[CDATA\[|<BR ?/?>|<P>"
+    rf"|<(?:{_KNOWN})\s?/?>|<(?i:{_KNOWN})\s+[a-zA-Z-]+\s?="
+)
+_ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31};|#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|nbsp)"
+_tags, _entities = re.compile(_TAG), re.compile(_ENTITY)
+_cdata = re.compile(r"<!\[CDATA\[|\]\]>")
+
+# Feeds often escape their HTML once or twice more.
+_ESCAPINGS = 3
+
+
+class _VisibleText:
+    """A parser target that builds no tree, so that no depth of unclosed tags loses text."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.hidden = 0
+
+    def start(self, tag: str, attributes: object) -> None:
+        self.hidden += tag in _HIDDEN
+        self.pieces.append("\n" * (tag in _BLOCKS))
+
+    def end(self, tag: str) -> None:
+        self.hidden -= tag in _HIDDEN
+        self.pieces.append("\n" * (tag in _BLOCKS))
+
+    def data(self, text: str) -> None:
+        if not self.hidden:
+            self.pieces.append(text)
+
+    def close(self) -> str:
+        return "\n".join(filter(None, map(str.strip, "".join(self.pieces).split("\n"))))
+
+
+def _without_markup(text: str) -> str:
+    from lxml import etree
+
+    for _ in range(_ESCAPINGS):
+        if _tags.search(text):
+            parser = etree.HTMLParser(target=_VisibleText(), encoding="utf-8", huge_tree=True)
+            text = etree.fromstring(_cdata.sub("", text).replace("\0", " ").encode(), parser)
+        elif _entities.search(text):
+            text = _entities.sub(lambda entity: html.unescape(entity[0]), text)
+        else:
+            break
+    return text
+
+
+def _rows_with_markup(strings: pa.StringArray) -> np.ndarray:
+    _, offsets, data = strings.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[strings.offset : strings.offset + len(strings) + 1]
+    utf8 = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    # Comparing bytes is many times faster than a regular expression, and clears nearly every row.
+    marks = np.concatenate([np.flatnonzero(utf8 == mark) for mark in b"<&"]) + bounds[0]
+    rows = np.flatnonzero(np.bincount(np.searchsorted(bounds, marks, "right") - 1))
+    if not len(rows):
+        return rows
+    matched = pc.match_substring_regex(strings.take(rows), f"{_TAG}|{_ENTITY}").fill_null(False)
+    return rows[matched.to_numpy(zero_copy_only=False)]
+
+
+def plain_text(strings: pa.StringArray) -> pa.StringArray:
+    """Drop tags, scripts and styles, end a line at each block, and resolve entities.
+
+    Strings without markup are unchanged.
+    """
+    if not len(strings) or not len(rows := _rows_with_markup(strings)):
+        return strings
+    cleaned = pa.array(map(_without_markup, strings.take(rows).to_pylist()), pa.string())
+    chosen = np.zeros(len(strings), bool)
+    chosen[rows] = True
+    return pc.replace_with_mask(strings, chosen, cleaned)
