@@ -23,7 +23,6 @@ _MAX_ITERATIONS = 100
 # A topic with fewer tokens than this, which has all but stopped moving, keeps its weight from then on.
 # Most topics of most articles do so within a few iterations, and cost nothing afterwards.
 _MINOR_COUNT = 0.25
-_SETTLED_FALL, _SETTLED_RISE = 0.02, 0.001
 _WORK_PER_THREAD = 500_000  # words times topics; less is done before a thread has started
 
 
@@ -155,7 +154,7 @@ def _assign_articles(
             moving[topic] = topic
             if not warm:
                 topic_counts[article, topic] = length / topics
-        still_moving, change = topics, np.inf
+        still_moving, change, slight = topics, np.inf, tolerance * length / 10
         for iteration in range(_MAX_ITERATIONS):
             for topic in range(0, stride, LANES):
                 weight = load(topic_counts, article * stride + topic) + load(prior, topic)
@@ -180,7 +179,7 @@ def _assign_articles(
                     sums += load(scratch, topic * width + at) * load(scratch, ratios_at + at)
                 count = weights[article, topic] * total(sums)
                 step = count - topic_counts[article, topic]
-                is_settled = count < _MINOR_COUNT and -_SETTLED_FALL < step < _SETTLED_RISE
+                is_settled = count < _MINOR_COUNT and -slight < step < slight / 10
                 if is_settled and iteration > 0 and not is_last:
                     weight = splat(weights[article, topic])
                     for at in range(0, width, LANES):
