@@ -10,7 +10,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Row:
-    """Our figure beside a peer's, from the same run. `target` is the ratio aimed for."""
+    """Our figure beside a peer's, from the same run. `target` is a ratio, or with no peer a figure."""
 
     work: str
     unit: str

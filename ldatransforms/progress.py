@@ -1,24 +1,41 @@
 """Long steps announce themselves here, and a front end may choose to show them."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 Advance = Callable[[int], None]
 Display = Callable[[str, int | None], AbstractContextManager[Advance]]
 
-_displays: list[Display] = []
+_displays: list[Display] = [lambda description, total: nullcontext(lambda done: None)]
+_listeners: list[Callable[[str], None]] = [logging.getLogger("ldatransforms").info]
 
 
 def task(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Open a step of `total` units. Call the value that it gives with each number of units done."""
-    return _displays[-1](description, total) if _displays else nullcontext(lambda done: None)
+    return _displays[-1](description, total)
+
+
+def notice(line: str) -> None:
+    """Say why the user is being kept waiting."""
+    _listeners[-1](line)
+
+
+def shown_by(display: Display) -> AbstractContextManager[None]:
+    """Send every task opened inside the block, on any thread, to `display`."""
+    return _added(_displays, display)
+
+
+def noticed_by(listener: Callable[[str], None]) -> AbstractContextManager[None]:
+    """Send every notice inside the block to `listener` instead of the log."""
+    return _added(_listeners, listener)
 
 
 @contextmanager
-def shown_by(display: Display) -> Iterator[None]:
-    """Send every task opened inside the block, on any thread, to `display`."""
-    _displays.append(display)
+def _added(stack: list[Any], item: object) -> Iterator[None]:
+    stack.append(item)
     try:
         yield
     finally:
-        _displays.remove(display)
+        stack.remove(item)

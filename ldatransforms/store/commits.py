@@ -11,8 +11,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, Self
 
-import pyarrow.parquet as pq
-
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
 from ldatransforms.store.locks import sole_writer
@@ -169,13 +167,9 @@ class Writer:
 
 
 def _staged_entries(staging: Staging, number: int) -> dict[str, Entry]:
-    entries = {}
-    for name, size in files.list_files(staging.path()).items():
-        if files.is_temporary(name):
-            continue
-        rows = 0
-        if posixpath.dirname(name) in TABLES:
-            with files.open_file(staging.path(name)) as file:
-                rows = pq.read_metadata(file).num_rows
-        entries[name] = Entry(size, number, rows)
-    return entries
+    return {
+        name: Entry(
+            size, number, files.count_rows(staging.path(name)) if posixpath.dirname(name) in TABLES else 0
+        )
+        for name, size in files.list_files(staging.path()).items()
+    }

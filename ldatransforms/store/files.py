@@ -2,9 +2,11 @@
 
 import os
 import posixpath
+import shutil
+import tempfile
 import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 import pyarrow as pa
 import pyarrow.fs as pafs
@@ -15,6 +17,8 @@ from ldatransforms.store import s3
 
 StrPath = str | os.PathLike[str]
 
+_PARTIAL = ".newstopics-partial"  # what a killed writer may leave behind
+
 
 def is_remote(path: StrPath) -> bool:
     return "://" in os.fspath(path)
@@ -23,6 +27,11 @@ def is_remote(path: StrPath) -> bool:
 def absolute(path: StrPath) -> str:
     """A form of `path` that means the same in every process."""
     return os.fspath(path).rstrip("/") if is_remote(path) else os.path.abspath(path)
+
+
+def resolved(path: StrPath) -> str:
+    """`absolute`, with links followed, so that two names of one file are equal."""
+    return absolute(path) if is_remote(path) else os.path.realpath(path)
 
 
 def join(folder: StrPath, *names: str) -> str:
@@ -49,10 +58,11 @@ def exists(path: StrPath) -> bool:
 
 
 def list_files(folder: StrPath) -> dict[str, int]:
-    """The size of every file below `folder`, by its relative name, in name order."""
+    """The size of every finished file below `folder`, by its relative name, in name order."""
     filesystem, inner = locate(folder)
     found = filesystem.get_file_info(pafs.FileSelector(inner, allow_not_found=True, recursive=True))
-    return dict(sorted((posixpath.relpath(file.path, inner), file.size) for file in found if file.is_file))
+    whole = (file for file in found if file.is_file and not file.path.endswith(_PARTIAL))
+    return dict(sorted((posixpath.relpath(file.path, inner), file.size) for file in whole))
 
 
 def list_folders(folder: StrPath) -> list[str]:
@@ -76,6 +86,11 @@ def read_table(path: StrPath, columns: list[str] | None = None) -> pa.Table:
         return pq.ParquetFile(file).read(columns)
 
 
+def count_rows(path: StrPath) -> int:
+    with open_file(path) as file:
+        return int(pq.read_metadata(file).num_rows)
+
+
 def create_file(path: StrPath) -> pa.NativeFile:
     """Open `path` for writing, making its folder if need be."""
     filesystem, inner = locate(path)
@@ -85,25 +100,41 @@ def create_file(path: StrPath) -> pa.NativeFile:
 
 
 def _temporary_beside(path: StrPath) -> str:
-    return join(posixpath.dirname(absolute(path)), f".{uuid.uuid4().hex}.partial")
+    return join(posixpath.dirname(absolute(path)), f".{uuid.uuid4().hex}{_PARTIAL}")
 
 
-def is_temporary(name: str) -> bool:
-    """Whether `name` is what a killed `write_bytes` left behind."""
-    return name.endswith(".partial")
+@contextmanager
+def replacing(path: StrPath) -> Iterator[pa.NativeFile]:
+    """Open a file that appears whole or not at all, so that a retried task is harmless."""
+    if is_remote(path):
+        # Closing an upload completes it, even after an error, so it starts only once all is written.
+        with tempfile.NamedTemporaryFile() as spool:
+            with create_file(spool.name) as file:
+                yield file
+            upload(spool.name, path)
+        return
+    temporary = _temporary_beside(path)
+    try:
+        with create_file(temporary) as file:
+            yield file
+        os.replace(temporary, path)
+    finally:
+        delete(temporary)
+
+
+def upload(local: StrPath, path: StrPath) -> None:
+    """Copy a local file to `path` without holding it in memory."""
+    if is_remote(path):
+        filesystem, inner = locate(path)
+        pafs.copy_files(absolute(local), inner, pafs.LocalFileSystem(), filesystem)
+    else:
+        with open(local, "rb") as source, replacing(path) as target:
+            shutil.copyfileobj(source, target, 1 << 20)
 
 
 def write_bytes(path: StrPath, data: bytes | pa.Buffer) -> None:
-    """Write a file that appears whole or not at all, so that a retried task is harmless."""
-    target = path if is_remote(path) else _temporary_beside(path)
-    try:
-        with create_file(target) as file:
-            file.write(data)
-        if target != path:
-            os.replace(target, path)
-    finally:
-        if target != path:
-            delete(target)
+    with replacing(path) as file:
+        file.write(data)
 
 
 def write_new(path: StrPath, data: bytes) -> None:
@@ -127,7 +158,9 @@ def write_new(path: StrPath, data: bytes) -> None:
 
 def parquet_bytes(table: pa.Table) -> pa.Buffer:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd")
+    # Minima, maxima and dictionaries of long texts cost time and serve no query.
+    short = [name for name in table.column_names if name not in ("title", "text", "extra")]
+    pq.write_table(table, sink, compression="zstd", use_dictionary=short, write_statistics=short)
     return sink.getvalue()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from ldatransforms.store import files
-from ldatransforms.store.manifest import STAGING
+from ldatransforms.store.manifest import STAGING, latest_manifest
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Staging:
         """A path for working files, which are deleted with the staging folder and never committed."""
         return files.join(self.folder, STAGING, f"{self.token}-scratch", *names)
 
+    def is_committed(self) -> bool:
+        """Whether the folder's result was made from these files, in place of any earlier one."""
+        return latest_manifest(self.folder).lineage == self.token
+
     def write_bytes(self, name: str, data: bytes | pa.Buffer) -> None:
         files.write_bytes(self.path(name), data)
 
@@ -38,3 +42,6 @@ class Staging:
 
     def append(self, table: str, rows: pa.Table, part: str = "0") -> None:
         self.write_table(self.part_name(table, part), rows)
+
+    def rows(self, table: str) -> int:
+        return sum(files.count_rows(self.path(table, name)) for name in files.list_files(self.path(table)))

@@ -1,0 +1,124 @@
+"""The steps from articles to clusters, which a notebook, a batch run, a feed and a cluster all share.
+
+Each takes record batches, or shards that stand for them, and gives the same kind with more columns.
+`layer` names the file that a shard's new columns go to.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from ldatransforms import progress
+from ldatransforms.articles.schema import article_schema
+from ldatransforms.clustering.features import CLUSTER_INPUTS, cluster_features
+from ldatransforms.clustering.names.headlines import article_headlines
+from ldatransforms.clustering.names.keywords import article_keywords
+from ldatransforms.clustering.reprints.fingerprints import fingerprint_columns
+from ldatransforms.clustering.settings import ClusterSettings
+from ldatransforms.clustering.settle import settle
+from ldatransforms.clustering.state import ClusterState
+from ldatransforms.clustering.step import step
+from ldatransforms.errors import UserError
+from ldatransforms.lda.model import TopicModel
+from ldatransforms.store.shards import P, Part, columns_of, extend, read_part
+from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
+from ldatransforms.text.boilerplate import without_boilerplate
+from ldatransforms.text.settings import TokenizerSettings
+from ldatransforms.text.tokenizer import tokenize
+from ldatransforms.text.tokens import TOKEN_COLUMNS, Tokens, offsets_of
+
+_TOKENIZER = "_nt_tokenizer"
+_STEP_THAT_ADDS = {
+    "tokens": "Tokenize (add_tokens)",
+    "topic_mixture": "InferTopics (add_topics)",
+    "story_id": "ClusterArticles (add_clusters)",
+}
+
+
+def require(part: Part, column: str) -> None:
+    """Raise UserError if the step that adds `column` was left out."""
+    if column not in part.column_names:
+        missing = _STEP_THAT_ADDS.get(column, "ReadArticles or ToArticles (read_data)")
+        raise UserError(f"These articles have no {column!r} column. Put them through {missing} first.")
+
+
+def require_tokens(part: Part, settings: TokenizerSettings) -> None:
+    """Raise UserError unless `part` has tokens, and `add_tokens` did not make them with other settings."""
+    require(part, "tokens")
+    if _TOKENIZER in part.column_names:
+        stamps = read_part(part, [_TOKENIZER])[_TOKENIZER].to_numpy()
+        if (stamps != _stamp(settings)).any():
+            raise UserError(
+                "These articles were tokenised with other settings than the model's. Give Tokenize "
+                "`model.tokenizer`, or the same settings as FitLda."
+            )
+
+
+@lru_cache(maxsize=4)
+def _stamp(settings: TokenizerSettings) -> int:
+    return zlib.crc32(json.dumps(settings.to_dict()).encode())
+
+
+def add_tokens(part: P, settings: TokenizerSettings, threads: int | None = None, layer: str = "tokens") -> P:
+    """Add `TOKEN_COLUMNS`."""
+    require(part, "content_hash")
+    batch = read_part(part, ("title", "text"))
+    tokens = tokenize(batch["title"], batch["text"], settings, threads)
+    stamps = pa.array(np.full(len(tokens), _stamp(settings), np.uint32))
+    return extend(part, layer, tokens.to_columns() | {_TOKENIZER: stamps})
+
+
+def add_topics(part: P, model: TopicModel, threads: int | None = None, layer: str = "topics") -> P:
+    """Add `TOPIC_COLUMNS` and the fingerprints that reveal reprints, and take boilerplate out of the tokens.
+
+    An article with no word that the model knows gets a null mixture.
+    """
+    require_tokens(part, model.tokenizer)
+    batch = read_part(part, [*article_schema().names, *TOKEN_COLUMNS.names])
+    tokens = without_boilerplate(Tokens.from_batch(batch), model.boilerplate)
+    mixtures, known = model.infer(tokens, threads)
+    values = pa.array(mixtures[known > 0].ravel())
+    offsets = pa.array(offsets_of(np.where(known > 0, model.topics, 0)), pa.int32())
+    columns = {
+        "topic_mixture": pa.ListArray.from_arrays(offsets, values, mask=pa.array(known == 0)),
+        "model_version": pa.repeat(model.version, batch.num_rows),
+        "keywords": article_keywords(tokens, model.vocabulary),
+        "headline": article_headlines(batch),
+    }
+    return extend(part, layer, tokens.to_columns() | columns | fingerprint_columns(batch, tokens))
+
+
+def add_features(part: P, model: TopicModel, settings: ClusterSettings, layer: str = "features") -> P:
+    """Add the rest of `CLUSTER_INPUTS`, which depend on one article at a time."""
+    require(part, "topic_mixture")
+    wanted = [name for name in part.column_names if name != "text"]
+    return extend(part, layer, cluster_features(read_part(part, wanted), model, settings))
+
+
+def add_clusters(parts: Sequence[P], state: ClusterState, layer: str = "clusters") -> list[P]:
+    """Add `CLUSTER_COLUMNS` to a whole corpus in order, with merges resolved, one part in memory at a time."""
+    passed = []
+    with progress.task("Clustering", sum(part.num_rows for part in parts)) as advance:
+        for part in parts:
+            rows, _ = step(state, read_part(part, CLUSTER_INPUTS))
+            passed.append(extend(part, f"{layer}-pass", columns_of(rows)))
+            advance(part.num_rows)
+
+    def again() -> Iterator[pa.RecordBatch]:
+        return (read_part(part, [*CLUSTER_INPUTS, *CLUSTER_COLUMNS.names]) for part in passed)
+
+    settled = zip(parts, settle(state, again), strict=True)
+    return [extend(part, layer, columns_of(rows)) for part, rows in settled]
+
+
+def stored_rows(part: Part) -> pa.Table:
+    """The columns that articles/ keeps, in their order there."""
+    require(part, "story_id")
+    last = [*CLUSTER_COLUMNS.names, *TOPIC_COLUMNS.names, "extra", "content_hash"]
+    working = {*last, *TOKEN_COLUMNS.names}
+    first = [name for name in part.column_names if name not in working and not name.startswith("_nt_")]
+    return pa.Table.from_batches([read_part(part, [*first, *last])])

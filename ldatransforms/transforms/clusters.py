@@ -1,0 +1,74 @@
+"""The transform that sorts a whole corpus into stories and sub-topics."""
+
+import tempfile
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import apache_beam as beam
+
+from ldatransforms.articles.order import in_order
+from ldatransforms.clustering.settings import ClusterSettings
+from ldatransforms.clustering.state import ClusterState
+from ldatransforms.errors import UserError
+from ldatransforms.lda.model import TopicModel
+from ldatransforms.stages import add_clusters, add_features
+from ldatransforms.store.shards import Part, Shard
+from ldatransforms.store.staging import Staging
+from ldatransforms.transforms.models import ModelSource, SavedModel, as_argument, resolve
+from ldatransforms.transforms.parts import Gather, Scatter, each_part, layer_name
+from ldatransforms.writing import stage_snapshot
+
+
+class ClusterArticles(beam.PTransform):
+    """Adds `story_id`, `subtopic_id`, `js_distance`, `duplicate_of` and `unclustered_reason`.
+
+    It takes the bounded output of `InferTopics`, and the same `model`. One worker makes the pass in time
+    order, so the result does not depend on the runner, and a retry gives the same ids. Record batches are
+    ordered in that worker's memory, where repeats of a `key` are dropped. Shards must have been through
+    `OrderArticles`, and are streamed. With `staging`, the clusterer's state joins the result, and
+    `newstopics follow` can go on from it.
+    """
+
+    def __init__(
+        self,
+        model: ModelSource,
+        settings: ClusterSettings | None = None,
+        *,
+        staging: Staging | None = None,
+        threads: int | None = None,
+    ) -> None:
+        super().__init__()
+        self._model = as_argument(model)
+        self._settings = settings or ClusterSettings()
+        self._staging = staging
+        self._threads = threads
+
+    def expand(self, articles: beam.PCollection) -> beam.PCollection:
+        features = partial(_features, self._settings, layer_name("features"))
+        cluster = beam.Map(_cluster, self._settings, self._staging, layer_name("clusters"))
+        return (
+            articles
+            | each_part(features, "Weighing terms", self._threads, self._model)
+            | Gather()
+            | "Clustering" >> cluster.with_output_types(Any)
+            | Scatter()
+        )
+
+
+def _features(
+    settings: ClusterSettings, layer: str, part: Part, _threads: int | None, model: TopicModel | SavedModel
+) -> list[Part]:
+    return [add_features(part, resolve(model), settings, layer)]
+
+
+def _cluster(parts: list[Part], settings: ClusterSettings, staging: Staging | None, layer: str) -> list[Part]:
+    if not isinstance(parts[0], Shard):
+        parts = in_order(parts)
+    elif not parts[0].name.isdecimal():
+        raise UserError("Shards must be in time order. Apply OrderArticles straight after ReadArticles.")
+    with tempfile.TemporaryDirectory() as scratch, closing(ClusterState(settings, scratch)) as state:
+        clustered = add_clusters(parts, state, layer)
+        if staging is not None:
+            stage_snapshot(staging, state.snapshot())
+    return clustered

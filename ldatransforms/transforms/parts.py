@@ -1,0 +1,109 @@
+"""The two shapes that every transform is built from: work on each part, and work on all of them."""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import apache_beam as beam
+import pyarrow as pa
+from apache_beam.transforms.window import GlobalWindows
+from apache_beam.utils.windowed_value import WindowedValue
+
+from ldatransforms import progress
+from ldatransforms.errors import UserError
+from ldatransforms.kernels.threads import map_threads, thread_count
+from ldatransforms.store.shards import Shard
+
+
+def layer_name(kind: str) -> str:
+    """A name for the files of one transform: the same on a retry, and apart from another branch's."""
+    return f"{kind}-{uuid.uuid4().hex[:8]}"
+
+
+class EachPart(beam.DoFn):
+    """Gives the items of `work(element, threads, *side_inputs)` for each element.
+
+    A record batch is worked on at once, in its own window. Descriptors are small and always bounded, so a
+    bundle's wait for its end and then share the cores. That is how an in-memory runner uses them all.
+    """
+
+    def __init__(self, work: Callable[..., Iterable[Any]], description: str, threads: int | None) -> None:
+        self._work = work
+        self._description = description
+        self._threads = threads
+
+    def start_bundle(self) -> None:
+        self._waiting: list[tuple[Any, tuple[Any, ...]]] = []
+
+    def process(self, element: Any, *side_inputs: Any) -> Iterator[Any]:
+        if isinstance(element, dict | str | pa.Table):
+            raise UserError(f"Expected articles, not {type(element).__name__}. Apply ToArticles first.")
+        if not isinstance(element, pa.RecordBatch):
+            self._waiting.append((element, side_inputs))
+        elif element.num_rows:
+            yield from self._work(element, self._threads, *side_inputs)
+
+    def finish_bundle(self) -> Iterator[WindowedValue]:
+        waiting, self._waiting = self._waiting, []
+        if not waiting:
+            return
+        threads_each = max(1, thread_count(self._threads) // len(waiting))
+        with progress.task(self._description, len(waiting)) as advance:
+
+            def work(item: tuple[Any, tuple[Any, ...]]) -> list[Any]:
+                outputs = list(self._work(item[0], threads_each, *item[1]))
+                advance(1)
+                return outputs
+
+            done = map_threads(work, waiting, self._threads)
+        for outputs in done:
+            yield from map(GlobalWindows.windowed_value, outputs)
+
+
+def each_part(work: Callable[..., Iterable[Any]], description: str, threads: int | None, *side: Any) -> Any:
+    """A ParDo of `EachPart`, labelled with its description."""
+    return description >> beam.ParDo(EachPart(work, description, threads), *side).with_output_types(Any)
+
+
+class Gather(beam.PTransform):
+    """A bounded collection as one list, or as nothing if it is empty. Shards come in order, each once."""
+
+    def expand(self, elements: beam.PCollection) -> beam.PCollection:
+        if not elements.is_bounded:
+            raise UserError("This step needs a bounded collection. For a stream, see ClusterStream.")
+        return (
+            elements
+            | beam.WindowInto(GlobalWindows())
+            | beam.Map(_with_one_key).with_output_types(tuple[int, Any])
+            | beam.GroupByKey()
+            | beam.MapTuple(_listed).with_output_types(Any)
+        )
+
+
+def _with_one_key(element: Any) -> tuple[int, Any]:
+    return 0, element
+
+
+def _listed(_: int, elements: Iterable[Any]) -> list[Any]:
+    listed = list(elements)
+    return sorted(set(listed)) if isinstance(listed[0], Shard) else listed
+
+
+class Scatter(beam.PTransform):
+    """The items of each list, spread over the workers. Dask ignores `Reshuffle`, hence the GroupByKey."""
+
+    def expand(self, lists: beam.PCollection) -> beam.PCollection:
+        return (
+            lists
+            | beam.FlatMap(_numbered).with_output_types(tuple[int, Any])
+            | beam.GroupByKey()
+            | beam.FlatMapTuple(_values).with_output_types(Any)
+        )
+
+
+def _numbered(items: list[Any]) -> Iterable[tuple[int, Any]]:
+    return enumerate(items)
+
+
+def _values(_: int, items: Iterable[Any]) -> Iterable[Any]:
+    return items

@@ -1,0 +1,109 @@
+"""Transforms that give articles: from files, or from a pipeline's own records."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import apache_beam as beam
+import pyarrow as pa
+
+from ldatransforms.articles.read import Chunk, read_data, read_split
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.splits import Split, plan_splits
+from ldatransforms.articles.tally import Tally
+from ldatransforms.errors import UserError
+from ldatransforms.store import files
+from ldatransforms.store.manifest import REJECTED
+from ldatransforms.store.shards import Shard, spill
+from ldatransforms.store.staging import Staging
+from ldatransforms.transforms.parts import each_part
+from ldatransforms.writing import record_tally
+
+
+class ReadArticles(beam.PTransform):
+    """Reads files, folders and globs in any format that `newstopics run` takes.
+
+    Without `staging` it gives record batches, and a record that cannot be read fails the pipeline, since
+    there is nowhere to keep it. With `staging` it gives shards, stages such records in rejected/, and
+    records a tally for each of `splits`. A retry rewrites the same files.
+    """
+
+    def __init__(
+        self,
+        inputs: files.StrPath | Sequence[files.StrPath],
+        settings: ReadSettings | None = None,
+        *,
+        staging: Staging | None = None,
+        threads: int | None = None,
+    ) -> None:
+        super().__init__()
+        self._settings = settings or ReadSettings()
+        self._staging = staging
+        self._threads = threads
+        paths = [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+        if staging is None and "-" in paths:
+            raise UserError("Standard input can be read only with `staging`, which keeps a copy for workers.")
+        spool = staging.scratch("input") if staging else tempfile.gettempdir()
+        self.splits = plan_splits(paths, self._settings, spool)
+
+    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
+        splits = begin | beam.Create(list(enumerate(self.splits))).with_output_types(Any)
+        if self._staging is None:
+            return splits | "Read" >> beam.FlatMapTuple(_read_batches, self._settings)
+        return splits | each_part(_ShardReader(self._settings, self._staging), "Reading", self._threads)
+
+
+class ToArticles(beam.PTransform):
+    """Turns dicts, texts, or Arrow or pandas tables into batches of articles, as if read from a file.
+
+    It accepts unbounded collections. A record with no title or text fails the pipeline.
+    """
+
+    def __init__(self, settings: ReadSettings | None = None) -> None:
+        super().__init__()
+        self._settings = settings or ReadSettings()
+
+    def expand(self, records: beam.PCollection) -> beam.PCollection:
+        batched = records | beam.BatchElements(min_batch_size=2000, max_batch_size=2000)
+        return batched | "Convert" >> beam.FlatMap(_convert, self._settings)
+
+
+class _ShardReader:
+    def __init__(self, settings: ReadSettings, staging: Staging) -> None:
+        self._settings = settings
+        self._staging = staging
+
+    def __call__(self, numbered: tuple[int, Split], _threads: int) -> Iterator[Shard]:
+        number, split = numbered
+        total = Tally()
+        for index, chunk in enumerate(read_split(split, self._settings)):
+            name = f"{number:08d}-{index:06d}"
+            total += chunk.tally
+            if chunk.rejected.num_rows:
+                self._staging.append(REJECTED, pa.Table.from_batches([chunk.rejected]), name)
+            if chunk.articles.num_rows:
+                yield spill(chunk.articles, self._staging.scratch("shards", f"read-{name}"))
+        record_tally(self._staging, f"{number:08d}", total)
+
+
+def _read_batches(_: int, split: Split, settings: ReadSettings) -> Iterator[pa.RecordBatch]:
+    return _whole(read_split(split, settings))
+
+
+def _convert(elements: list[Any], settings: ReadSettings) -> Iterator[pa.RecordBatch]:
+    records = [element for element in elements if isinstance(element, dict | str)]
+    tables = [element for element in elements if not isinstance(element, dict | str)]
+    for data in [records] * bool(records) + tables:
+        yield from _whole(read_data(data, settings))
+
+
+def _whole(chunks: Iterator[Chunk]) -> Iterator[pa.RecordBatch]:
+    for chunk in chunks:
+        for record in chunk.rejected.slice(0, 1).to_pylist():
+            raise UserError(
+                f"{record['input']}, {record['place']}: {record['reason']}. Filter such records out first, "
+                "or use ReadArticles with `staging`, which keeps them in rejected/."
+            )
+        if chunk.articles.num_rows:
+            yield chunk.articles

@@ -1,0 +1,6 @@
+"""`python -m pipelines` is `newstopics`."""
+
+from pipelines.cli.main import main
+
+if __name__ == "__main__":
+    main()

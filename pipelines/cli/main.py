@@ -1,0 +1,75 @@
+"""The `newstopics` command. Each sub-command is a module with `add_arguments` and `main`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NoReturn
+
+from ldatransforms.errors import UserError
+from pipelines.cli.terminal import inert, showing_progress
+
+COMMANDS = ("run", "follow", "show", "report", "evaluate", "nearest", "tokenize", "classify")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {inert(message)}. See `{self.prog} --help`.\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"newstopics {version('ldatransforms')}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="newstopics", description="Sort crawled news into stories and sub-topics.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        if not find_spec(f"pipelines.cli.{name}"):
+            continue
+        module = import_module(f"pipelines.cli.{name}")
+        about = module.__doc__ or ""
+        # An abbreviation could swallow one of Beam's options.
+        command = commands.add_parser(
+            name, help=about.partition("\n")[0], description=about, allow_abbrev=False
+        )
+        command.set_defaults(main=module.main)
+        module.add_arguments(command)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exits with 1 for a fault that the user can mend, and 2 for a malformed command."""
+    parser = build_parser()
+    args, unknown = parser.parse_known_args(arguments)
+    if hasattr(args, "beam_options"):
+        args.beam_options = [*args.beam_options, *unknown]
+    elif unknown:
+        parser.error(f"unknown arguments: {' '.join(unknown)}")
+    try:
+        with showing_progress():
+            args.main(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except UserError as error:
+        sys.exit(f"newstopics: {inert(str(error))}")
+    except OSError as error:
+        sys.exit(f"newstopics: {inert(_explained(error))}")
+    except KeyboardInterrupt:
+        print("newstopics: interrupted.", file=sys.stderr, flush=True)
+        os._exit(130)  # a kernel on another thread cannot be stopped, and need not be waited for
+
+
+def _explained(error: OSError) -> str:
+    if error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)

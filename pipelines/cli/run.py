@@ -1,0 +1,91 @@
+"""Sort articles into stories and sub-topics, and write them as Parquet."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from ldatransforms.settings import Settings
+from pipelines.cli.cluster_options import add_cluster_options, cluster_settings
+from pipelines.cli.job_options import add_inputs, add_runner_options
+from pipelines.cli.lda_options import add_lda_options, lda_settings
+from pipelines.cli.read_options import add_read_options, read_settings
+from pipelines.cli.terminal import say
+from pipelines.cli.text_options import add_text_options, tokenizer_settings
+
+if TYPE_CHECKING:
+    from ldatransforms.results import Results
+
+_STORIES_SHOWN = 10
+_SUBTOPICS_SHOWN = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    parser.add_argument("--out", required=True, metavar="DIR", help="the result folder, local or s3://")
+    parser.add_argument("--overwrite", action="store_true", help="replace the result that is already there")
+    parser.add_argument(
+        "--model", metavar="PATH", help="apply this model, or this result's, instead of fitting"
+    )
+    add_cluster_options(parser)
+    add_lda_options(parser)
+    add_read_options(parser)
+    add_text_options(parser)
+    add_runner_options(parser)
+
+
+def main(args: argparse.Namespace) -> None:
+    settings = Settings(
+        read_settings(args),
+        tokenizer_settings(args),
+        lda_settings(args),
+        cluster_settings(args),
+        args.threads,
+    )
+    from pipelines.batch import run_batch
+
+    results = run_batch(
+        args.inputs,
+        args.out,
+        settings,
+        model=args.model,
+        overwrite=args.overwrite,
+        runner=args.runner,
+        beam_options=args.beam_options,
+    )
+    _print_largest(results)
+    _print_account(results)
+
+
+def _print_largest(results: "Results") -> None:
+    import pyarrow.compute as pc
+
+    stories = results.stories.sort_by([("size", "descending"), ("story_id", "ascending")])
+    for story in stories.slice(0, _STORIES_SHOWN).to_pylist():
+        say(f"{story['size']:>7,}  {story['name']}  (story {story['story_id']})")
+        inside = results.subtopics.filter(pc.field("story_id") == story["story_id"])
+        if inside.num_rows > 1:
+            largest = inside.sort_by([("size", "descending")]).slice(0, _SUBTOPICS_SHOWN)
+            for subtopic in largest.sort_by("first_published").to_pylist():
+                say(f"{subtopic['size']:>13,}  {subtopic['name']}")
+            if inside.num_rows > _SUBTOPICS_SHOWN:
+                say(f"{'':>13}  and {inside.num_rows - _SUBTOPICS_SHOWN:,} smaller sub-topics")
+    if stories.num_rows > _STORIES_SHOWN:
+        say(f"{'':>7}  and {stories.num_rows - _STORIES_SHOWN:,} smaller stories")
+    say()
+
+
+def _print_account(results: "Results") -> None:
+    import pyarrow.compute as pc
+
+    from ldatransforms.articles.tally import Tally
+
+    summary = results.summary
+    kinds = ["articles", "rejected", "repeats", *(["out_of_range"] if summary["out_of_range"] else [])]
+    say(f"Records {summary['records']:,} = " + " + ".join(f"{kind} {summary[kind]:,}" for kind in kinds))
+    for line in Tally.from_dict(summary["reading"]).describe():
+        say(line)
+    if unclustered := summary["articles"] - (pc.sum(results.stories["size"]).as_py() or 0):
+        say(f"Kept {unclustered:,} in no story, for want of usable words")
+    say(
+        f"Stories {len(results.stories):,}, sub-topics {len(results.subtopics):,}, topics {len(results.topics):,}"
+    )
+    say(f"Parquet: {results.folder} (articles/, stories.parquet, subtopics.parquet, topics.parquet)")

@@ -1,0 +1,62 @@
+"""Writing to a terminal: users' text as plain text, and progress bars."""
+
+import re
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ldatransforms import progress
+
+# Control characters start escape sequences, and the bidirectional marks reorder what follows them.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+
+
+def inert(text: str) -> str:
+    """`text` on one line, with nothing that a terminal would act on."""
+    return _ACTIVE.sub(" ", text)
+
+
+def say(line: str = "") -> None:
+    print(inert(line))
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show long steps on standard error if that is a terminal, and notices in any case."""
+    with progress.noticed_by(lambda line: print(inert(line), file=sys.stderr, flush=True)):
+        if sys.stderr.isatty():
+            with progress.shown_by(_Bars().task):
+                yield
+        else:
+            yield
+
+
+class _Bars:
+    """A bar for each open task, which goes when the task ends."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._bars: Any = None
+
+    @contextmanager
+    def task(self, description: str, total: int | None) -> Iterator[progress.Advance]:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with self._lock:
+            if self._bars is None:
+                self._bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+                self._bars.start()
+            bars = self._bars
+            bar = bars.add_task(escape(inert(description)), total=total)
+        try:
+            yield lambda done: bars.advance(bar, done)
+        finally:
+            with self._lock:
+                bars.remove_task(bar)
+                if not bars.tasks:
+                    bars.stop()
+                    self._bars = None

@@ -1,0 +1,150 @@
+"""Running bounded pipelines, one after another, on a Beam runner.
+
+A job is a few short, linear pipelines that pass shard descriptors, since that is the shape which every
+runner gets right: Dask runs only a graph's last leaf, and takes its parallelism from `Create` alone.
+"""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+from apache_beam.runners.runner import create_runner
+
+from ldatransforms import progress
+from ldatransforms.errors import UserError
+from ldatransforms.store import files
+from ldatransforms.store.shards import Shard
+
+DIRECT = "DirectRunner"
+
+
+def local_pipeline(options: PipelineOptions | None = None) -> beam.Pipeline:
+    """A pipeline on the DirectRunner's in-memory engine. Asked for by name, Beam would first download Prism."""
+    return beam.Pipeline(FnApiRunner(), options or PipelineOptions([]))
+
+
+class Runner:
+    """Runs the stages of one job, and times them in `seconds`.
+
+    `scratch` is a folder that the driver and every worker can reach under the same name.
+    """
+
+    def __init__(self, name: str, options: PipelineOptions, scratch: str) -> None:
+        self.name = name
+        self.seconds: dict[str, float] = {}
+        self._options = options
+        self._scratch = scratch
+
+    def run(self, stage: str, transform: beam.PTransform, elements: Sequence[Any] | None = None) -> None:
+        """Apply `transform` to `elements`, or to the pipeline itself if it is a source."""
+        with self.timed(stage), _user_errors():
+            pipeline = self._pipeline()
+            if elements is not None:
+                (
+                    pipeline
+                    | beam.Create(elements, reshuffle=self.name != DIRECT).with_output_types(Any)
+                    | transform
+                )
+            else:
+                pipeline | transform
+            result = pipeline.run()
+            try:
+                result.wait_until_finish()
+            finally:
+                if self.name == "DaskRunner":
+                    result.client.close()
+
+    def shards(
+        self, stage: str, transform: beam.PTransform, elements: Sequence[Any] | None = None
+    ) -> list[Shard]:
+        """`run`, and give the shards that come out, in order."""
+        folder = files.join(self._scratch, "outputs", uuid.uuid4().hex[:8])
+        self.run(stage, transform | beam.Map(_note_shard, folder), elements)
+        names = files.list_files(folder)
+        return sorted(Shard.from_json(files.read_bytes(files.join(folder, name))) for name in names)
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        with ExitStack() as stack:
+            if self.name != DIRECT:  # work in this process shows its own progress
+                stack.enter_context(progress.task(stage.capitalize()))
+            yield
+        self.seconds[stage] = self.seconds.get(stage, 0.0) + time.perf_counter() - start
+
+    def _pipeline(self) -> beam.Pipeline:
+        if self.name == DIRECT:
+            return local_pipeline(self._options)
+        return beam.Pipeline(create_runner(self.name), self._options)
+
+
+def _note_shard(shard: Shard, folder: str) -> None:
+    files.write_bytes(files.join(folder, shard.name), shard.to_json())
+
+
+@contextmanager
+def open_runner(name: str, beam_options: Sequence[str], scratch: str) -> Iterator[Runner]:
+    """The runner called `name`, with Beam's own command-line options, checked before any work starts."""
+    name = _full_name(name)
+    with ExitStack() as stack:
+        if name == "DaskRunner":
+            from pipelines.dask_cluster import dask_options
+
+            beam_options = stack.enter_context(dask_options(beam_options, scratch))
+        yield Runner(name, pipeline_options(beam_options), scratch)
+
+
+def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:
+    """Beam's options. Beam itself would drop a misspelt one and go on."""
+    if arguments:
+        after_flag = [False, *(argument.startswith("--") and "=" not in argument for argument in arguments)]
+        for argument, is_value in zip(arguments, after_flag, strict=False):
+            if not argument.startswith("--") and not is_value:
+                raise UserError(f"Unknown argument {argument!r}. Put all inputs together; see --help.")
+        known = PipelineOptions([]).get_all_options()
+        for name in (
+            PipelineOptions(list(arguments)).get_all_options(retain_unknown_options=True).keys() - known
+        ):
+            raise UserError(f"Unknown option --{name}: it is neither ours nor Beam's. See --help.")
+    options = PipelineOptions(list(arguments))
+    if options.view_as(StandardOptions).streaming:
+        raise UserError("--streaming does not suit a bounded job. For a live feed, use `newstopics follow`.")
+    return options
+
+
+def _full_name(name: str) -> str:
+    """Beam takes runner names in any case, and without "Runner"."""
+    for known in (DIRECT, "DaskRunner"):
+        if name.lower() in (known.lower(), known.lower().removesuffix("runner")):
+            return known
+    try:
+        create_runner(name)
+    except (ValueError, ImportError) as error:
+        raise UserError(f"Cannot use --runner {name}: {error}") from error
+    return name
+
+
+@contextmanager
+def _user_errors() -> Iterator[None]:
+    """Beam raises a worker's error anew, with the step's name added. Give the user the original."""
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause is not None and not (isinstance(cause, OSError) and cause.errno):
+            cause = cause.__cause__ or cause.__context__
+        message = re.sub(r"\s*\[while running '.*", "", str(error), flags=re.DOTALL)
+        if isinstance(error, UserError):
+            raise UserError(message) from error
+        # From another process, only the text of a traceback arrives.
+        if found := re.search(r"errors\.UserError: (.*)", message):
+            raise UserError(found[1]) from error
+        if isinstance(error, OSError) and cause is not None:
+            raise cause from None
+        raise
