@@ -16,7 +16,8 @@ class Tally:
     Of the articles, `undated` have no time, `unreadable_dates` of those had a value that is no date,
     `repaired` had a few invalid characters replaced, and `garbled` were already garbled when saved.
     `reasons` counts the rejected records, `columns` gives the input's columns used for each field, and
-    `examples` holds the first case of each kind of trouble.
+    `examples` holds the first case of each kind of trouble. `named` has each field whose column the user
+    named: "" once that column has been seen, and until then the columns seen instead.
     """
 
     records: int = 0
@@ -30,6 +31,7 @@ class Tally:
     skipped_files: int = 0
     reasons: dict[str, int] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
+    named: dict[str, str] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -41,7 +43,11 @@ class Tally:
             for name in self.columns | other.columns
         }
         reasons = dict(Counter(self.reasons) + Counter(other.reasons))
-        return Tally(**counts, reasons=reasons, columns=columns, examples=other.examples | self.examples)
+        named = other.named | {
+            name: other.named.get(name, seen) and seen for name, seen in self.named.items()
+        }
+        examples = other.examples | self.examples
+        return Tally(**counts, reasons=reasons, columns=columns, named=named, examples=examples)
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -79,6 +85,9 @@ def check_tally(total: Tally) -> None:
     """
     if not total.records:
         raise UserError(f"The input holds no records{total.example('skipped')}. Check the path.")
+    for name, seen in total.named.items():
+        if seen:
+            raise UserError(f"No input has the column that --field names for {name}: {seen}.")
     kept = total.articles + total.out_of_range
     faults = Counter({reason: count for reason, count in total.reasons.items() if reason != EMPTY})
     if faults.total() > kept:

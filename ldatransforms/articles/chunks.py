@@ -1,0 +1,136 @@
+"""A block of records turned into articles, rejected records and their tally."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.articles import limits
+from ldatransforms.articles.fields import Fields, listing
+from ldatransforms.articles.garbled import looks_garbled, mostly_undecoded
+from ldatransforms.articles.keys import identify
+from ldatransforms.articles.layout import own_names, with_extras
+from ldatransforms.articles.published import UNDATED, read_published
+from ldatransforms.articles.records import UNDECODABLE, Block, Record
+from ldatransforms.articles.schema import REJECTED_SCHEMA, article_schema
+from ldatransforms.articles.settings import FIELDS, ReadSettings
+from ldatransforms.articles.tally import EMPTY, Tally
+from ldatransforms.articles.values import filled, typed_column, valid_text
+
+NO_COLUMN = "no column for a title or text; name one with --field"
+
+
+class Chunk(NamedTuple):
+    """Articles, which start with `article_schema`, the records that were rejected, and the count of both."""
+
+    articles: pa.RecordBatch
+    rejected: pa.RecordBatch
+    tally: Tally
+
+
+def rejections(records: Sequence[Record], settings: ReadSettings) -> Chunk:
+    """A chunk of no articles, for records that each have a reason."""
+    rejected = [
+        {
+            "input": valid_text(record.origin.name),
+            "place": valid_text(record.place),
+            "reason": record.reason,
+            "raw": record.raw(),
+        }
+        for record in records
+    ]
+    tally = Tally(
+        records=len(records),
+        rejected=len(records),
+        reasons=dict(Counter(record.reason for record in records)),
+        examples={record.reason: record.where for record in reversed(records)},
+    )
+    return Chunk(
+        pa.RecordBatch.from_pylist([], article_schema(settings.timezone)),
+        pa.RecordBatch.from_pylist(rejected, REJECTED_SCHEMA),
+        tally,
+    )
+
+
+def _faults(fields: Fields, titles: pa.StringArray, texts: pa.StringArray) -> dict[int, str]:
+    """Why rows are no articles."""
+    empty = EMPTY if fields.groups["title"] or fields.groups["text"] else NO_COLUMN
+    faults = dict.fromkeys(np.flatnonzero(~(filled(titles) | filled(texts))).tolist(), empty)
+    sizes = pc.add(pc.binary_length(titles), pc.binary_length(texts)).to_numpy()
+    for row in np.flatnonzero(sizes > limits.MAX_RECORD_CHARACTERS).tolist():
+        if len(titles[row].as_py()) + len(texts[row].as_py()) > limits.MAX_RECORD_CHARACTERS:
+            faults[row] = limits.TOO_LARGE
+    return faults | {row: UNDECODABLE for row, text in fields.repairs.items() if mostly_undecoded(text)}
+
+
+def _articles(
+    fields: Fields, titles: pa.StringArray, texts: pa.StringArray, times: np.ndarray
+) -> pa.RecordBatch:
+    schema = article_schema(fields.settings.timezone)
+    ids = fields.read("id")
+    sources, urls = (_trimmed(fields.read(field)) for field in ("source", "url"))
+    published = pa.array(times, mask=times == UNDATED)
+    keys, ids, hashes = identify(_trimmed(ids).to_pylist(), titles, texts, [published, sources, urls])
+    extra = pa.nulls(len(keys), pa.string())
+    columns = [keys, ids, titles, texts, published.cast(schema.field("published").type), sources, urls, extra]
+    batch = pa.record_batch([*columns, hashes], schema)
+    others = {name: typed_column(column) for name, column in fields.other_columns().items()}
+    if fields.groups["label"]:
+        batch = batch.append_column("label", _trimmed(fields.read("label")))
+        others = {f"input_{name}" if name.lower() == "label" else name: others[name] for name in others}
+    for name, column in zip(own_names(others), others.values(), strict=True):
+        batch = batch.append_column(name, column)
+    return batch
+
+
+def _trimmed(strings: pa.StringArray) -> pa.StringArray:
+    return pc.if_else(filled(strings), pc.utf8_trim_whitespace(strings), None)
+
+
+def to_chunk(block: Block, settings: ReadSettings) -> Chunk:
+    """Account for every record of `block`. Raises where its columns need a choice from the user."""
+    if not block.rows:
+        return rejections(block.unparsed, settings)
+    if block.read_before:
+        settings = replace(settings, fields={field: field for field in FIELDS} | dict(settings.fields))
+    fields = Fields(block, settings)
+    titles, texts = (fields.read(field).fill_null("") for field in ("title", "text"))
+    fields.check_nothing_ignored(titles, texts)
+    faults = _faults(fields, titles, texts)
+    published = read_published(fields)
+    batch = _articles(fields, titles, texts, published.times)
+
+    extra = with_extras(batch["extra"], block.overflow)
+    extra = with_extras(extra, {row: {"published": text} for row, text in published.unreadable.items()})
+    batch = batch.set_column(batch.schema.get_field_index("extra"), "extra", extra)
+    kept = published.within(settings)
+    kept[list(faults)] = False
+
+    garbled = np.flatnonzero(looks_garbled(titles) | looks_garbled(texts)).tolist()
+    troubles = {"date": published.unreadable, "repaired": fields.repairs, "garbled": garbled}
+    rows = {trouble: sorted(row for row in found if kept[row]) for trouble, found in troubles.items()}
+    examples = {trouble: block.where(found[0]) for trouble, found in rows.items() if found}
+    if rows["date"]:
+        examples["date"] += f": {published.unreadable[rows['date'][0]][:40]!r}"
+    columns = f"{block.name} has {listing(block.columns)}"
+    if NO_COLUMN in faults.values():
+        examples[NO_COLUMN] = columns
+    tally = Tally(
+        records=block.rows - len(faults),
+        articles=int(kept.sum()),
+        out_of_range=block.rows - len(faults) - int(kept.sum()),
+        undated=int((published.times[kept] == UNDATED).sum()),
+        unreadable_dates=len(rows["date"]),
+        repaired=len(rows["repaired"]),
+        garbled=len(rows["garbled"]),
+        columns=fields.used,
+        named={field: "" if name else columns for field, name in fields.named.items()},
+        examples=examples,
+    )
+    faulty = [block.record(row)._replace(reason=reason) for row, reason in sorted(faults.items())]
+    rejected = rejections([*block.unparsed, *faulty], settings)
+    return Chunk(batch if kept.all() else batch.filter(kept), rejected.rejected, tally + rejected.tally)

@@ -1,0 +1,57 @@
+"""Where a large text file can be cut, so that its pieces read exactly as the whole does."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+_SCAN_BYTES = 1 << 22
+
+
+def _blocks_of_lines(file: BinaryIO) -> Iterator[bytes]:
+    """The file in blocks that end with a line, up to its last line or the first very long one."""
+    while end := (block := file.read(_SCAN_BYTES)).rfind(b"\n") + 1:
+        file.seek(end - len(block), 1)
+        yield block[:end]
+
+
+def _row_end(data: np.ndarray, delimiter: str, inside: bool) -> tuple[int, bool] | None:
+    """The end of a block's last row (or 0) and whether the block ends inside quotes.
+
+    None if any quote is out of place: counting quotes then no longer tells where a row ends.
+    """
+    quotes = np.flatnonzero(data == ord('"'))
+    beside = np.zeros(256, bool)
+    beside[list(f'{delimiter}"\r\n'.encode())] = True
+    # The byte before the block's first is a line feed, as is its last.
+    if not (beside[data[quotes[inside::2] - 1]].all() and beside[data[quotes[1 - inside :: 2] + 1]].all()):
+        return None
+    newlines = np.flatnonzero(data == ord("\n"))
+    outside = newlines[np.searchsorted(quotes, newlines) % 2 == inside]
+    return int(outside[-1]) + 1 if len(outside) else 0, len(quotes) % 2 != inside
+
+
+def scan_cuts(file: BinaryIO, size: int, step: int, delimiter: str | None = None) -> list[tuple[int, int]]:
+    """The byte offset and line number of each piece's start. With `delimiter`, quoted cells stay whole."""
+    cuts, line, inside = [(0, 1)], 1, False
+    file.seek(offset := 3 * (file.read(3) == b"\xef\xbb\xbf"))
+    for block in _blocks_of_lines(file):
+        data, end = np.frombuffer(block, np.uint8), len(block)
+        if delimiter:
+            if (found := _row_end(data, delimiter, inside)) is None:
+                break
+            end, inside = found
+        if end and offset + end - cuts[-1][0] >= step * 0.9 and size - offset - end > step // 4:
+            cuts.append((offset + end, line + int(np.count_nonzero(data[:end] == ord("\n")))))
+        offset, line = offset + len(block), line + int(np.count_nonzero(data == ord("\n")))
+    return cuts
+
+
+def seek_cuts(file: BinaryIO, size: int, step: int) -> list[int]:
+    """The byte offsets of pieces of whole lines, found without reading the file through."""
+    cuts = [0]
+    for offset in range(step, size - step // 4, step):
+        file.seek(offset)
+        if end := file.read(min(step // 8, 1 << 18)).find(b"\n") + 1:
+            cuts.append(offset + end)
+    return cuts

@@ -1,0 +1,138 @@
+"""Which columns of a block hold an article's fields."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.articles import limits
+from ldatransforms.articles.names import SUMMARY_RANK, plain_name, recognise
+from ldatransforms.articles.records import Block
+from ldatransforms.articles.settings import FIELDS, ReadSettings
+from ldatransforms.articles.values import Column, as_list, filled, matches, text_column
+from ldatransforms.errors import UserError
+
+# Long columns that are known not to be the article.
+_ASIDE = re.compile(
+    "comment|repl[yi]|keyword|tags?$|author|image|img|caption|related|html|raw|token|agent|label|categor"
+    "|评论|評論|留言|关键|關鍵|标签|標籤|作者|图片|圖片|分词|分詞"
+)
+_PROSE = r"^\s*[^\s{](?s:.{0,60})[ \p{Han}]"
+_LINK = r"^\s*(?:[a-z]+:)?/"
+
+# In bytes: the shortest text worth stopping for where an article has none, and where it has some.
+_LONG_ALONE, _LONG_BESIDE = 90, 600
+
+
+def listing(names: Iterable[str]) -> str:
+    shown = [repr(name[:40]) for name in names]
+    return ", ".join(shown[:30]) + (", ..." if len(shown) > 30 else "") or "none"
+
+
+def competition(block: Block, field: str, names: list[str]) -> UserError:
+    return UserError(
+        f"{block.name}: the columns {listing(names)} could each be the {field}. "
+        f"Choose one with --field {field}=COLUMN."
+    )
+
+
+def _nested(name: str, column: Column, depth: int = 3) -> Iterator[tuple[str, Column]]:
+    """The members of a column of objects, under dotted names."""
+    if depth and (dict in map(type, column) if isinstance(column, list) else pa.types.is_struct(column.type)):
+        objects = [value if isinstance(value, dict) else {} for value in as_list(column)]
+        keys = list(dict.fromkeys(key for value in objects for key in value))
+        for key in keys if len(keys) <= limits.MAX_COLUMNS >> 3 else ():
+            member = [value.get(key) for value in objects]
+            yield f"{name}.{key}", member
+            yield from _nested(f"{name}.{key}", member, depth - 1)
+
+
+def _lengths(strings: pa.StringArray) -> np.ndarray:
+    return pc.binary_length(strings).fill_null(0).to_numpy()
+
+
+class Fields:
+    """A block's columns sorted into fields.
+
+    `groups` gives each field's columns, in groups of equally good names, best first. A row takes its value
+    from the best column that has one, so the result does not depend on which rows share a block.
+    """
+
+    def __init__(self, block: Block, settings: ReadSettings) -> None:
+        self.block, self.settings = block, settings
+        self.repairs: dict[int, str] = {}
+        self.used: dict[str, list[str]] = {}
+        self._strings: dict[str, pa.StringArray] = {}
+        nested = (member for name, column in block.columns.items() for member in _nested(name, column))
+        self._columns = block.columns | {name: column for name, column in nested if name not in block.columns}
+
+        self.named = {field: self._find(column) for field, column in settings.fields.items() if column}
+        ranked: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for name in block.columns:
+            if name not in self.named.values() and (known := recognise(name)):
+                ranked[known[0]][known[1]].append(name)
+        self.groups = {field: [group for _, group in sorted(ranked[field].items())] for field in FIELDS}
+        self.groups["label"] = []
+        self.groups |= {field: [] for field, column in settings.fields.items() if not column}
+        self.groups |= {field: [[name]] for field, name in self.named.items() if name}
+        self._summaries_only = min(ranked["text"], default=0) >= SUMMARY_RANK
+
+    def _find(self, wanted: str) -> str | None:
+        alike = (name for name in self._columns if plain_name(name) == plain_name(wanted))
+        return wanted if wanted in self._columns else next(alike, None)
+
+    def strings(self, name: str) -> pa.StringArray:
+        if name not in self._strings:
+            self._strings[name] = text_column(self._columns[name], self.repairs)
+        return self._strings[name]
+
+    def note_use(self, field: str, name: str) -> None:
+        self.used.setdefault(field, []).append(name)
+
+    def read(self, field: str) -> pa.StringArray:
+        """One field of every row, null where no column has it."""
+        values = pa.nulls(self.block.rows, pa.string())
+        found = np.zeros(self.block.rows, bool)
+        for group in self.groups[field]:
+            open_rows = ~found
+            for name in group if open_rows.any() else ():
+                strings = self.strings(name)
+                offered = filled(strings) & open_rows
+                if (both := offered & found).any() and not strings.filter(both).equals(values.filter(both)):
+                    raise competition(self.block, field, group)
+                if offered.any() or group is self.groups[field][0]:
+                    values = pc.if_else(offered, strings, values) if field in self.used else strings
+                    self.note_use(field, name)
+                found |= offered
+        return values
+
+    def other_columns(self) -> dict[str, Column]:
+        """The columns that pass through: all but each field's best."""
+        taken = {name for groups in self.groups.values() for group in groups[:1] for name in group}
+        return {name: column for name, column in self.block.columns.items() if name not in taken}
+
+    def check_nothing_ignored(self, titles: pa.StringArray, texts: pa.StringArray) -> None:
+        """Raise if a column that is no field holds much more prose than the article does."""
+        if self.named.get("text") or self.settings.fields.get("text") == "":
+            return
+        beside = np.maximum(_LONG_BESIDE, _lengths(texts) * (2 if self._summaries_only else 4))
+        long = np.where(filled(texts), beside, np.maximum(_LONG_ALONE, _lengths(titles)))
+        fields = {name for groups in self.groups.values() for group in groups for name in group}
+        for name, column in self._columns.items():
+            if fields & {name, name.partition(".")[0]} or _ASIDE.search(name.lower()):
+                continue
+            if not isinstance(column, list) and pa.types.is_primitive(column.type):
+                continue
+            strings = text_column(column, {})
+            longer = _lengths(strings) >= long
+            if longer.any() and not any(other.startswith(f"{name}.") for other in self._columns):
+                prose = longer & matches(strings, _PROSE) & ~matches(strings, _LINK)
+                if prose.any() and 2 * prose.sum() >= filled(strings).sum():
+                    raise UserError(
+                        f"{self.block.name}: the column {name!r} holds long text that would be ignored. "
+                        f"Use it with --field text={name}, or choose another (--field text= for none). "
+                        f"The columns are {listing(self.block.columns)}."
+                    )

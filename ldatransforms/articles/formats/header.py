@@ -1,0 +1,67 @@
+"""The header row of a table, in a CSV file or a sheet."""
+
+import re
+from collections.abc import Sequence
+
+from ldatransforms.articles.names import plain_name, recognise
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.errors import UserError
+
+ROWS_SEARCHED = 50
+_LONGEST_NAME = 40
+_VALUE = re.compile(r"[，。！？“”]|://|^[\d\s:./-]{4,}$")
+
+
+def known_names(row: Sequence[str], settings: ReadSettings) -> int:
+    """How many fields a row names, or 0 unless the title or the text is among them."""
+    named = {plain_name(column): field for field, column in settings.fields.items() if column}
+    cells = [cell for cell in row if len(cell) <= _LONGEST_NAME * 4]
+    fields = {named.get(plain_name(cell)) or (recognise(cell) or ("",))[0] for cell in cells} - {""}
+    return len(fields) if fields & {"title", "text"} else 0
+
+
+def _looks_like_names(row: Sequence[str]) -> bool:
+    return all(
+        len(cell.encode(errors="replace")) <= _LONGEST_NAME and not _VALUE.search(cell) for cell in row
+    )
+
+
+def _width(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Sequence[str]], settings: ReadSettings) -> int | None:
+    """The index of the header among a table's first rows. The rows above it are titles and notes."""
+    widest = max(map(_width, rows), default=0)
+    # A row of data can hold a word such as "news", so no header is sought below the first full row of data.
+    data = (index for index, row in enumerate(rows) if _width(row) > 2 and not _looks_like_names(row))
+    last = next((index for index in data if _width(rows[index]) == widest), len(rows))
+    scores = [
+        known_names(row, settings) * (index == 0 or _width(row) > 1 or widest == 1 or _looks_like_names(row))
+        for index, row in enumerate(rows[: last + 1])
+    ]
+    if any(scores):
+        return scores.index(max(scores))
+    first = next((index for index, row in enumerate(rows) if 2 * _width(row) > widest), None)
+    return first if first is not None and _looks_like_names(rows[first]) else None
+
+
+def column_names(row: Sequence[str]) -> list[str]:
+    """A distinct name for each cell of a header."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(row, 1):
+        name = cell.strip(" \t\r\n\ufeff\xa0\u3000") or f"column_{number}"
+        # A trailing mark keeps a repeated name recognisable, so that the two compete.
+        while name in names:
+            name += "_"
+        names[name] = None
+    return list(names)
+
+
+def no_header(where: str, row: Sequence[str]) -> UserError:
+    example = ",".join(["title", "text", *(f"column_{n}" for n in range(3, min(len(row), 6) + 1))])
+    cells = ", ".join(repr(cell[:16]) for cell in row[:6])
+    return UserError(
+        f"{where} has no header row: it starts with {cells}. Name its {len(row)} column(s) in order, "
+        f"as in --columns {example if len(row) > 1 else 'text'}."
+    )

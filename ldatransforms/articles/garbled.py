@@ -1,0 +1,32 @@
+"""Telling text that was decoded wrongly, whether now or before it was saved."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.articles.values import matches
+
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+
+_MOJIBAKE = "|".join(
+    [
+        r"(?:\x{fffd}.{0,3}){4}",  # any bytes read as UTF-8
+        r"(?:[ä-é][\x{80}-¿Œ-™]{2}){3}",  # UTF-8 read as Latin-1
+        r"[¡-ÿ]{10}",  # GBK read as Latin-1
+        r"(?:[锛銆鐨涓鍦鏄浜鍥鏂鎴閲鐢鍚鍙鏈鈥鍏鍑锟].{0,6}){4}",  # UTF-8 read as GBK
+    ]
+)
+_OPENING_CHARACTERS = 60
+
+
+def mostly_undecoded(text: str) -> bool:
+    """Whether more of `text` failed to decode than a stray byte or a cut character explains."""
+    failures = len(_UNDECODED_BYTE.findall(text))
+    return failures >= 2 and failures > 0.02 * len(text)
+
+
+def looks_garbled(strings: pa.StringArray) -> np.ndarray:
+    """Whether each string opens with the marks that a wrong encoding leaves."""
+    return matches(pc.utf8_slice_codeunits(strings, 0, _OPENING_CHARACTERS), _MOJIBAKE)

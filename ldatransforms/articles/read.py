@@ -1,0 +1,185 @@
+"""Reading articles from a split, from Python data and from a feed's messages."""
+
+import posixpath
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import pyarrow as pa
+
+from ldatransforms.articles import limits
+from ldatransforms.articles.chunks import Chunk, rejections, to_chunk
+from ldatransforms.articles.formats import json
+from ldatransforms.articles.formats.objects import Unwrapper
+from ldatransforms.articles.formats.tables import parquet_batches, table_blocks
+from ldatransforms.articles.layout import conform, folder_schema
+from ldatransforms.articles.paths import readable_name
+from ldatransforms.articles.records import Block, Origin, Record, block_of, blocks_of
+from ldatransforms.articles.replay import is_rejected, replay
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.sniff import Format
+from ldatransforms.articles.source import Source
+from ldatransforms.articles.splits import Split
+from ldatransforms.articles.streams import choose_encoding, decoding_errors
+from ldatransforms.articles.tally import EMPTY, Tally
+from ldatransforms.articles.values import valid_text
+from ldatransforms.errors import UserError
+from ldatransforms.store.manifest import ARTICLES
+from ldatransforms.store.snapshot import Snapshot
+
+__all__ = ["Chunk", "read_data", "read_messages", "read_split"]
+
+_DATA = "the data"
+
+
+def _chunks(blocks: Iterable[Block], settings: ReadSettings) -> Iterator[Chunk]:
+    return (to_chunk(block, settings) for block in blocks)
+
+
+def _skipped(names: Sequence[str], settings: ReadSettings) -> Iterator[Chunk]:
+    if names:
+        tally = Tally(skipped_files=len(names), examples={"skipped": valid_text(names[0])})
+        yield rejections([], settings)._replace(tally=tally)
+
+
+def _read_batch(batch: pa.RecordBatch, name: str, first: int, settings: ReadSettings) -> Iterator[Chunk]:
+    blocks = replay(batch, settings) if is_rejected(batch.schema) else table_blocks(batch, name, first)
+    return _chunks(blocks, settings)
+
+
+def _read_source(source: Source, line: int | None) -> Iterator[Chunk]:
+    settings = source.settings
+    if source.format is Format.PARQUET:
+        with source.parquet() as parquet:
+            for first, batch in parquet_batches(parquet, source.name, source.start, source.stop):
+                yield from _read_batch(batch, source.name, first, settings)
+    elif source.format is Format.WORKBOOK:
+        from ldatransforms.articles.formats.excel import read_workbook
+
+        sheets, others = read_workbook(source.whole(), source.name, settings)
+        for records in sheets:
+            yield from _chunks(blocks_of(records), settings)
+        yield from _skipped(others, settings)
+    else:
+        yield from _chunks(blocks_of(source.records(line)), settings)
+
+
+def _text_files(sources: Iterable[Source], labelled: bool) -> Iterator[Record]:
+    for source in sources:
+        name, label = readable_name(source.path), readable_name(posixpath.dirname(source.path))
+        naming = {"id": f"{label}/{name}", "label": label} if labelled else {"id": name}
+        yield from (record._replace(values=record.values | naming) for record in source.records())
+
+
+def _read_members(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
+    sources = (Source(path, settings, one_of_many=True) for path in split.members)
+    for plain, run in groupby(sources, lambda source: source.format is Format.TEXT):
+        if plain:
+            yield from _chunks(blocks_of(_text_files(run, split.labelled)), settings)
+        else:
+            yield from (chunk for source in run for chunk in _read_source(source, 1))
+
+
+def _read_result(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
+    row, snapshot = split.start, Snapshot(split.path)
+    stop = snapshot.manifest.rows(ARTICLES) if split.stop is None else split.stop
+    for part in snapshot.parts(ARTICLES, start=row):
+        for batch in part.slice(0, stop - row).to_batches():
+            yield from _read_batch(batch, split.path, row, settings)
+            row += len(batch)
+        if row >= stop:
+            return
+
+
+def read_split(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
+    """The records of a split, in order. Raises `UserError` where the input needs a choice from the user."""
+    if split.skipped:
+        return _skipped(split.skipped, settings)
+    if split.members:
+        return _read_members(split, settings)
+    if split.result:
+        return _read_result(split, settings)
+    source = Source(split.path, settings, name=split.name, start=split.start, stop=split.stop)
+    return _read_source(source, split.line if split.start else 1)
+
+
+def _python_records(items: Iterable[Any], settings: ReadSettings) -> Iterator[Record]:
+    origin, unwrapper = Origin(_DATA), Unwrapper(settings.fields)
+    for number, item in enumerate(items, 1):
+        if isinstance(item, str):
+            item = {settings.fields.get("text") or "text": item}
+        elif isinstance(item, Mapping):
+            item = {str(name): value for name, value in item.items()}
+        elif hasattr(item, "_asdict"):
+            item = item._asdict()
+        yield from unwrapper.records(item, origin, f"item {number}", "")
+
+
+def _from_pandas(frame: Any) -> Any:
+    """A frame as Arrow, or as dicts where a column mixes types."""
+    frame = frame.reset_index() if any(frame.index.names) and frame.index.name not in frame else frame
+    try:
+        return pa.Table.from_pandas(frame, preserve_index=False)
+    except (pa.ArrowException, ValueError, OverflowError):
+        return frame.to_dict("records")
+
+
+def read_data(data: Any, settings: ReadSettings) -> Iterator[Chunk]:
+    """The records of an Arrow, pandas or Polars table, or of an iterable of dicts or strings."""
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if pandas and isinstance(data, pandas.DataFrame):
+        data = _from_pandas(data)
+    elif polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
+        data = data.lazy().collect().to_arrow()
+    elif isinstance(data, pa.Array | pa.ChunkedArray):
+        data = data.to_pylist()
+    if isinstance(data, pa.Table | pa.RecordBatch | pa.RecordBatchReader):
+        first = 0
+        for batch in data if isinstance(data, pa.RecordBatchReader) else pa.table(data).to_batches():
+            yield from _read_batch(batch, _DATA, first, settings)
+            first += len(batch)
+    elif isinstance(data, Iterable) and not isinstance(data, str | bytes | Mapping):
+        yield from _chunks(blocks_of(_python_records(data, settings)), settings)
+    else:
+        raise UserError(
+            f"Cannot read articles from a {type(data).__name__}. Give a list of dicts or strings, or an "
+            "Arrow, pandas or Polars table."
+        )
+
+
+def _without_raising(records: list[Record], settings: ReadSettings) -> list[Chunk]:
+    """Chunks in which each record that needs a choice from the user is rejected, with that as its reason."""
+    try:
+        return [to_chunk(block_of(records), settings)]
+    except UserError as error:
+        if len(records) == 1:
+            reason = str(error).removeprefix(records[0].where).removeprefix(records[0].origin.name)
+            return [rejections([records[0]._replace(reason=reason.removeprefix(": "))], settings)]
+    half = len(records) // 2
+    return _without_raising(records[:half], settings) + _without_raising(records[half:], settings)
+
+
+def read_messages(
+    messages: Sequence[bytes], input: str, places: Sequence[str], settings: ReadSettings
+) -> Chunk:
+    """One chunk for JSON messages, which are UTF-8 unless the settings say otherwise. No message raises."""
+    origin, unwrapper = Origin(input, choose_encoding(b"", settings.encoding)), Unwrapper(settings.fields)
+    records: list[Record] = []
+    for message, place in zip(messages, places, strict=True):
+        text = message.decode(origin.encoding, decoding_errors(origin.encoding))
+        if len(text) > limits.MAX_RECORD_CHARACTERS:
+            records.append(Record(origin, place, text, {}, limits.TOO_LARGE))
+        else:
+            records += list(json.read_values(text, origin, place, unwrapper)) or [
+                Record(origin, place, text, {}, EMPTY)
+            ]
+    chunks = _without_raising(records, settings)
+    if len(chunks) == 1:
+        return chunks[0]
+    schema = folder_schema(chunk.articles.schema for chunk in chunks)
+    return Chunk(
+        pa.concat_batches([conform(chunk.articles, schema) for chunk in chunks]),
+        pa.concat_batches([chunk.rejected for chunk in chunks]),
+        sum((chunk.tally for chunk in chunks), Tally()),
+    )

@@ -1,0 +1,156 @@
+"""One input file, or the bytes of one, read in whatever format it has."""
+
+import io
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+from typing import BinaryIO, TextIO
+
+import pyarrow.parquet as pq
+
+from ldatransforms.articles import limits
+from ldatransforms.articles.formats import csv, json
+from ldatransforms.articles.formats.objects import Unwrapper
+from ldatransforms.articles.formats.tables import open_parquet
+from ldatransforms.articles.records import Origin, Record
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.sniff import Format, binary_format, text_format
+from ldatransforms.articles.streams import (
+    BLOCK_BYTES,
+    ByteStream,
+    bounded_lines,
+    choose_encoding,
+    decoding_errors,
+    open_text,
+    text_sample,
+)
+from ldatransforms.errors import UserError
+from ldatransforms.store import files
+
+BROKEN_OFF = "the compressed file is cut short or damaged here, and the rest is unread"
+
+# A text file is one article. One this long is far more likely to hold an article on each line.
+_LONGEST_TEXT_FILE = 200_000
+
+
+def open_input(path: str) -> BinaryIO:
+    try:
+        file: BinaryIO = files.open_file(path) if files.is_remote(path) else open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror or error}.") from error
+    return file
+
+
+class Source:
+    """A file or its `data`, with its format and encoding. Text is read from byte `start` up to `stop`."""
+
+    def __init__(
+        self,
+        path: str,
+        settings: ReadSettings,
+        *,
+        name: str = "",
+        data: bytes | None = None,
+        start: int = 0,
+        stop: int | None = None,
+        one_of_many: bool = False,
+    ) -> None:
+        self.path, self.name, self.settings, self.data = path, name or path, settings, data
+        self.start, self.stop, self.one_of_many = start, stop, one_of_many
+        with self._bytes() as stream:
+            self.compressed, self.head = stream.compressed, stream.buffered().read(BLOCK_BYTES)
+
+    def open(self) -> BinaryIO:
+        return open_input(self.path) if self.data is None else io.BytesIO(self.data)
+
+    def _bytes(self, start: int = 0, stop: int | None = None) -> ByteStream:
+        return ByteStream(self.open(), self.name, start, stop)
+
+    def head_encoding(self) -> str:
+        return choose_encoding(text_sample(io.BytesIO(self.head)), self.settings.encoding)
+
+    @cached_property
+    def encoding(self) -> str:
+        if (
+            self.settings.encoding
+            or len(self.head) < BLOCK_BYTES
+            or not self.head.isascii()
+            or 0 in self.head
+        ):
+            return self.head_encoding()
+        with self._bytes(self.start, self.stop) as stream:
+            return choose_encoding(text_sample(stream.buffered()), None)
+
+    @cached_property
+    def _head_text(self) -> str:
+        encoding = "ascii" if self.head.isascii() and 0 not in self.head else self.encoding
+        return self.head.decode(encoding, decoding_errors(encoding)).lstrip("\ufeff")
+
+    @cached_property
+    def format(self) -> Format:
+        found = binary_format(self.head)
+        return found or text_format(self._head_text, self.name, self.settings, self.one_of_many)
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether this is text that is made of records."""
+        return self.format not in (Format.TEXT, Format.PARQUET, Format.WORKBOOK)
+
+    @cached_property
+    def layout(self) -> csv.Layout:
+        return csv.find_layout(self._head_text, self.name, self.settings)
+
+    def whole(self) -> bytes:
+        """All of a file whose format cannot be streamed."""
+        with self._bytes() as stream:
+            data = bytearray()
+            while block := stream.read(BLOCK_BYTES):
+                data += block
+                if len(data) > limits.MAX_WORKBOOK_BYTES:
+                    raise UserError(f"{self.name} is too large to hold in memory. Save it as Parquet or CSV.")
+        return bytes(data)
+
+    def parquet(self) -> pq.ParquetFile:
+        return open_parquet(io.BytesIO(self.whole()) if self.compressed else self.open(), self.name)
+
+    def records(self, first_line: int | None = 1) -> Iterator[Record]:
+        """The records of a text format. Where `first_line` is unknown, lines count from `start`."""
+        origin = Origin(self.name, self.encoding)
+        with self._bytes(self.start, self.stop) as stream:
+            text = open_text(stream, self.encoding)
+            for record in self._parse(text, origin, first_line or 1 + self._header_lines()):
+                yield (
+                    record if first_line else record._replace(place=f"{record.place} after byte {self.start}")
+                )
+            if stream.damage:
+                yield Record(origin, "the end", "", {}, BROKEN_OFF)
+
+    def _header_lines(self) -> int:
+        return self.layout.body_line - 1 if self.format is Format.CSV else 0
+
+    def _parse(self, text: TextIO, origin: Origin, first_line: int) -> Iterator[Record]:
+        unwrapper = Unwrapper(self.settings.fields)
+        if self.format is Format.CSV:
+            return csv.read_rows(bounded_lines(text), origin, self.layout, first_line)
+        if self.format is Format.JSON_LINES or self.start:
+            return json.read_lines(bounded_lines(text), origin, unwrapper, first_line)
+        if self.format is Format.JSON:
+            return json.read_document(text, origin, unwrapper)
+        if self.format is Format.TEXT:
+            return iter([self._article(text.read(limits.MAX_RECORD_CHARACTERS + 2), origin)])
+        from ldatransforms.articles.formats import xml
+
+        return xml.read_feed(text, origin) if self.format is Format.FEED else xml.read_docs(text, origin)
+
+    def _article(self, text: str, origin: Origin) -> Record:
+        if (
+            len(text) > _LONGEST_TEXT_FILE
+            and text.count("\n") > 100
+            and "</" not in text
+            and not self.one_of_many
+        ):
+            raise UserError(
+                f"{self.name} is too long to be one article. If each line is an article, add --columns text."
+            )
+        body = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        return Record(origin, "", text, {"id": posixpath.basename(self.name), "text": body})

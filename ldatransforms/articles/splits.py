@@ -1,0 +1,149 @@
+"""Cutting the inputs into pieces that can be read independently."""
+
+import os
+import posixpath
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import BinaryIO
+
+from ldatransforms.articles import limits
+from ldatransforms.articles.cuts import scan_cuts, seek_cuts
+from ldatransforms.articles.paths import expand, folder_files, is_folder
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.sniff import SUFFIXES, TEXT_SUFFIXES, Format, suffix
+from ldatransforms.articles.source import Source, open_input
+from ldatransforms.articles.streams import is_wide
+from ldatransforms.store import files
+from ldatransforms.store.manifest import ARTICLES, latest_manifest
+from ldatransforms.store.snapshot import is_result
+
+STANDARD_INPUT = "-"
+_SMALL_TEXT_BYTES = 1 << 19
+_FILES_PER_SPLIT = 2000
+_NOTES = ("readme", "license", "licence")
+
+
+@dataclass(frozen=True)
+class Split:
+    """A piece of input. `Split(path)` is a whole file, and `Split(path, start, stop, line)` whole lines of it.
+
+    `start` and `stop` count bytes in text, row groups in Parquet and rows in a `result` folder. `line` is the
+    number of the line at `start`, if it is known. `name` is what messages call the input, if not `path`.
+    With `members`, the split is those small text files, `labelled` by their folders' names or not. Files
+    that were `skipped` as being no articles are only counted.
+    """
+
+    path: str
+    start: int = 0
+    stop: int | None = None
+    line: int | None = None
+    name: str = ""
+    result: bool = False
+    members: tuple[str, ...] = ()
+    labelled: bool = False
+    skipped: tuple[str, ...] = ()
+
+
+def _ranges(sizes: Sequence[int]) -> list[tuple[int, int]]:
+    """Runs of consecutive pieces that each add up to about a split's size."""
+    cuts, total = [0], 0
+    for index, size in enumerate(sizes, 1):
+        total += size
+        if total >= limits.SPLIT_BYTES or index == len(sizes):
+            cuts.append(index)
+            total = 0
+    return list(pairwise(cuts))
+
+
+def _file_splits(path: str, size: int, settings: ReadSettings, name: str = "") -> list[Split]:
+    whole = [Split(path, name=name)]
+    # Parquet is compressed, so a smaller file already holds several splits' worth.
+    if size < limits.SPLIT_BYTES // 2 or (source := Source(path, settings, name=name)).compressed:
+        return whole
+    if source.format is Format.PARQUET:
+        with source.parquet() as parquet:
+            sizes = [parquet.metadata.row_group(i).total_byte_size for i in range(parquet.num_row_groups)]
+        return [Split(path, start, stop, name=name) for start, stop in _ranges(sizes)] or whole
+    if source.format not in (Format.JSON_LINES, Format.CSV) or is_wide(source.head_encoding()):
+        return whole
+    delimiter = source.layout.delimiter if source.format is Format.CSV else None
+    if delimiter == "|":  # its byte is also the second of some GBK and Big5 characters
+        return whole
+    cuts: Sequence[tuple[int, int | None]]
+    with open_input(path) as file:
+        if files.is_remote(path) and not delimiter:
+            cuts = [(offset, None) for offset in seek_cuts(file, size, limits.SPLIT_BYTES)]
+        else:
+            cuts = scan_cuts(file, size, limits.SPLIT_BYTES, delimiter)
+    stops = [*(offset for offset, _ in cuts[1:]), None]
+    return [Split(path, start, stop, line, name) for (start, line), stop in zip(cuts, stops, strict=True)]
+
+
+def _result_splits(folder: str) -> Iterator[Split]:
+    entries = list(latest_manifest(folder).under(ARTICLES).values())
+    start = 0
+    for first, last in _ranges([3 * entry.size for entry in entries]):
+        stop = start + sum(entry.rows for entry in entries[first:last])
+        yield Split(folder, start, stop, result=True)
+        start = stop
+
+
+def _many_splits(found: dict[str, int], settings: ReadSettings) -> Iterator[Split]:
+    """Splits for files in their order, with small text files taken many at a time."""
+    texts = {
+        path for path, size in found.items() if suffix(path) in TEXT_SUFFIXES and size < _SMALL_TEXT_BYTES
+    }
+    labelled = len({posixpath.dirname(path) for path in texts}) > 1
+    grouped = len(texts) > 1 and not settings.columns
+    for small, run in groupby(found, lambda path: grouped and path in texts):
+        paths = list(run)
+        for first in range(0, len(paths) if small else 0, _FILES_PER_SPLIT):
+            members = tuple(paths[first : first + _FILES_PER_SPLIT])
+            yield Split(members[0], members=members, labelled=labelled)
+        for path in () if small else paths:
+            yield from _file_splits(path, found[path], settings)
+
+
+def _spooled(stream: BinaryIO, spool: str, number: int, name: str, settings: ReadSettings) -> list[Split]:
+    path = files.join(files.absolute(spool), f"input-{number}")
+    with files.create_file(path) as copy:
+        shutil.copyfileobj(stream, copy)
+    return _file_splits(path, files.info(path).size, settings, name)
+
+
+def _may_hold_articles(path: str) -> bool:
+    return suffix(path) in SUFFIXES and not posixpath.basename(path).lower().startswith(_NOTES)
+
+
+def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: str) -> list[Split]:
+    """The splits of files, folders, patterns and "-", in input order. Pipes are copied into `spool`."""
+    splits: list[Split] = []
+    found: dict[str, int] = {}
+    skipped: list[str] = []
+
+    def add(more: Sequence[Split]) -> None:
+        splits.extend([*_many_splits(found, settings), *more])
+        found.clear()
+
+    for given in map(os.fspath, inputs):
+        for path in [given] if given == STANDARD_INPUT else map(files.absolute, expand(given)):
+            if path == STANDARD_INPUT:
+                add(_spooled(sys.stdin.buffer, spool, len(splits), "standard input", settings))
+            elif is_folder(path) and is_result(path):
+                add(list(_result_splits(path)))
+            elif is_folder(path):
+                listed = folder_files(path)
+                skipped += [member for member in listed if not _may_hold_articles(member)]
+                found |= {member: size for member, size in listed.items() if _may_hold_articles(member)}
+            elif files.is_remote(path) or os.path.isfile(path):
+                if path in found:  # named twice, so read twice: its records are counted as repeats
+                    add([])
+                found[path] = files.info(path).size if files.is_remote(path) else os.path.getsize(path)
+            else:
+                with open_input(path) as pipe:
+                    add(_spooled(pipe, spool, len(splits), path, settings))
+    add([Split(skipped[0], skipped=tuple(skipped))] if skipped else [])
+    return splits

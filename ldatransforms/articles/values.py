@@ -1,0 +1,141 @@
+"""Python values as text and as Arrow columns, with nothing rounded and nothing invalid."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from datetime import date, time
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Column = list[Any] | pa.Array
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_QUOTED = r"""\s*u?(?:'(?:[^'\\]|\\[\\'rntxuU])*+'|"(?:[^"\\]|\\[\\"rntxuU])*+")\s*"""
+_LIST_OF_STRINGS = re.compile(rf"\[(?:{_QUOTED}(?:,{_QUOTED})*+)?\]")
+
+# Where an object keeps its value: WordPress's titles, NewsAPI's sources, XML turned into JSON.
+_VALUE_KEYS = ("rendered", "#text", "text", "value", "content", "name", "title", "href")
+
+
+def valid_text(text: str) -> str:
+    """`text` with U+FFFD for each lone surrogate, which UTF-8 cannot hold."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def to_json(value: Any) -> str:
+    return valid_text(json.dumps(value, ensure_ascii=False, default=to_text))
+
+
+def to_text(value: Any) -> str | None:
+    """Any value as a string: times in ISO form, whole numbers without a point, containers as JSON."""
+    if isinstance(value, str):
+        return value
+    if is_missing(value):
+        return None
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "surrogateescape")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return to_json(value) if isinstance(value, bool | list | tuple | dict) else str(value)
+
+
+def _joined(value: Any) -> str | None:
+    """The text of a field that a crawler saved as a list of pieces, or inside an object."""
+    if isinstance(value, list | tuple):
+        return "\n".join(filter(None, ((_joined(piece) or "").strip() for piece in value)))
+    if isinstance(value, Mapping):
+        for key in _VALUE_KEYS:
+            if value.get(key):
+                return _joined(value[key])
+        return to_json(value) if value else None
+    return to_text(value)
+
+
+def as_list(column: Column) -> list[Any]:
+    if isinstance(column, list):
+        return column
+    if pa.types.is_string(column.type) and not _is_valid(column):
+        return [to_text(value) for value in column.view(pa.binary()).to_pylist()]
+    return list(column.to_pylist())
+
+
+def _is_valid(array: pa.Array) -> bool:
+    try:
+        array.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def text_column(column: Column, repairs: dict[int, str]) -> pa.StringArray:
+    """One field of each record as a string. Strings with invalid characters are added to `repairs` by row."""
+    return _unlisted(_strings(column, repairs))
+
+
+def _strings(column: Column, repairs: dict[int, str]) -> pa.StringArray:
+    if not isinstance(column, list) and pa.types.is_string(column.type) and _is_valid(column):
+        return column
+    values = as_list(column)
+    try:
+        return pa.array(values, pa.string())
+    except (pa.ArrowException, UnicodeError):
+        texts = [_joined(value) for value in values]
+    for row, text in enumerate(texts):
+        if text and _SURROGATE.search(text):
+            repairs[row] = repairs.get(row, "") + text
+            texts[row] = valid_text(text)
+    return pa.array(texts, pa.string())
+
+
+def _unlisted(strings: pa.StringArray) -> pa.StringArray:
+    """Join the cells that are printed Python lists, as `csv.writer` leaves the result of an XPath query."""
+    listed = pc.and_(pc.starts_with(strings, "["), pc.ends_with(strings, "]")).fill_null(False)
+    if not listed.true_count:
+        return strings
+    cells = [_unlist(cell) for cell in strings.filter(listed).to_pylist()]
+    return pc.replace_with_mask(strings, listed, pa.array(cells, pa.string()))
+
+
+def _unlist(cell: str) -> str:
+    try:
+        return valid_text(_joined(ast.literal_eval(cell)) or "") if _LIST_OF_STRINGS.fullmatch(cell) else cell
+    except (SyntaxError, ValueError):
+        return cell
+
+
+def typed_column(column: Column) -> pa.Array:
+    """A column that passes through: in the one type that holds all its values exactly, or else as text."""
+    if not isinstance(column, list) and _is_valid(column):
+        return column
+    values = [None if is_missing(value) else value for value in as_list(column)]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {list}:
+        exact = {type(item) for value in values for item in value or ()} in ({str}, {int}, {float}, set())
+    else:
+        exact = kinds == {int, float} or (len(kinds) <= 1 and dict not in kinds)
+    if exact:
+        try:
+            return pa.array(values)
+        except (pa.ArrowException, UnicodeError, OverflowError):
+            pass
+    return pa.array([text and valid_text(text) for text in map(to_text, values)], pa.string())
+
+
+def matches(strings: pa.StringArray, pattern: str) -> np.ndarray:
+    """Whether each string has a match of an RE2 pattern."""
+    return pc.match_substring_regex(strings, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def filled(strings: pa.StringArray) -> np.ndarray:
+    """Whether each string holds anything but white space."""
+    return matches(strings, r"^[\s\pZ\x00\x{200b}\x{feff}]*[^\s\pZ\x00\x{200b}\x{feff}]")
