@@ -37,7 +37,9 @@ class TokenizerSettings:
                     f"{name} takes a list of words, not one string. To read a file, use "
                     f"ldatransforms.text.wordlists.read_{name}(path)."
                 )
-        entries = [UserWord(entry) if isinstance(entry, str) else UserWord(*entry) for entry in self.user_words]
+        entries = [
+            UserWord(entry) if isinstance(entry, str) else UserWord(*entry) for entry in self.user_words
+        ]
         latest = {entry.word: entry for entry in entries if entry.word.strip()}
         # Sorted, so that the same lists in another order give equal settings and the same model.
         object.__setattr__(self, "user_words", tuple(sorted(latest.values())))
@@ -47,6 +49,10 @@ class TokenizerSettings:
                 "Raw tokens are exactly jieba's, so they take no user dictionary, stop list or "
                 "nouns-and-verbs filter. Leave out either raw or those options."
             )
+
+    def __hash__(self) -> int:
+        # Compiled settings are looked up for every batch, which must not cost a pass over long lists.
+        return hash((len(self.user_words), len(self.stop_words), self.nouns_and_verbs, self.raw))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

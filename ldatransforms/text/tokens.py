@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.kernels.hashing import hash_strings
+from ldatransforms.kernels.jit import kernel
 
 TOKEN_COLUMNS = pa.schema(
     [("tokens", pa.list_(pa.dictionary(pa.int32(), pa.string()))), ("sentence_ends", pa.list_(pa.int32()))]
@@ -32,6 +33,27 @@ def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nda
     lengths = offsets[1:][rows] - starts
     taken = offsets_of(lengths)
     return taken, np.arange(taken[-1]) + np.repeat(starts - taken[:-1], lengths)
+
+
+def renumber(offsets: np.ndarray, ids: np.ndarray, new_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and entries of a CSR array of `new_ids[ids]`, without the negative ones."""
+    new_offsets, kept = np.zeros(len(offsets), np.int64), np.empty(len(ids), np.int32)
+    _renumber(offsets, ids, new_ids, new_offsets, kept)
+    kept.resize(new_offsets[-1], refcheck=False)
+    return new_offsets, kept
+
+
+@kernel
+def _renumber(
+    offsets: np.ndarray, ids: np.ndarray, new_ids: np.ndarray, new_offsets: np.ndarray, kept: np.ndarray
+) -> None:
+    count = 0
+    for row in range(len(offsets) - 1):
+        for at in range(offsets[row], offsets[row + 1]):
+            new_id = new_ids[np.uint32(ids[np.uint64(at)])]
+            kept[np.uint64(count)] = new_id
+            count += new_id >= 0
+        new_offsets[row + 1] = count
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,110 @@
+"""Tokeniser settings, compiled: the kernel's tables, and what becomes of each word that it finds."""
+
+import re
+from functools import cache, lru_cache
+from importlib import resources
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.kernels.hashing import hash_strings
+from ldatransforms.text import english, lexicon
+from ldatransforms.text.index import WordIndex
+from ldatransforms.text.segmenting.characters import translation
+from ldatransforms.text.segmenting.dictionary import load_dictionary
+from ldatransforms.text.segmenting.entries import build_entries
+from ldatransforms.text.segmenting.prefixes import without_words
+from ldatransforms.text.segmenting.steps import FIRST_HAN, LAST_HAN
+from ldatransforms.text.segmenting.traditional import AMBIGUOUS
+from ldatransforms.text.settings import TokenizerSettings
+
+LONGEST_TOKEN = 40  # anything longer is a checksum or an encoded picture
+
+_MAY_BE_RESPELT = f"[^{chr(FIRST_HAN)}-{chr(LAST_HAN)}]|[{''.join(AMBIGUOUS)}]"
+_NOUN_OR_VERB = re.compile("[nv].*|an|j|eng|")  # j is an abbreviation, such as 央行
+_KEPT_TAGS = np.array([bool(_NOUN_OR_VERB.fullmatch(tag)) for tag in lexicon.TAGS])
+
+
+def normalise(entry: str) -> str:
+    """Fold an entry of a word list as the text is folded."""
+    return " ".join(entry.translate(_translation()).lower().split())
+
+
+@cache
+def _translation() -> dict[int, str]:
+    return translation(load_dictionary(raw=False).tables.folds)
+
+
+def builtin_stop_words(language: str) -> frozenset[str]:
+    return frozenset(
+        resources.files(__package__).joinpath(f"stop_words_{language}.txt").read_text("utf-8").split()
+    )
+
+
+class Rules:
+    """Never changed once built, so threads share it."""
+
+    def __init__(self, settings: TokenizerSettings) -> None:
+        self._settings = settings
+        self.tables, mixed_words, self._variants = load_dictionary(raw=settings.raw)
+        user = {normalise(entry.word): entry for entry in settings.user_words}
+        user.pop("", None)
+        non_words = {word for word, entry in user.items() if entry.frequency == 0}
+        tags = {word: entry.tag for word, entry in user.items() if word not in non_words}
+        self._whole_words = {*mixed_words, *tags} - non_words
+        self.entries = build_entries(self._whole_words, non_words)
+        self.has_non_words = bool(non_words)
+        if non_words:
+            self.tables = self.tables._replace(prefixes=without_words(self.tables.prefixes, list(non_words)))
+
+        self._user_words = _index(list(tags))
+        self._user_word_kept = np.array([bool(_NOUN_OR_VERB.fullmatch(tag)) for tag in tags.values()], bool)
+        self._english_stop_words = builtin_stop_words("english")
+        stop_words = {normalise(word) for word in settings.stop_words}
+        stop_words |= {self._spelling(word, drop=False) for word in stop_words}
+        if settings.builtin_stop_words:
+            stop_words |= builtin_stop_words("chinese") - tags.keys()
+        self._stop_words = _index(["", *stop_words])
+        self._known_spelling = lru_cache(1 << 16)(self._spelling)
+
+    def final_words(self, found: pa.StringArray) -> pa.StringArray:
+        """The token that each word stands for, or null for one that is dropped."""
+        doubtful = pc.match_substring_regex(found, _MAY_BE_RESPELT)
+        spellings = list(map(self._known_spelling, found.filter(doubtful).to_pylist()))
+        words = pc.replace_with_mask(found, doubtful, pa.array(spellings, pa.string()))
+        hashes = hash_strings(words)
+        kept = self._stop_words.find(hashes) < 0
+        if self._settings.nouns_and_verbs:
+            kept &= self._is_noun_or_verb(words, hashes)
+        return pc.if_else(kept, words, None)
+
+    def _spelling(self, found: str, drop: bool = True) -> str:
+        if found.lower() in self._whole_words:
+            return found.lower()
+        if found in self._variants:
+            return self._variants[found]
+        if len(found) > LONGEST_TOKEN:
+            return ""
+        word = english.plain_form(found)
+        if word in self._english_stop_words:
+            is_dropped = drop and self._settings.builtin_stop_words and not english.is_acronym(found)
+            return "" if is_dropped else word
+        return word if word in self._whole_words else english.singular(word)
+
+    def _is_noun_or_verb(self, words: pa.StringArray, hashes: np.ndarray) -> np.ndarray:
+        """Words that no dictionary tags are kept: they are mostly names, or English."""
+        facts = lexicon.describe(words)
+        kept = _KEPT_TAGS[facts.part_of_speech] & ~facts.is_number
+        places = self._user_words.find(hashes)
+        kept[places >= 0] = self._user_word_kept[places[places >= 0]]
+        return kept
+
+
+def _index(words: list[str]) -> WordIndex:
+    return WordIndex.of(pa.array(words, pa.string()))
+
+
+@lru_cache(8)
+def rules_of(settings: TokenizerSettings) -> Rules:
+    return Rules(settings)

@@ -1,0 +1,134 @@
+"""What each character is folded into, and of what kind it then is."""
+
+import string
+import unicodedata
+
+import numpy as np
+
+from ldatransforms.text.segmenting.steps import (
+    DIGIT,
+    FIRST_HAN,
+    GAP,
+    HAN,
+    LAST_HAN,
+    LETTER,
+    SENTENCE_END,
+    SIGN,
+    WORD,
+    step,
+)
+
+# The tables end after the last Chinese character. Their last entry stands for everything beyond.
+_TABLE_SIZE = 0x34000
+# A character folds into as many as three, packed into a uint64.
+_CODE_BITS = 21
+_CODE_MASK = (1 << _CODE_BITS) - 1
+
+_FOLDED_BY_HAND = {
+    **dict.fromkeys("’‘ʼ", "'"),
+    **dict.fromkeys("‐‑", "-"),
+    **dict.fromkeys("\x85\u2028\u2029", "\n"),
+    **dict.fromkeys("\0\t", " "),
+    **{"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ð": "d", "þ": "th", "ł": "l", "ı": "i"},
+    "，": "，",  # unlike its narrow form, it never groups the digits of a number
+}
+
+
+def raw_kinds() -> np.ndarray:
+    """The kinds as jieba has them: each character outside its runs is a word."""
+    kinds = np.full(_TABLE_SIZE, WORD, np.uint8)
+    for kind, characters in ((SIGN, "+#&._%-"), (LETTER, string.ascii_letters), (DIGIT, string.digits)):
+        kinds[list(characters.encode())] = kind
+    kinds[FIRST_HAN : LAST_HAN + 1] = HAN
+    return kinds
+
+
+def normal_kinds() -> np.ndarray:
+    return np.array([_kind(chr(code)) for code in range(_TABLE_SIZE)], np.uint8)
+
+
+def normal_folds(simplified: dict[str, str]) -> np.ndarray:
+    """What each character becomes. ASCII keeps its case, which tells of acronyms and sentences."""
+    folds = np.arange(_TABLE_SIZE, dtype=np.uint64)
+    for code in range(_TABLE_SIZE):
+        if (folded := _fold(chr(code))) != chr(code) or folded in simplified:
+            parts = (ord(simplified.get(part, part)) for part in folded)
+            folds[code] = sum(part << _CODE_BITS * place for place, part in enumerate(parts))
+    folds[-1] = ord(" ")
+    return folds
+
+
+def translation(folds: np.ndarray) -> dict[int, str]:
+    """`folds` as a table for `str.translate`."""
+    changed = np.flatnonzero(folds != np.arange(len(folds), dtype=np.uint64))
+    return {
+        code: "".join(chr(packed >> bit & _CODE_MASK) for bit in range(0, packed.bit_length(), _CODE_BITS))
+        for code, packed in zip(changed.tolist(), folds[changed].tolist(), strict=True)
+    }
+
+
+def _kind(character: str) -> int:
+    if FIRST_HAN <= ord(character) <= LAST_HAN:
+        return HAN
+    if character in ".!?。\n":
+        return SENTENCE_END
+    if character in string.digits:
+        return DIGIT
+    if unicodedata.category(character)[0] not in "LM":
+        return GAP
+    return WORD if unicodedata.name(character, "").startswith("CJK") else LETTER
+
+
+def _fold(character: str) -> str:
+    if character in _FOLDED_BY_HAND:
+        return _FOLDED_BY_HAND[character]
+    category = unicodedata.category(character)
+    if character.isascii() or category == "Cn":
+        return character
+    if category == "Cf" or "\u0300" <= character <= "\u036f" or "\ufe00" <= character <= "\ufe0f":
+        return ""  # invisible, or an accent
+    if category == "Nd":
+        return str(unicodedata.digit(character))
+    folded = unicodedata.normalize("NFKC", character)
+    if category[0] not in "LM" and category != "Nl":
+        # Signs such as ™ and ² must not join the word before them.
+        return folded if len(folded) == 1 and not (folded.isascii() and folded.isalnum()) else character
+    folded = "".join(part if part.isascii() else _fold_letter(part) for part in folded)
+    # Text must not gain more characters than it has bytes, by which its buffers are sized.
+    return folded if len(folded) <= min(3, len(character.encode())) else character
+
+
+def _fold_letter(letter: str) -> str:
+    """Lower case, and for the Latin alphabet no accents."""
+    lower = letter.casefold()
+    bare = "".join(part for part in unicodedata.normalize("NFD", lower) if not unicodedata.combining(part))
+    bare = _FOLDED_BY_HAND.get(bare, bare)
+    return bare if bare.isascii() else unicodedata.normalize("NFC", lower)
+
+
+@step
+def decode(data: np.ndarray, folds: np.ndarray, characters: np.ndarray, count: int) -> int:
+    """Append the UTF-8 `data` to `characters[:count]`, folded unless `folds` is empty; give the new count."""
+    at = 0
+    while at < len(data):
+        code = np.int64(data[np.uint64(at)])
+        at += 1
+        if code >> 4 == 0b1110 and at + 1 < len(data):
+            code = (code & 15) << 12 | (data[np.uint64(at)] & 63) << 6 | data[np.uint64(at + 1)] & 63
+            at += 2
+        elif code >= 0x80:
+            code &= 31
+            while at < len(data) and data[at] >> 6 == 0b10:
+                code = (code << 6 | data[at] & 63) & _CODE_MASK
+                at += 1
+        if len(folds):
+            code = np.int64(folds[np.uint64(min(code, _TABLE_SIZE - 1))])
+            if code == 0:
+                continue
+        while True:
+            characters[np.uint64(count)] = code & _CODE_MASK
+            count += 1
+            code >>= _CODE_BITS
+            if code == 0:
+                break
+    return count

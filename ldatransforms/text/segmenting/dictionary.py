@@ -1,0 +1,90 @@
+"""The tables that the segmenting kernel reads, compiled once and then kept in the user's cache folder."""
+
+import json
+import math
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ldatransforms.text import jieba_data
+from ldatransforms.text.cache import Arrays, cached_arrays
+from ldatransforms.text.segmenting import characters, traditional
+from ldatransforms.text.segmenting.hmm import STATES
+from ldatransforms.text.segmenting.prefixes import build_table
+from ldatransforms.text.segmenting.steps import FIRST_HAN, LAST_HAN
+
+_IMPOSSIBLE = -3.14e100  # jieba's own figure: it is finite, and so decides how ties fall
+
+
+class Tables(NamedTuple):
+    """Read-only flat arrays. Raw tables have no `folds`.
+
+    A word's value in `prefixes` is its place in `weights`, the log probabilities. Place 0 is minus
+    infinity, and place 1 is for a character that starts no word. The last three are the hidden Markov
+    model's log probabilities: by state, by two states, and by character and state.
+    """
+
+    folds: np.ndarray
+    kinds: np.ndarray
+    prefixes: np.ndarray
+    weights: np.ndarray
+    starts: np.ndarray
+    transitions: np.ndarray
+    emissions: np.ndarray
+
+
+class Dictionary(NamedTuple):
+    """`mixed_words` are those not wholly Chinese, such as A股. `variants` maps 乾燥 to 干燥."""
+
+    tables: Tables
+    mixed_words: list[str]
+    variants: dict[str, str]
+
+
+@cache
+def load_dictionary(raw: bool) -> Dictionary:
+    arrays = cached_arrays("raw" if raw else "normal", _sources(), lambda: _build(raw))
+    lists = json.loads(arrays.pop("lists").tobytes())
+    return Dictionary(Tables(**arrays), **lists)
+
+
+def _sources() -> Iterator[bytes]:
+    # The model's files are left out: they cannot change while jieba's version is pinned.
+    for path in (jieba_data.dictionary_path(), *sorted(Path(__file__).parent.glob("*.py"))):
+        yield path.read_bytes()
+    yield from traditional.sources()
+    yield unicodedata.unidata_version.encode()
+
+
+def _build(raw: bool) -> Arrays:
+    entries = jieba_data.read_dictionary()
+    counts = entries["frequency"].to_pylist()
+    frequencies = dict(zip(entries["word"].to_pylist(), counts, strict=True))
+    lists: dict[str, Any] = {"mixed_words": [], "variants": {}}
+    if raw:
+        folds, kinds = np.empty(0, np.uint64), characters.raw_kinds()
+    else:
+        folds, kinds = characters.normal_folds(traditional.simplified_characters()), characters.normal_kinds()
+        lists["mixed_words"] = sorted({word.lower() for word in frequencies if ord(min(word)) < FIRST_HAN})
+        lists["variants"] = traditional.variant_spellings(frequencies)
+        frequencies |= {variant: frequencies[word] for variant, word in lists["variants"].items()}
+    levels, places = np.unique(list(frequencies.values()), return_inverse=True)
+    # math.log, as in jieba: NumPy's may differ in the last bit, and so break a tie the other way.
+    log_total = math.log(sum(counts))
+    weights = [-math.inf, -log_total, *(math.log(level) - log_total for level in levels.tolist())]
+    tables = Tables(folds, kinds, build_table(list(frequencies), places + 2), np.array(weights), *_hmm())
+    return {**tables._asdict(), "lists": np.frombuffer(json.dumps(lists).encode(), np.uint8)}
+
+
+def _hmm() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    starts, transitions, emissions = (jieba_data.read_hmm(part) for part in ("start", "trans", "emit"))
+    han = [chr(code) for code in range(FIRST_HAN, LAST_HAN + 1)]
+    return (
+        np.array([starts[state] for state in STATES]),
+        np.array([transitions[before].get(state, _IMPOSSIBLE) for before in STATES for state in STATES]),
+        np.array([emissions[state].get(character, _IMPOSSIBLE) for character in han for state in STATES]),
+    )

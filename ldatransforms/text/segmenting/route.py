@@ -1,0 +1,84 @@
+"""The likeliest way to cut each run of characters into dictionary words.
+
+Both steps go over a whole article with hardly a branch, which is what makes them fast: a mispredicted
+branch costs more than a look-up, and stops the next look-ups from overlapping with it.
+"""
+
+import numpy as np
+
+from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, extend, look_up
+from ldatransforms.text.segmenting.steps import SIGN, step
+
+LONGEST_WORD = 16
+_USUAL_LENGTHS = 4  # few words are longer
+
+
+@step
+def find_words(
+    characters: np.ndarray,
+    kinds: np.ndarray,
+    prefixes: np.ndarray,
+    values: np.ndarray,
+    depths: np.ndarray,
+    starts: np.ndarray,
+    hashes: np.ndarray,
+) -> None:
+    """Set `values[n - 1, i]` to the value of the n characters from i, for each n up to `depths[i]`.
+
+    `starts` and `hashes` are scratch space, and the length of `depths` is the article's.
+    """
+    live = len(depths)
+    for at in range(live):
+        starts[at] = at
+        hashes[at] = EMPTY_HASH
+    for depth in range(_USUAL_LENGTHS):
+        for at in range(live):
+            values[depth, at] = 0
+    for depth in range(LONGEST_WORD):
+        kept = np.uint64(0)
+        for index in range(live):
+            start = starts[index]
+            at = np.uint64(start + depth)
+            prefix_hash = extend(hashes[index], np.uint32(characters[at] * (kinds[at] >= SIGN)))
+            values[depth, start], goes_on = look_up(prefixes, prefix_hash)
+            depths[start] = depth + 1
+            starts[kept] = start
+            hashes[kept] = prefix_hash
+            kept += np.uint64(goes_on)
+        live = np.int64(kept)
+
+
+@step
+def choose_words(
+    kinds: np.ndarray,
+    values: np.ndarray,
+    depths: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    """Set `lengths[i]` to the length of the first word on the best route from i to the end of its run.
+
+    This is `jieba.Tokenizer.calc`, with the same sums in the same order. The longer word wins a tie.
+    """
+    count = len(depths)
+    for at in range(count, count + _USUAL_LENGTHS):
+        scores[at] = 0.0
+    following = 0.0
+    for back in range(count):
+        at = np.uint64(count - 1 - back)
+        best, best_length = -np.inf, 1
+        for length in range(depths[at], _USUAL_LENGTHS, -1):
+            score = weights[values[length - 1, at]] + scores[at + np.uint64(length)]
+            if score > best:
+                best, best_length = score, length
+        for length in range(_USUAL_LENGTHS, 1, -1):
+            score = weights[values[length - 1, at]] + scores[at + np.uint64(length)]
+            best_length += (length - best_length) * (score > best)
+            best = max(best, score)
+        # A character that is no word may stand alone only where no word starts.
+        score = weights[max(values[0, at], np.uint16(best == -np.inf))] + following
+        best_length += (1 - best_length) * (score > best)
+        in_run = kinds[at] >= SIGN
+        scores[at] = following = max(best, score) if in_run else 0.0
+        lengths[at] += (best_length - lengths[at]) * in_run

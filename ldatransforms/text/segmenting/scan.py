@@ -1,0 +1,100 @@
+"""The first pass over an article, which settles everything that the Chinese dictionary does not."""
+
+import numpy as np
+
+from ldatransforms.text.segmenting.entries import entry_end, is_alphanumeric, lower
+from ldatransforms.text.segmenting.steps import DIGIT, GAP, HAN, LETTER, SENTENCE_END, WORD, step
+
+
+@step
+def _joins(characters: np.ndarray, kinds: np.ndarray, piece: int, at: int) -> bool:
+    """Whether the sign at `at` joins the letters and digits from `piece` to those after it."""
+    sign, before, after = characters[at], kinds[at - 1], kinds[at + 1]
+    if before == DIGIT:
+        if sign == ord(","):  # 1,000
+            return after == kinds[at + 2] == kinds[at + 3] == DIGIT and kinds[at + 4] != DIGIT
+        return sign == ord(".") and after == DIGIT
+    if after != LETTER:
+        return sign == ord("-") and after == DIGIT  # F-16
+    if sign == ord("."):  # U.N.
+        return at - piece == 1 and not is_alphanumeric(kinds[at + 2])
+    if sign == ord("-"):  # e-mail, co-operate, re-elect
+        first, second = lower(characters[piece]), lower(characters[piece + 1])
+        is_prefix = (first == ord("c") and second == ord("o")) or (first == ord("r") and second == ord("e"))
+        return at - piece == 1 + is_prefix
+    return sign == ord("'") or sign == ord("&")
+
+
+@step
+def _word_end(characters: np.ndarray, kinds: np.ndarray, at: int) -> int:
+    while True:
+        piece = at
+        while is_alphanumeric(kinds[np.uint64(at)]):
+            at += 1
+        if characters[at] == ord(" ") or not _joins(characters, kinds, piece, at):
+            return at + (characters[at] == ord("%") and kinds[at - 1] == DIGIT)
+        at += 1
+
+
+@step
+def _starts_link(characters: np.ndarray, start: int, stop: int) -> bool:
+    if characters[stop] == ord(":"):
+        return characters[stop + 1] == characters[stop + 2] == ord("/")
+    return (
+        characters[stop] == ord(".")
+        and stop - start == 3
+        and characters[start] == characters[start + 1] == characters[start + 2] == ord("w")
+    )
+
+
+@step
+def _ends_sentence(characters: np.ndarray, kinds: np.ndarray, at: int) -> bool:
+    """Whether this is more than a dot in a name, the dot after an initial, or a wrapped line."""
+    if characters[at] == ord("."):
+        after_initial = (
+            at >= 2 and ord("A") <= characters[at - 1] <= ord("Z") and characters[at - 2] < ord("0")
+        )
+        if after_initial or is_alphanumeric(kinds[at + 1]):
+            return False
+    elif characters[at] != ord("\n"):
+        return True
+    at += 1
+    while characters[at] == ord(" "):
+        at += 1
+    return not ord("a") <= characters[at] <= ord("z")
+
+
+@step
+def scan(
+    characters: np.ndarray, kinds: np.ndarray, count: int, entries: np.ndarray, lengths: np.ndarray
+) -> None:
+    """Mark entries, numbers and words in alphabets as WORD, and links as GAP, each with its length."""
+    at = 0
+    while at < count:
+        stop = entry_end(characters, kinds, at, entries)
+        kind = kinds[np.uint64(at)]
+        if stop > at:
+            kind = np.uint8(WORD)
+        elif kind != HAN and is_alphanumeric(kind):
+            stop, kind = _word_end(characters, kinds, at), np.uint8(WORD)
+            if _starts_link(characters, at, stop):
+                kind = np.uint8(GAP)
+                while ord(" ") < characters[stop] <= ord("~"):
+                    stop += 1
+        else:
+            if kind == SENTENCE_END and not _ends_sentence(characters, kinds, at):
+                kinds[at] = GAP
+            at += 1
+            continue
+        lengths[at] = stop - at
+        while at < stop:
+            kinds[np.uint64(at)] = kind
+            at += 1
+
+
+@step
+def scan_raw(characters: np.ndarray, count: int, lengths: np.ndarray) -> None:
+    """Outside its runs, jieba keeps only CR LF together."""
+    for at in range(count):
+        if characters[at] == ord("\r") and characters[at + 1] == ord("\n"):
+            lengths[at] = 2

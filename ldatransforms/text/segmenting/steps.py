@@ -1,0 +1,22 @@
+"""How the steps of the segmenting kernel are compiled, and the kinds of character that they agree on."""
+
+from ldatransforms.kernels.jit import kernel_with
+
+# A step allocates nothing and is called only by other kernels. Without reference counts and wrappers
+# it runs faster, and compiles in half the time.
+step = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+GAP = 0  # between words
+SENTENCE_END = 1
+WORD = 2  # part of a word whose length is already decided
+# Runs of the kinds from SIGN up are what the dictionary cuts.
+SIGN = 3
+LETTER = 4
+DIGIT = 5
+HAN = 6
+
+FIRST_HAN = 0x4E00
+LAST_HAN = 0x9FD5  # the last that jieba counts as Chinese
+
+# Steps may look this far past an article's end, where they find gaps.
+PADDING = 8
