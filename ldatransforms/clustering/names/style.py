@@ -1,0 +1,37 @@
+"""How well a headline would do as a name, whatever its cluster: a plain report does best."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Each pattern that a headline matches multiplies its merit.
+_FAULTS = {
+    # Opinion and explainers.
+    r"评论|社评|时评|快评|网评|锐评|短评|热评|点评|评：|评:|[报媒社网]评|社论|个论|专栏|观察[：:丨|]|解读|解析|浅[谈析]|启示|反思|思考"
+    r"|折射|拷问|之痛|之殇|有感|看待|怎么看|[三四五六七八九十几]问|别让|莫让|不能让|岂能|我们|(?i:^(?:opinion|editorial|analysis"
+    r"|comment|column|review|explainer|letters?)\b)": 0.45,
+    # Questions and teasers.
+    r"[?？]|为何|为什么|如何|怎么|怎样|什么|哪些|多少|[吗呢]$|(?i:^(?:why|how|what|who|is|are|should|can|will) )": 0.55,
+    r"[!！]": 0.6,
+    r"揭秘|起底|内幕|真相|背后|震惊|惊[人天爆呆]|竟|网友|太[^平空原阳]|泪目|炸锅|吃瓜|大瓜|实锤|重磅|刚刚|速看|来了|火了|这[些个样位次一]|你"
+    r"|(?i:\b(?:you|your|shocking|here's)\b)": 0.7,
+    # Round-ups, and titles written for search engines.
+    r"最新消息|始末|来龙去脉|全过程|回顾|盘点|汇总|一览|梳理|个人资料|简历|早报|晚报[：:丨|]|早知道|要闻|一周|一图|图解|夜读|[;；]": 0.5,
+    r"[|｜丨_【】\[\]#]": 0.75,
+    # Cut short.
+    r"(?:\.\.\.|…)": 0.5,
+}
+_IDEAL_WIDTHS = (28, 56)
+
+
+def headline_merit(headlines: pa.StringArray) -> np.ndarray:
+    """A factor of up to 1 for each headline, and 0 for an empty one."""
+    characters = pc.utf8_length(headlines).to_numpy()
+    sizes = pc.binary_length(headlines).to_numpy()
+    # English takes about half as many columns again to say the same.
+    widths = np.where(sizes < 1.5 * characters, characters / 1.5, (characters + sizes) / 2)
+    shortest, longest = _IDEAL_WIDTHS
+    merit = np.minimum(widths / shortest, 1) * (longest / np.maximum(widths, longest)) ** 1.5
+    for pattern, factor in _FAULTS.items():
+        merit[pc.match_substring_regex(headlines, pattern).to_numpy(zero_copy_only=False)] *= factor
+    return merit

@@ -1,0 +1,100 @@
+"""The rule for what is a reprint, and the search for originals."""
+
+import numpy as np
+
+from ldatransforms.clustering.reprints.sketches import FIGURES, SLOTS, UNDATED
+from ldatransforms.kernels.hashing import mix
+from ldatransforms.kernels.jit import kernel
+
+MIN_JACCARD = 0.5
+MIN_COPIED = 0.7
+
+_BAND = 4
+BANDS = SLOTS // _BAND + 2
+_HOUR = 3_600_000_000
+_SHORT_HEADLINE = 6
+
+
+@kernel
+def likeness(new: np.void, old: np.void) -> float:
+    """How closely `new` copies `old`, up to 1, or 0 if it is no reprint of it."""
+    if new["shingles"] == 0:
+        # A short headline may head a daily column, so it is a copy on the same day only.
+        span = 20 * _HOUR if new["tokens"] < _SHORT_HEADLINE else 7 * 24 * _HOUR
+        is_near = new["time"] == UNDATED or old["time"] == UNDATED or abs(new["time"] - old["time"]) <= span
+        return 1.0 if new["headline"] == old["headline"] and is_near else 0.0
+
+    agreed = 0
+    for slot in range(SLOTS):
+        agreed += new["sketch"][slot] == old["sketch"][slot]
+    jaccard = agreed / SLOTS
+    copied = jaccard / (1 + jaccard) * (new["shingles"] + old["shingles"]) / new["shingles"]
+    if jaccard < MIN_JACCARD or copied < MIN_COPIED:
+        return 0.0
+
+    # The same form filled in for another place, or two notes under one long disclaimer.
+    missing = 0
+    for at in range(new["subject_count"]):
+        bit = new["subjects"][at]
+        missing += not old["words"][bit >> 3] & 1 << (bit & 7)
+    if missing > (0 if new["subjects_in_body"] else new["subject_count"] // 3):
+        return 0.0
+
+    # The same form with other figures.
+    for at in range(FIGURES):
+        figure = new["figures"][at]
+        has_place = has_figure = False
+        for other in range(FIGURES):
+            has_place |= old["figures"][other] >> 16 == figure >> 16
+            has_figure |= old["figures"][other] == figure
+        if figure and has_place and not has_figure:
+            return 0.0
+    return jaccard
+
+
+@kernel
+def find_and_keep(
+    records: np.ndarray,
+    search: bool,
+    kept: np.ndarray,
+    total: int,
+    table: np.ndarray,
+    buckets: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Put in `found` the serial number of each record's original, or keep the record and put -1.
+
+    `kept` is a ring of the latest of `total` originals so far. A bucket of `table` holds 1 + the serial
+    number of the latest original that hashed to it, so that the table follows from the ring alone.
+    """
+    for row in range(len(records)):
+        new = records[row]
+        found[row] = -1
+        bands = 0 if new["tokens"] == 0 else BANDS if new["shingles"] else 1
+        for band in range(bands):
+            value = np.uint64(band)
+            if band == 0:
+                value = new["headline"]
+            elif band == 1:
+                # Bulletins crowd each other out of the sketch's buckets, but not out of this one.
+                for at in range(FIGURES):
+                    value = value * np.uint64(0x100000001B3) + np.uint64(new["figures"][at])
+            else:
+                for slot in range(_BAND * (band - 2), _BAND * (band - 1)):
+                    value = value << np.uint64(8) | np.uint64(new["sketch"][slot])
+            buckets[band, 0] = mix(value) & np.uint64(len(table) - 1)
+        # Read all buckets first, so that their cache misses overlap.
+        for band in range(bands):
+            buckets[band, 1] = np.int64(table[buckets[band, 0]]) - 1
+        best = 0.0
+        for band in range(bands if search else 0):
+            serial = buckets[band, 1]
+            if serial >= 0 and serial >= total - len(kept) and serial != found[row]:
+                score = likeness(new, kept[serial % len(kept)])
+                if score > best or (score == best and serial < found[row]):
+                    best, found[row] = score, serial
+        if found[row] < 0:
+            kept[total % len(kept)] = new
+            total += 1
+            for band in range(bands):
+                table[buckets[band, 0]] = total
