@@ -1,0 +1,1 @@
+"""news.jsonl: model-written news of invented places and bodies, labelled by story (`label`) and `angle`."""
