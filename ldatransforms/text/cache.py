@@ -16,7 +16,7 @@ import numpy as np
 import platformdirs
 import pyarrow as pa
 
-Arrays = dict[str, np.ndarray]
+Arrays = list[np.ndarray]
 
 _VERSIONS_KEPT = 3
 _building = threading.RLock()
@@ -40,7 +40,7 @@ def cached_arrays(name: str, sources: Iterable[bytes], build: Callable[[], Array
                 _write(path, stream)
                 _remove_old_versions(name)
     row = pa.ipc.open_stream(stream).read_next_batch()
-    return {column: row[column].values.to_numpy() for column in row.schema.names}
+    return [column.values.to_numpy() for column in row.columns]
 
 
 def _checksum(stream: pa.Buffer) -> bytes:
@@ -48,9 +48,8 @@ def _checksum(stream: pa.Buffer) -> bytes:
 
 
 def _serialise(arrays: Arrays) -> pa.Buffer:
-    row = pa.record_batch(
-        {name: pa.ListArray.from_arrays([0, array.size], array.ravel()) for name, array in arrays.items()}
-    )
+    columns = [pa.ListArray.from_arrays([0, len(array)], array) for array in arrays]
+    row = pa.record_batch(columns, names=[str(place) for place in range(len(columns))])
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, row.schema) as writer:
         writer.write_batch(row)

@@ -39,11 +39,11 @@ class WordFacts(NamedTuple):
 
 
 def describe(words: pa.StringArray) -> WordFacts:
-    tables = _tables()
+    hashes, order, frequencies, all_tags = _tables()
     # An unknown word's place of -1 reads the blank entry at the end of each table.
-    places = WordIndex(tables["hashes"], tables["places"]).find(hash_strings(words))
-    tags = tables["tags"][places]
-    return WordFacts(tables["frequencies"][places], tags, _IS_NAME[tags], is_number(words), _lengths(words))
+    places = WordIndex(hashes, order).find(hash_strings(words))
+    tags = all_tags[places]
+    return WordFacts(frequencies[places], tags, _IS_NAME[tags], is_number(words), _lengths(words))
 
 
 def is_number(words: pa.StringArray) -> np.ndarray:
@@ -69,8 +69,4 @@ def _build_tables() -> Arrays:
     entries = jieba_data.read_dictionary()
     index = WordIndex.of(pc.utf8_lower(entries["word"]))
     tags = pc.index_in(entries["tag"], pa.array(TAGS)).fill_null(0)
-    return {
-        **index._asdict(),
-        "frequencies": np.append(entries["frequency"], 0).astype(np.int32),
-        "tags": np.append(tags, 0).astype(np.uint8),
-    }
+    return [*index, np.append(entries["frequency"], 0).astype(np.int32), np.append(tags, 0).astype(np.uint8)]

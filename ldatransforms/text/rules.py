@@ -54,7 +54,6 @@ class Rules:
         tags = {word: entry.tag for word, entry in user.items() if word not in non_words}
         self._whole_words = {*mixed_words, *tags} - non_words
         self.entries = build_entries(self._whole_words, non_words)
-        self.has_non_words = bool(non_words)
         if non_words:
             self.tables = self.tables._replace(prefixes=without_words(self.tables.prefixes, list(non_words)))
 

@@ -50,9 +50,7 @@ def _as_strings(column: pa.Array | pa.ChunkedArray) -> pa.StringArray:
 def _tokenize(titles: pa.StringArray, texts: pa.StringArray, rules: Rules, raw: bool) -> Tokens:
     if not raw:
         titles, texts = plain_text(titles), plain_text(texts)
-    sentence_offsets, token_offsets, ids, words = segment(
-        titles, texts, rules.tables, rules.entries, rules.has_non_words
-    )
+    sentence_offsets, token_offsets, ids, words = segment(titles, texts, rules.tables, rules.entries)
     if raw:
         ids = ids.copy()  # a view would keep the kernel's whole buffer
     else:

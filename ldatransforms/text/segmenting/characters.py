@@ -12,10 +12,11 @@ from ldatransforms.text.segmenting.steps import (
     HAN,
     LAST_HAN,
     LETTER,
+    PADDING,
     SENTENCE_END,
     SIGN,
     WORD,
-    step,
+    kernel_step,
 )
 
 # The tables end after the last Chinese character. Their last entry stands for everything beyond.
@@ -106,19 +107,21 @@ def _fold_letter(letter: str) -> str:
     return bare if bare.isascii() else unicodedata.normalize("NFC", lower)
 
 
-@step
-def decode(data: np.ndarray, folds: np.ndarray, characters: np.ndarray, count: int) -> int:
-    """Append the UTF-8 `data` to `characters[:count]`, folded unless `folds` is empty; give the new count."""
-    at = 0
-    while at < len(data):
+@kernel_step
+def decode(
+    data: np.ndarray, offsets: np.ndarray, row: int, folds: np.ndarray, characters: np.ndarray, count: int
+) -> int:
+    """Append a row of UTF-8 to `characters[:count]`, folded unless `folds` is empty; give the new count."""
+    at, stop = np.int64(offsets[row]), offsets[row + 1]
+    while at < stop:
         code = np.int64(data[np.uint64(at)])
         at += 1
-        if code >> 4 == 0b1110 and at + 1 < len(data):
+        if code >> 4 == 0b1110 and at + 1 < stop:
             code = (code & 15) << 12 | (data[np.uint64(at)] & 63) << 6 | data[np.uint64(at + 1)] & 63
             at += 2
         elif code >= 0x80:
             code &= 31
-            while at < len(data) and data[at] >> 6 == 0b10:
+            while at < stop and data[at] >> 6 == 0b10:
                 code = (code << 6 | data[at] & 63) & _CODE_MASK
                 at += 1
         if len(folds):
@@ -132,3 +135,15 @@ def decode(data: np.ndarray, folds: np.ndarray, characters: np.ndarray, count: i
             if code == 0:
                 break
     return count
+
+
+@kernel_step
+def classify(
+    characters: np.ndarray, count: int, kind_of: np.ndarray, kinds: np.ndarray, lengths: np.ndarray
+) -> None:
+    """Give each character its kind and a length of 1, and put the padding after them."""
+    for at in range(count):
+        kinds[at] = kind_of[min(characters[at], np.uint32(_TABLE_SIZE - 1))]
+        lengths[at] = 1
+    for at in range(count, count + PADDING):
+        characters[at], kinds[at], lengths[at] = 0, GAP, 1

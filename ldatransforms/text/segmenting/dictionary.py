@@ -13,8 +13,8 @@ import numpy as np
 from ldatransforms.text import jieba_data
 from ldatransforms.text.cache import Arrays, cached_arrays
 from ldatransforms.text.segmenting import characters, traditional
-from ldatransforms.text.segmenting.hmm import STATES
-from ldatransforms.text.segmenting.prefixes import build_table
+from ldatransforms.text.segmenting.hmm import STATES, Model
+from ldatransforms.text.segmenting.prefixes import Table, build_table
 from ldatransforms.text.segmenting.steps import FIRST_HAN, LAST_HAN
 
 _IMPOSSIBLE = -3.14e100  # jieba's own figure: it is finite, and so decides how ties fall
@@ -24,17 +24,14 @@ class Tables(NamedTuple):
     """Read-only flat arrays. Raw tables have no `folds`.
 
     A word's value in `prefixes` is its place in `weights`, the log probabilities. Place 0 is minus
-    infinity, and place 1 is for a character that starts no word. The last three are the hidden Markov
-    model's log probabilities: by state, by two states, and by character and state.
+    infinity, and place 1 is for a character that starts no word.
     """
 
     folds: np.ndarray
     kinds: np.ndarray
-    prefixes: np.ndarray
+    prefixes: Table
     weights: np.ndarray
-    starts: np.ndarray
-    transitions: np.ndarray
-    emissions: np.ndarray
+    model: Model
 
 
 class Dictionary(NamedTuple):
@@ -48,8 +45,9 @@ class Dictionary(NamedTuple):
 @cache
 def load_dictionary(raw: bool) -> Dictionary:
     arrays = cached_arrays("raw" if raw else "normal", _sources(), lambda: _build(raw))
-    lists = json.loads(arrays.pop("lists").tobytes())
-    return Dictionary(Tables(**arrays), **lists)
+    folds, kinds, seeds, slots, weights, starts, transitions, emissions, lists = arrays
+    tables = Tables(folds, kinds, (seeds, slots), weights, (starts, transitions, emissions))
+    return Dictionary(tables, **json.loads(lists.tobytes()))
 
 
 def _sources() -> Iterator[bytes]:
@@ -76,11 +74,12 @@ def _build(raw: bool) -> Arrays:
     # math.log, as in jieba: NumPy's may differ in the last bit, and so break a tie the other way.
     log_total = math.log(sum(counts))
     weights = [-math.inf, -log_total, *(math.log(level) - log_total for level in levels.tolist())]
-    tables = Tables(folds, kinds, build_table(list(frequencies), places + 2), np.array(weights), *_hmm())
-    return {**tables._asdict(), "lists": np.frombuffer(json.dumps(lists).encode(), np.uint8)}
+    prefixes = build_table(list(frequencies), places + 2)
+    encoded_lists = np.frombuffer(json.dumps(lists).encode(), np.uint8)
+    return [folds, kinds, *prefixes, np.array(weights), *_hmm(), encoded_lists]
 
 
-def _hmm() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _hmm() -> Model:
     starts, transitions, emissions = (jieba_data.read_hmm(part) for part in ("start", "trans", "emit"))
     han = [chr(code) for code in range(FIRST_HAN, LAST_HAN + 1)]
     return (

@@ -1,41 +1,65 @@
 """Words that are matched before any other cutting: a user's, and those such as A股 that mix scripts."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
-from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, build_table, extend, look_up
-from ldatransforms.text.segmenting.steps import DIGIT, LETTER, step
+from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, Table, build_table, extend, hash_of, look_up
+from ldatransforms.text.segmenting.steps import DIGIT, LETTER, kernel_step
 
-IS_WORD = 1
-NOT_A_WORD = 2
-
-
-def build_entries(words: Collection[str], non_words: Collection[str]) -> np.ndarray:
-    """The prefix table of two lists that are normalised and have nothing in common."""
-    return build_table([*words, *non_words], np.repeat([IS_WORD, NOT_A_WORD], [len(words), len(non_words)]))
+_IS_WORD = 1
+_NOT_A_WORD = 2
 
 
-@step
+class Entries(NamedTuple):
+    """`may_start` has a flag for the low 16 bits of each character, which spares most of them a look-up."""
+
+    table: Table
+    may_start: np.ndarray
+    has_non_words: bool
+
+
+def build_entries(words: Collection[str], non_words: Collection[str]) -> Entries:
+    """Compile two lists that are normalised, and have nothing in common."""
+    values = np.repeat([_IS_WORD, _NOT_A_WORD], [len(words), len(non_words)])
+    may_start = np.zeros(1 << 16, bool)
+    may_start[[ord(first[0]) & 0xFFFF for word in words for first in (word, word[0].upper())]] = True
+    return Entries(build_table([*words, *non_words], values), may_start, bool(non_words))
+
+
+@kernel_step
 def is_alphanumeric(kind: np.uint8) -> bool:
     return (kind == LETTER) | (kind == DIGIT)
 
 
-@step
+@kernel_step
 def lower(character: np.uint32) -> np.uint32:
     return np.uint32(character + 32 * (np.uint32(character - ord("A")) < 26))
 
 
-@step
-def entry_end(characters: np.ndarray, kinds: np.ndarray, start: int, entries: np.ndarray) -> int:
+@kernel_step
+def entry_end(characters: np.ndarray, kinds: np.ndarray, start: int, entries: Table) -> int:
     """The end of the longest entry at `start`, or else `start`. No entry ends inside an English word."""
     end = at = start
     prefix_hash = EMPTY_HASH
     while True:
-        prefix_hash = extend(prefix_hash, lower(characters[np.uint64(at)]))
+        prefix_hash = extend(prefix_hash, np.uint64(lower(characters[np.uint64(at)])))
         value, goes_on = look_up(entries, prefix_hash)
         at += 1
-        if value == IS_WORD and not (is_alphanumeric(kinds[at - 1]) and is_alphanumeric(kinds[at])):
+        if value == _IS_WORD and not (is_alphanumeric(kinds[at - 1]) and is_alphanumeric(kinds[at])):
             end = at
         if not goes_on:
             return end
+
+
+@kernel_step
+def split_non_words(characters: np.ndarray, count: int, entries: Table, lengths: np.ndarray) -> None:
+    """Break the words that a user's dictionary rules out into their characters."""
+    at = 0
+    while at < count:
+        stop = at + lengths[at]
+        if look_up(entries, hash_of(characters, at, stop))[0] == _NOT_A_WORD:
+            for inside in range(at, stop):
+                lengths[inside] = 1
+        at = stop

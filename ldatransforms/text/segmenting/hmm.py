@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from ldatransforms.text.segmenting.entries import NOT_A_WORD
-from ldatransforms.text.segmenting.prefixes import hash_of, look_up
-from ldatransforms.text.segmenting.steps import DIGIT, FIRST_HAN, HAN, LETTER, SIGN, step
+from ldatransforms.text.segmenting.prefixes import Table, hash_of, look_up
+from ldatransforms.text.segmenting.steps import DIGIT, FIRST_HAN, HAN, LETTER, SIGN, kernel_step
 
 # A character begins a word, is in its middle, ends it, or is a word by itself.
 STATES = "BMES"
 _B, _M, _E, _S = range(4)
 
+# Flat log probabilities: of the first state, of each state after each, and of each character in each state.
+Model = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-@step
+
+@kernel_step
 def _viterbi(
     characters: np.ndarray,
     start: int,
     stop: int,
-    model: tuple[np.ndarray, np.ndarray, np.ndarray],
+    model: Model,
     lengths: np.ndarray,
 ) -> None:
     """Cut a run of Chinese characters. On a tie the state later in the alphabet wins, as in jieba."""
@@ -49,7 +51,7 @@ def _viterbi(
         lengths[np.uint64(at)] = length
 
 
-@step
+@kernel_step
 def _other_end(characters: np.ndarray, kinds: np.ndarray, at: int, stop: int) -> int:
     """The end of a run of signs, or of a match of `[a-zA-Z0-9]+(\\.[0-9]+)?%?`."""
     if kinds[at] == SIGN:
@@ -65,13 +67,13 @@ def _other_end(characters: np.ndarray, kinds: np.ndarray, at: int, stop: int) ->
     return at + (at < stop and characters[at] == ord("%"))
 
 
-@step
+@kernel_step
 def find_new_words(
     characters: np.ndarray,
     kinds: np.ndarray,
     count: int,
-    prefixes: np.ndarray,
-    model: tuple[np.ndarray, np.ndarray, np.ndarray],
+    prefixes: Table,
+    model: Model,
     lengths: np.ndarray,
 ) -> None:
     """Cut again each stretch of single characters along `lengths`, unless it spells a dictionary word."""
@@ -91,15 +93,3 @@ def find_new_words(
                     at = _other_end(characters, kinds, start, stop)
                     lengths[start] = at - start
         at = stop + lengths[np.uint64(stop)]
-
-
-@step
-def split_non_words(characters: np.ndarray, count: int, entries: np.ndarray, lengths: np.ndarray) -> None:
-    """Break the words that a user's dictionary rules out into their characters."""
-    at = 0
-    while at < count:
-        stop = at + lengths[at]
-        if look_up(entries, hash_of(characters, at, stop))[0] == NOT_A_WORD:
-            for inside in range(at, stop):
-                lengths[inside] = 1
-        at = stop

@@ -1,77 +1,101 @@
-"""A table of words and all their prefixes, in which a look-up takes two loads and no branch.
+"""A table of words and all their prefixes, in which a look-up reads one slot and takes no branch.
 
-It is a cuckoo hash table of uint64 slots. A slot holds 48 bits of a prefix's hash, then 15 bits of
-value (0 unless the prefix is a word), then a bit that says whether longer words start with the prefix.
+It is a perfect hash table: prefixes fall into small buckets, and each bucket has a seed that sends its
+prefixes to slots of their own. A uint64 slot holds 48 bits of a prefix's hash, then its payload: 15 bits
+of value (0 unless the prefix is a word), and a bit that says whether longer words start with the prefix.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ldatransforms.text.segmenting.steps import step
+from ldatransforms.text.segmenting.steps import kernel_step
 from ldatransforms.text.tokens import offsets_of
+
+Table = tuple[np.ndarray, np.ndarray]  # uint8 seeds and uint64 slots
 
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 _PAYLOAD_BITS = np.uint64(16)
 _HALF = np.uint64(32)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_SLOTS_PER_PREFIX = 2.3  # insertion fails below 2
-_MOST_EVICTIONS = 2000
 
 
-@step
-def extend(prefix_hash: np.uint64, character: np.uint32) -> np.uint64:
+@kernel_step
+def extend(prefix_hash: np.uint64, character: np.uint64) -> np.uint64:
     """The hash of a prefix with one more character."""
     product = (prefix_hash ^ character) * _ODD
     return product ^ (product >> _HALF)
 
 
-@step
+@kernel_step
 def hash_of(characters: np.ndarray, start: int, stop: int) -> np.uint64:
     word_hash = EMPTY_HASH
     for at in range(start, stop):
-        word_hash = extend(word_hash, characters[np.uint64(at)])
+        word_hash = extend(word_hash, np.uint64(characters[np.uint64(at)]))
     return word_hash
 
 
-@step
-def _slots(prefix_hash: np.uint64, size: np.uint64) -> tuple[np.uint64, np.uint64]:
-    return ((prefix_hash >> _HALF) * size) >> _HALF, (((prefix_hash * _ODD) >> _HALF) * size) >> _HALF
+@kernel_step
+def _slot(seeds: np.ndarray, size: int, prefix_hash: np.uint64) -> np.uint64:
+    seed = seeds[(prefix_hash >> _HALF) * np.uint64(len(seeds)) >> _HALF]
+    return ((prefix_hash ^ seed * _ODD) * _ODD >> _HALF) * np.uint64(size) >> _HALF
 
 
-@step
-def look_up(table: np.ndarray, prefix_hash: np.uint64) -> tuple[np.int64, np.int64]:
+@kernel_step
+def look_up(table: Table, prefix_hash: np.uint64) -> tuple[np.int64, np.int64]:
     """A prefix's value or 0, and 1 if longer words start with it or else 0."""
-    first, second = _slots(prefix_hash, np.uint64(len(table)))
-    mark = prefix_hash << _PAYLOAD_BITS
-    nearest = min(table[first] ^ mark, table[second] ^ mark)
-    payload = np.int64(nearest) * (nearest >> _PAYLOAD_BITS == 0)
+    seeds, slots = table
+    rest = slots[_slot(seeds, len(slots), prefix_hash)] ^ prefix_hash << _PAYLOAD_BITS
+    payload = np.int64(rest) * (rest >> _PAYLOAD_BITS == 0)
     return payload >> 1, payload & 1
 
 
-def build_table(words: Sequence[str], values: np.ndarray) -> np.ndarray:
+@kernel_step
+def look_up_many(table: Table, hashes: np.ndarray, count: int, payloads: np.ndarray) -> None:
+    """The payload of each prefix, or 0. In loops this short, many cache misses are waited for at once."""
+    seeds, slots = table
+    for index in range(count):
+        payloads[index] = _slot(seeds, len(slots), hashes[index])
+    for index in range(count):
+        payloads[index] = slots[payloads[index]]
+    for index in range(count):
+        rest = payloads[index] ^ hashes[index] << _PAYLOAD_BITS
+        payloads[index] = rest * np.uint64(rest >> _PAYLOAD_BITS == 0)
+
+
+def build_table(words: Sequence[str], values: np.ndarray) -> Table:
     """The table of non-empty `words`, each with its value from 1 to 32,767."""
     hashes, payloads = _prefixes(words, values)
     hashes, owners = np.unique(hashes, return_inverse=True)
-    slots = hashes << _PAYLOAD_BITS
-    np.bitwise_or.at(slots, owners, payloads)
-    size = int(_SLOTS_PER_PREFIX * len(hashes)) + 1
-    while (tenants := _place(hashes, size)) is None:
-        size += size // 8 + 1
-    return np.append(slots, np.uint64(0))[tenants]
+    filled = hashes << _PAYLOAD_BITS
+    np.bitwise_or.at(filled, owners, payloads)
+    size = len(hashes) * 5 // 4 + 8
+    while (seeds := _choose_seeds(hashes, size)) is None:
+        size += size // 8
+    slots = np.zeros(size, np.uint64)
+    slots[_slots(seeds, size, hashes)] = filled
+    return _read_only(seeds), _read_only(slots)
 
 
-def without_words(table: np.ndarray, words: Sequence[str]) -> np.ndarray:
-    """A read-only copy of `table` in which `words` are at most prefixes."""
+def without_words(table: Table, words: Sequence[str]) -> Table:
+    """A copy of `table` in which `words` are at most prefixes."""
     hashes, payloads = _prefixes(words, np.ones(len(words), np.int64))
     hashes = hashes[payloads > 1]
-    table = table.copy()
-    for slots in _slots.py_func(hashes, np.uint64(len(table))):  # type: ignore[attr-defined]
-        marks = hashes << _PAYLOAD_BITS
-        held = (table[slots] ^ marks) >> _PAYLOAD_BITS == 0
-        table[slots[held]] &= marks[held] | np.uint64(1)
-    table.flags.writeable = False
-    return table
+    seeds, slots = table[0], table[1].copy()
+    places, marks = _slots(seeds, len(slots), hashes), hashes << _PAYLOAD_BITS
+    held = (slots[places] ^ marks) >> _PAYLOAD_BITS == 0
+    slots[places[held]] &= marks[held] | np.uint64(1)
+    return seeds, _read_only(slots)
+
+
+# The same arithmetic on whole arrays builds the tables, with nothing more to compile.
+_extend_all = extend.py_func  # type: ignore[attr-defined]
+_slots = _slot.py_func  # type: ignore[attr-defined]
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False  # like a table from the cache, so that one compiled signature fits both
+    return array
 
 
 def _prefixes(words: Sequence[str], values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,25 +107,28 @@ def _prefixes(words: Sequence[str], values: np.ndarray) -> tuple[np.ndarray, np.
     hashes = np.empty(len(characters), np.uint64)
     places, running = offsets[:-1], np.full(len(words), EMPTY_HASH)
     while len(places):
-        hashes[places] = running = extend.py_func(running, characters[places])  # type: ignore[attr-defined]
+        hashes[places] = running = _extend_all(running, characters[places])
         goes_on = payloads[places] == 1
         places, running = places[goes_on] + 1, running[goes_on]
     return hashes, payloads
 
 
-def _place(hashes: np.ndarray, size: int) -> np.ndarray | None:
-    """Which hash is in each slot, or -1. None if they do not fit."""
-    choices = np.stack(_slots.py_func(hashes, np.uint64(size)))  # type: ignore[attr-defined]
-    chosen = np.zeros(len(hashes), np.uint8)
-    tenants = np.full(size, -1)
-    homeless = np.arange(len(hashes))
-    for _ in range(_MOST_EVICTIONS):
-        if not len(homeless):
-            return tenants
-        slots = choices[chosen[homeless], homeless]
-        evicted = tenants[slots]
-        tenants[slots] = homeless
-        housed = tenants[slots] == homeless
-        homeless = np.concatenate([homeless[~housed], evicted[housed & (evicted >= 0)]])
-        chosen[homeless] ^= 1
-    return None
+def _choose_seeds(hashes: np.ndarray, size: int) -> np.ndarray | None:
+    """Seeds that give each of the sorted `hashes` its own slot, or None if some bucket has no such seed."""
+    seeds = np.zeros(len(hashes) // 2 + 1, np.uint8)
+    buckets = ((hashes >> _HALF) * np.uint64(len(seeds)) >> _HALF).astype(np.int64)
+    bucket_sizes = np.bincount(buckets)[buckets]
+    taken, claims = np.zeros(size, bool), np.empty(size, np.int64)
+    for bucket_size in np.unique(bucket_sizes)[::-1]:  # the largest first, while there is most room
+        waiting = np.flatnonzero(bucket_sizes == bucket_size).reshape(-1, bucket_size)
+        for seed in range(256):
+            seeds[buckets[waiting[:, 0]]] = seed
+            slots = _slots(seeds, size, hashes[waiting])
+            claims[slots] = waiting
+            fits = ((claims[slots] == waiting) & ~taken[slots]).all(axis=1)
+            taken[slots[fits]] = True
+            if not len(waiting := waiting[~fits]):
+                break
+        else:
+            return None
+    return seeds

@@ -6,28 +6,31 @@ branch costs more than a look-up, and stops the next look-ups from overlapping w
 
 import numpy as np
 
-from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, extend, look_up
-from ldatransforms.text.segmenting.steps import SIGN, step
+from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, Table, extend, look_up_many
+from ldatransforms.text.segmenting.steps import SIGN, kernel_step
 
 LONGEST_WORD = 16
 _USUAL_LENGTHS = 4  # few words are longer
+_IN_NO_WORD = 1 << 31  # a bit that negative numbers have, and no character
 
 
-@step
+@kernel_step
 def find_words(
     characters: np.ndarray,
     kinds: np.ndarray,
-    prefixes: np.ndarray,
+    count: int,
+    prefixes: Table,
     values: np.ndarray,
     depths: np.ndarray,
     starts: np.ndarray,
     hashes: np.ndarray,
+    payloads: np.ndarray,
 ) -> None:
     """Set `values[n - 1, i]` to the value of the n characters from i, for each n up to `depths[i]`.
 
-    `starts` and `hashes` are scratch space, and the length of `depths` is the article's.
+    The last three are scratch space.
     """
-    live = len(depths)
+    live = count
     for at in range(live):
         starts[at] = at
         hashes[at] = EMPTY_HASH
@@ -35,22 +38,24 @@ def find_words(
         for at in range(live):
             values[depth, at] = 0
     for depth in range(LONGEST_WORD):
+        for index in range(live):
+            at = np.uint64(starts[index] + depth)
+            outside_run = (kinds[at] - SIGN) & _IN_NO_WORD
+            hashes[index] = extend(hashes[index], np.uint64(characters[at] | outside_run))
+        look_up_many(prefixes, hashes, live, payloads)
         kept = np.uint64(0)
         for index in range(live):
-            start = starts[index]
-            at = np.uint64(start + depth)
-            prefix_hash = extend(hashes[index], np.uint32(characters[at] * (kinds[at] >= SIGN)))
-            values[depth, start], goes_on = look_up(prefixes, prefix_hash)
-            depths[start] = depth + 1
-            starts[kept] = start
-            hashes[kept] = prefix_hash
-            kept += np.uint64(goes_on)
+            start, payload = starts[index], payloads[index]
+            values[depth, start], depths[start] = payload >> np.uint64(1), depth + 1
+            starts[kept], hashes[kept] = start, hashes[index]
+            kept += payload & np.uint64(1)
         live = np.int64(kept)
 
 
-@step
+@kernel_step
 def choose_words(
     kinds: np.ndarray,
+    count: int,
     values: np.ndarray,
     depths: np.ndarray,
     weights: np.ndarray,
@@ -61,7 +66,6 @@ def choose_words(
 
     This is `jieba.Tokenizer.calc`, with the same sums in the same order. The longer word wins a tie.
     """
-    count = len(depths)
     for at in range(count, count + _USUAL_LENGTHS):
         scores[at] = 0.0
     following = 0.0
@@ -80,5 +84,5 @@ def choose_words(
         score = weights[max(values[0, at], np.uint16(best == -np.inf))] + following
         best_length += (1 - best_length) * (score > best)
         in_run = kinds[at] >= SIGN
-        scores[at] = following = max(best, score) if in_run else 0.0
+        scores[at] = following = max(best, score) * in_run
         lengths[at] += (best_length - lengths[at]) * in_run

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ldatransforms.text.segmenting.entries import entry_end, is_alphanumeric, lower
-from ldatransforms.text.segmenting.steps import DIGIT, GAP, HAN, LETTER, SENTENCE_END, WORD, step
+from ldatransforms.text.segmenting.prefixes import Table
+from ldatransforms.text.segmenting.steps import DIGIT, GAP, HAN, LETTER, SENTENCE_END, WORD, kernel_step
 
 
-@step
+@kernel_step
 def _joins(characters: np.ndarray, kinds: np.ndarray, piece: int, at: int) -> bool:
     """Whether the sign at `at` joins the letters and digits from `piece` to those after it."""
     sign, before, after = characters[at], kinds[at - 1], kinds[at + 1]
@@ -25,7 +26,7 @@ def _joins(characters: np.ndarray, kinds: np.ndarray, piece: int, at: int) -> bo
     return sign == ord("'") or sign == ord("&")
 
 
-@step
+@kernel_step
 def _word_end(characters: np.ndarray, kinds: np.ndarray, at: int) -> int:
     while True:
         piece = at
@@ -36,7 +37,7 @@ def _word_end(characters: np.ndarray, kinds: np.ndarray, at: int) -> int:
         at += 1
 
 
-@step
+@kernel_step
 def _starts_link(characters: np.ndarray, start: int, stop: int) -> bool:
     if characters[stop] == ord(":"):
         return characters[stop + 1] == characters[stop + 2] == ord("/")
@@ -47,7 +48,7 @@ def _starts_link(characters: np.ndarray, start: int, stop: int) -> bool:
     )
 
 
-@step
+@kernel_step
 def _ends_sentence(characters: np.ndarray, kinds: np.ndarray, at: int) -> bool:
     """Whether this is more than a dot in a name, the dot after an initial, or a wrapped line."""
     if characters[at] == ord("."):
@@ -64,18 +65,27 @@ def _ends_sentence(characters: np.ndarray, kinds: np.ndarray, at: int) -> bool:
     return not ord("a") <= characters[at] <= ord("z")
 
 
-@step
+@kernel_step
 def scan(
-    characters: np.ndarray, kinds: np.ndarray, count: int, entries: np.ndarray, lengths: np.ndarray
+    characters: np.ndarray,
+    kinds: np.ndarray,
+    count: int,
+    entries: Table,
+    may_start_entry: np.ndarray,
+    lengths: np.ndarray,
 ) -> None:
     """Mark entries, numbers and words in alphabets as WORD, and links as GAP, each with its length."""
     at = 0
     while at < count:
-        stop = entry_end(characters, kinds, at, entries)
-        kind = kinds[np.uint64(at)]
+        kind, stop = kinds[np.uint64(at)], at
+        if may_start_entry[np.uint16(characters[np.uint64(at)])]:
+            stop = entry_end(characters, kinds, at, entries)
+        elif (kind == HAN) | (kind == GAP):
+            at += 1
+            continue
         if stop > at:
             kind = np.uint8(WORD)
-        elif kind != HAN and is_alphanumeric(kind):
+        elif is_alphanumeric(kind):
             stop, kind = _word_end(characters, kinds, at), np.uint8(WORD)
             if _starts_link(characters, at, stop):
                 kind = np.uint8(GAP)
@@ -92,7 +102,7 @@ def scan(
             at += 1
 
 
-@step
+@kernel_step
 def scan_raw(characters: np.ndarray, count: int, lengths: np.ndarray) -> None:
     """Outside its runs, jieba keeps only CR LF together."""
     for at in range(count):

@@ -6,22 +6,29 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.kernels.hashing import utf8_buffers
-from ldatransforms.kernels.jit import kernel_with
-from ldatransforms.text.segmenting.characters import decode
+from ldatransforms.kernels.jit import kernel
+from ldatransforms.text.segmenting.characters import classify, decode
 from ldatransforms.text.segmenting.dictionary import Tables
-from ldatransforms.text.segmenting.hmm import find_new_words, split_non_words
-from ldatransforms.text.segmenting.prefixes import hash_of
+from ldatransforms.text.segmenting.entries import Entries, split_non_words
+from ldatransforms.text.segmenting.hmm import find_new_words
+from ldatransforms.text.segmenting.numbering import (
+    Words,
+    as_strings,
+    empty_words,
+    fill_slots,
+    hash_tokens,
+    list_tokens,
+    number_tokens,
+)
 from ldatransforms.text.segmenting.route import LONGEST_WORD, choose_words, find_words
 from ldatransforms.text.segmenting.scan import scan, scan_raw
-from ldatransforms.text.segmenting.steps import GAP, PADDING, SENTENCE_END, WORD, step
-from ldatransforms.text.tokens import offsets_of
-
-_FIRST_SLOTS = 1 << 10
+from ldatransforms.text.segmenting.steps import PADDING
 
 
 class Segments(NamedTuple):
-    """Sentence s is `words[ids[token_offsets[s]:token_offsets[s + 1]]]`, and article i has the sentences
-    from `sentence_offsets[i]`: its title, and at least one more. `words` are in order of first use.
+    """Sentence s is `words[ids[token_offsets[s]:token_offsets[s + 1]]]`.
+
+    Article i has the sentences from `sentence_offsets[i]`: its title, and at least one more.
     """
 
     sentence_offsets: np.ndarray
@@ -30,137 +37,76 @@ class Segments(NamedTuple):
     words: pa.StringArray
 
 
-def segment(
-    titles: pa.StringArray, texts: pa.StringArray, tables: Tables, entries: np.ndarray, has_non_words: bool
-) -> Segments:
+def segment(titles: pa.StringArray, texts: pa.StringArray, tables: Tables, entries: Entries) -> Segments:
     """Cut each `title + "\\n" + text`. Neither array may hold a null."""
-    title_buffers, text_buffers = utf8_buffers(titles), utf8_buffers(texts)
+    title_bytes, text_bytes = utf8_buffers(titles), utf8_buffers(texts)
     # No article has more characters than bytes. Pages of these arrays that stay unused cost no memory.
-    sizes = np.diff(title_buffers[1]).astype(np.int64) + np.diff(text_buffers[1]) + 1
+    sizes = np.diff(title_bytes[1]).astype(np.int64) + np.diff(text_bytes[1]) + 1
     longest, total = sizes.max(initial=0) + PADDING, sizes.sum()
-    scratch = (
-        *(np.empty(longest, dtype) for dtype in "u4 u1 i4 u1 u4 u8 f8".split()),
-        np.empty((LONGEST_WORD, longest), np.uint16),
-    )
-    sentence_offsets, token_offsets = (
-        np.zeros(len(sizes) + 1, np.int64),
-        np.empty(total + len(sizes) + 1, np.int64),
-    )
-    ids, spellings, word_ends = (
-        np.empty(total, np.int32),
-        np.empty(total, np.uint32),
-        np.empty(total + 1, np.int32),
-    )
-    word_ends[0] = token_offsets[0] = 0
-    words = _segment(
-        title_buffers,
-        text_buffers,
-        tuple(tables),
-        entries,
-        has_non_words,
-        scratch,
-        (sentence_offsets, token_offsets, ids),
-        (np.empty(total, np.uint64), word_ends, spellings),
-    )
+    scratch = tuple(np.empty(longest, dtype) for dtype in ("u4", "u1", "i4", "u1", "u4", "u8", "u8", "f8"))
+    values = np.empty((LONGEST_WORD, longest), np.uint16)
+    sentence_offsets, token_offsets = np.zeros(len(sizes) + 1, np.int64), np.empty(2 * total + 1, np.int64)
+    token_offsets[0] = 0
+    ids, words = np.empty(total, np.int32), empty_words(total)
+    found = (sentence_offsets, token_offsets, ids)
+    known = _segment(title_bytes, text_bytes, tuple(tables), tuple(entries), (*scratch, values), found, words)
     token_offsets = token_offsets[: sentence_offsets[-1] + 1]
-    return Segments(
-        sentence_offsets, token_offsets, ids[: token_offsets[-1]], _strings(spellings, word_ends[: words + 1])
-    )
+    return Segments(sentence_offsets, token_offsets, ids[: token_offsets[-1]], as_strings(words, known))
 
 
-def _strings(characters: np.ndarray, offsets: np.ndarray) -> pa.StringArray:
-    characters = characters[: offsets[-1]]
-    widths = 1 + (characters >= 0x80).view(np.uint8) + (characters >= 0x800) + (characters >= 0x10000)
-    data = characters.tobytes().decode("utf-32-le").encode()
-    byte_offsets = offsets_of(widths)[offsets].astype(np.int32)
-    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(byte_offsets), pa.py_buffer(data))
-
-
-@step
-def _slot_of(word_hash: np.uint64, slots: np.ndarray, word_hashes: np.ndarray) -> np.uint64:
-    """Where a word's id is in an open-addressed table, or the free slot where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    slot = word_hash & mask
-    while slots[slot] >= 0 and word_hashes[np.uint64(slots[slot])] != word_hash:
-        slot = (slot + np.uint64(1)) & mask
-    return slot
-
-
-@kernel_with(no_cfunc_wrapper=True)
+@kernel
 def _segment(
-    titles: tuple,
-    texts: tuple,
-    tables: tuple,
-    entries: np.ndarray,
-    has_non_words: bool,
-    scratch: tuple,
-    found: tuple,
-    spelt: tuple,
+    titles: tuple, texts: tuple, tables: tuple, entries: tuple, scratch: tuple, found: tuple, words: Words
 ) -> int:
-    """Fill `found` and `spelt`, and return the number of distinct words."""
+    """Fill `found` and `words`, and return the number of words.
+
+    Each step passes over one article's `characters`, and leaves in `lengths[i]` the length of the token,
+    gap or sentence end that starts at i.
+    """
     (title_data, title_offsets), (text_data, text_offsets) = titles, texts
-    folds, kind_of, prefixes, weights = tables[:4]
-    characters, kinds, lengths, depths, starts, hashes, scores, values = scratch
+    folds, kind_of, prefixes, weights, model = tables
+    entry_table, may_start_entry, has_non_words = entries
+    characters, kinds, lengths, depths, starts, hashes, numbers, scores, values = scratch
     sentence_offsets, token_offsets, ids = found
-    word_hashes, word_ends, spellings = spelt
     slots = np.empty(0, np.int32)
-    sentences = tokens = words = 0
+    zero = sentences = known = np.int64(0)  # a literal 0 would compile each step a second time
     for article in range(len(sentence_offsets) - 1):
-        title = title_data[title_offsets[article] : title_offsets[article + 1]]
-        title_end = decode(title, folds, characters, np.int64(0))
+        title_end = decode(title_data, title_offsets, article, folds, characters, zero)
         characters[title_end] = ord("\n")
-        count = decode(
-            text_data[text_offsets[article] : text_offsets[article + 1]], folds, characters, title_end + 1
-        )
-        for at in range(count):
-            kinds[at] = kind_of[min(characters[at], np.uint32(len(kind_of) - 1))]
-            lengths[at] = 1
-        for at in range(count, count + PADDING):
-            characters[at], kinds[at], lengths[at] = 0, GAP, 1
+        count = decode(text_data, text_offsets, article, folds, characters, title_end + 1)
+        classify(characters, count, kind_of, kinds, lengths)
 
         if len(folds):
-            scan(characters, kinds, count, entries, lengths)
+            scan(characters, kinds, count, entry_table, may_start_entry, lengths)
         else:
             scan_raw(characters, count, lengths)
-        find_words(characters, kinds, prefixes, values, depths[:count], starts, hashes)
-        choose_words(kinds, values, depths[:count], weights, scores, lengths)
-        find_new_words(characters, kinds, count, prefixes, tables[4:], lengths)
+        find_words(characters, kinds, count, prefixes, values, depths, starts, hashes, numbers)
+        choose_words(kinds, count, values, depths, weights, scores, lengths)
+        find_new_words(characters, kinds, count, prefixes, model, lengths)
         if has_non_words:
-            split_non_words(characters, count, entries, lengths)
+            split_non_words(characters, count, entry_table, lengths)
 
-        if len(slots) < 2 * (words + count):
-            size = _FIRST_SLOTS
-            while size < 4 * (words + count):
+        tokens, ends = list_tokens(kinds, lengths, count, starts, numbers)
+        hash_tokens(characters, lengths, starts[:tokens], hashes)
+        if len(slots) < 2 * (known + tokens):
+            size = 1024
+            while size < 3 * (known + tokens):
                 size *= 2
             slots = np.empty(size, np.int32)
-            for slot in range(size):
-                slots[slot] = -1
-            for word in range(words):
-                slots[_slot_of(word_hashes[word], slots, word_hashes)] = word
+            fill_slots(slots, words[0], known)
+        first = token_offsets[sentences]
+        known = number_tokens(characters, lengths, starts[:tokens], hashes, slots, words, known, ids[first:])
 
-        at = np.int64(0)
-        for part_end in (title_end, count):
-            first_sentence = sentences
-            while at < part_end:
-                stop = at + lengths[np.uint64(at)]
-                kind = kinds[np.uint64(at)]
-                if kind >= WORD:
-                    word_hash = hash_of(characters, at, stop)
-                    slot = _slot_of(word_hash, slots, word_hashes)
-                    if slots[slot] < 0:
-                        slots[slot], word_hashes[words] = words, word_hash
-                        for place in range(stop - at):
-                            spellings[word_ends[words] + place] = characters[at + place]
-                        word_ends[words + 1] = word_ends[words] + stop - at
-                        words += 1
-                    ids[np.uint64(tokens)] = slots[slot]
-                    tokens += 1
-                elif kind == SENTENCE_END and at > title_end and tokens > token_offsets[sentences]:
-                    sentences += 1
-                    token_offsets[sentences] = tokens
-                at = stop
-            if sentences == first_sentence or tokens > token_offsets[sentences]:
+        title_tokens = 0
+        while title_tokens < tokens and starts[title_tokens] < title_end:
+            title_tokens += 1
+        sentences += 1
+        token_offsets[sentences] = first + title_tokens
+        for end in numbers[:ends]:
+            if token_offsets[sentences] < first + np.int64(end) < first + tokens:
                 sentences += 1
-                token_offsets[sentences] = tokens
+                token_offsets[sentences] = first + np.int64(end)
+        sentences += 1
+        token_offsets[sentences] = first + tokens
         sentence_offsets[article + 1] = sentences
-    return words
+    return known  # type: ignore[return-value]

@@ -2,9 +2,9 @@
 
 from ldatransforms.kernels.jit import kernel_with
 
-# A step allocates nothing and is called only by other kernels. Without reference counts and wrappers
-# it runs faster, and compiles in half the time.
-step = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# A step allocates nothing and is called only by other kernels. Without numba's reference counts and
+# wrappers it runs faster, and compiles in half the time.
+kernel_step = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 GAP = 0  # between words
 SENTENCE_END = 1
