@@ -82,10 +82,8 @@ def _is_repeated(tokens: Tokens, sentences: Sentences) -> np.ndarray:
 
 
 def _subjects(tokens: Tokens, kinds: np.ndarray, sentences: Sentences, is_repeated: np.ndarray) -> np.ndarray:
-    """The main words of each article's own sentences. Titles are left out, since many end in the site's name."""
-    dropped = is_repeated | sentences.is_credit
-    dropped[tokens.sentence_offsets[:-1]] = True
-    own = _without(tokens, sentences, dropped)
+    """The main words of each article's title and of the sentences that are its own."""
+    own = _without(tokens, sentences, is_repeated | sentences.is_credit)
     counts = np.zeros(len(kinds))
     for start in range(0, len(own.ids), _TOKENS_AT_ONCE):
         counts += np.bincount(own.ids[start : start + _TOKENS_AT_ONCE], minlength=len(kinds))

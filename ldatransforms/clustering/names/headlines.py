@@ -33,21 +33,26 @@ _SENTENCE_END = re.compile(r"[。！？\n]|(?<=[a-z]{3})[.!?](?:\s|$)")
 _CREDIT_LINE = re.compile(
     r"\W*(?:来源|作者|编辑|责任编辑|记者|发布时间|时间)\s*[:：]|[\W\d年月日]*$|By [A-Z]"
 )
-_LEAD_WIDTH = 100
 
 
 def article_headlines(batch: pa.RecordBatch | pa.Table) -> pa.StringArray:
     """One line for each article, of at most `MAX_CHARACTERS`; empty only if it has no words at all."""
-    headlines = _one_line(plain_text(_strings(batch["title"])))
-    untrimmed = pc.match_substring_regex(headlines, _MAY_NEED_TRIMMING)
-    trimmed = [trim_title(title) for title in headlines.filter(untrimmed).to_pylist()]
-    headlines = pc.replace_with_mask(headlines, untrimmed, pa.array(trimmed, pa.string()))
+    headlines = pc.utf8_slice_codeunits(trim_titles(batch["title"]), 0, MAX_CHARACTERS)
     untitled = pc.invert(pc.match_substring_regex(headlines, r"[\pL\pN]"))
     if untitled.true_count and "text" in batch.schema.names:
         openings = pc.utf8_slice_codeunits(plain_text(_strings(batch["text"].filter(untitled))), 0, 1000)
         leads = pa.array([first_sentence(text) for text in openings.to_pylist()], pa.string())
         headlines = pc.replace_with_mask(headlines, untitled, _one_line(leads))
     return headlines
+
+
+def trim_titles(titles: pa.Array | pa.ChunkedArray) -> pa.StringArray:
+    """`trim_title` for each title, on one line and without markup."""
+    lines = _one_line(plain_text(_strings(titles)))
+    is_short = pc.less_equal(pc.utf8_length(lines), 2 * MAX_CHARACTERS)
+    untrimmed = pc.and_(is_short, pc.match_substring_regex(lines, _MAY_NEED_TRIMMING))
+    trimmed = [trim_title(title) for title in lines.filter(untrimmed).to_pylist()]
+    return pc.replace_with_mask(lines, untrimmed, pa.array(trimmed, pa.string()))
 
 
 def trim_title(title: str) -> str:
@@ -84,17 +89,17 @@ def _is_suffix(head: str, separator: str, tail: str, after_site: bool) -> bool:
     return is_set_off and is_word and tail_width <= 12 and head_width > 2 * tail_width
 
 
-def first_sentence(text: str) -> str:
-    """The first sentence that is no credit or dateline, cut at a comma or a space if it is long."""
+def first_sentence(text: str, width: int = 100) -> str:
+    """The first sentence that is no credit or dateline, cut at a comma or a space if it is wider than `width`."""
     for sentence in _SENTENCE_END.split(text):
         lead = _LABELS.sub("", _DATELINE.sub("", sentence.strip(), 1)).strip()
         if _width(lead) >= 8 and not _CREDIT_LINE.match(lead):
             break
     else:
         lead = text.strip()
-    if _width(lead) <= _LEAD_WIDTH:
+    if _width(lead) <= width:
         return lead
-    start = lead[: _LEAD_WIDTH * len(lead) // _width(lead)]
+    start = lead[: width * len(lead) // _width(lead)]
     cut = max(start.rfind(mark) for mark in "，；,; ")
     return (start[:cut] if cut > len(start) // 2 else start) + "…"
 
@@ -107,7 +112,7 @@ def _width(text: str) -> int:
 def _one_line(strings: pa.StringArray) -> pa.StringArray:
     visible = pc.replace_substring_regex(strings, r"[\x{200b}\x{feff}]+", "")
     spaced = pc.replace_substring_regex(visible, r"[\pZ\p{Cc}]+", " ")
-    return pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(spaced), 0, MAX_CHARACTERS)
+    return pc.utf8_trim_whitespace(spaced)
 
 
 def _strings(column: pa.Array | pa.ChunkedArray) -> pa.StringArray:

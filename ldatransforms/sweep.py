@@ -1,0 +1,113 @@
+"""Clustering a stored result again at other thresholds, with its own model, to see which fits its labels."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from ldatransforms import progress, stages
+from ldatransforms.articles.order import SHARD_BYTES
+from ldatransforms.articles.schema import article_schema
+from ldatransforms.clustering.evaluation.labels import compare, id_column, labels_of
+from ldatransforms.clustering.evaluation.metrics import Scores
+from ldatransforms.clustering.settings import ClusterSettings
+from ldatransforms.clustering.state import ClusterState
+from ldatransforms.kernels.threads import map_threads
+from ldatransforms.results import Results
+from ldatransforms.store.shards import Shard, as_batch, read_part, spill
+
+MIN_GAIN = 0.005
+_STEP = 1.25
+_STEPS_EACH_WAY = 4
+_MOST_STEPS = 16
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`scores` by rising threshold. `recommended` is the `current` one, unless another gains `MIN_GAIN`."""
+
+    scores: dict[float, Scores]
+    current: float
+    recommended: float
+
+
+def sweep_thresholds(
+    results: Results, label: str = "label", level: str = "story", thresholds: Sequence[float] = ()
+) -> Sweep:
+    """Score the result's own threshold and `thresholds` by B-cubed F1. Nothing is refitted or written.
+
+    By default it tries four on each side, and goes on while the best is the last one tried. Each score is
+    that of `run --model` with that threshold on the same articles.
+    """
+    column = id_column(level)
+    settings = ClusterSettings.from_dict(results.summary.get("settings", {}).get("clusters", {}))
+    current = settings.effective_threshold
+    for threshold in thresholds:
+        replace(settings, threshold=threshold)  # refuses a bad one before the long work
+    labels = labels_of(results.articles([label]), label)
+    scores: dict[float, Scores] = {}
+
+    with tempfile.TemporaryDirectory(prefix="newstopics-") as scratch:
+        shards = _prepare(results, settings, scratch)
+
+        def score_all(wanted: Sequence[float]) -> None:
+            new = sorted(set(wanted) - scores.keys())
+            with progress.task("Trying thresholds", len(new)) as advance:
+                for threshold in new:
+                    clusters = _cluster(shards, replace(settings, threshold=threshold), column, scratch)
+                    scores[threshold] = compare(labels, clusters).scores
+                    advance(1)
+
+        def best() -> float:
+            return max(scores, key=lambda value: (scores[value].bcubed_f1, -abs(value - current)))
+
+        steps = range(-_STEPS_EACH_WAY, _STEPS_EACH_WAY + 1)
+        score_all([current, *(thresholds or [_stepped(current, step) for step in steps])])
+        for step in () if thresholds else range(_STEPS_EACH_WAY + 1, _MOST_STEPS + 1):
+            if best() in (min(scores), max(scores)):
+                score_all([_stepped(current, step if best() == max(scores) else -step)])
+    gains = scores[best()].bcubed_f1 - scores[current].bcubed_f1 >= MIN_GAIN
+    return Sweep(dict(sorted(scores.items())), current, best() if gains else current)
+
+
+def _stepped(threshold: float, steps: int) -> float:
+    """Steps multiply the odds, so that no number of them leaves the range from 0 to 1."""
+    odds = threshold / (1 - threshold) * _STEP**steps
+    return min(float(f"{odds / (1 + odds):.2g}"), 0.99) if steps else threshold
+
+
+def _prepare(results: Results, settings: ClusterSettings, scratch: str) -> list[Shard]:
+    """The articles without their labels, in working files, as the clusterer takes them."""
+    model = results.model
+
+    def prepare(shard: Shard) -> Shard:
+        shard = stages.add_topics(stages.add_tokens(shard, model.tokenizer, 1), model, 1)
+        return stages.add_features(shard, model, settings)
+
+    with progress.task("Reading the articles"):
+        batches = _shard_sized(results.article_parts(article_schema().names))
+        return map_threads(prepare, [spill(batch, f"{scratch}/{at}") for at, batch in enumerate(batches)])
+
+
+def _shard_sized(parts: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
+    """A feed's files may hold a few articles each, or a whole month's."""
+    waiting: list[pa.RecordBatch] = []
+    size = 0
+    for part in parts:
+        for batch in part.to_batches(500):
+            waiting.append(batch)
+            size += batch.nbytes
+            if size >= SHARD_BYTES:
+                yield as_batch(pa.Table.from_batches(waiting))
+                waiting, size = [], 0
+    if waiting:
+        yield as_batch(pa.Table.from_batches(waiting))
+
+
+def _cluster(shards: list[Shard], settings: ClusterSettings, column: str, scratch: str) -> pa.ChunkedArray:
+    with tempfile.TemporaryDirectory(dir=scratch) as own, closing(ClusterState(settings, own)) as state:
+        return pa.chunked_array(
+            read_part(shard, [column])[column] for shard in stages.add_clusters(shards, state)
+        )
