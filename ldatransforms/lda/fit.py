@@ -1,17 +1,27 @@
 """From tokens to a topic model."""
 
-import math
-
 import numpy as np
 
+from ldatransforms.lda.choosing.candidates import by_harmonic_mean, by_perplexity
+from ldatransforms.lda.choosing.growth import by_growth
+from ldatransforms.lda.choosing.spectrum import by_spectrum
 from ldatransforms.lda.coherence import npmi_coherence
-from ldatransforms.lda.counts import TopicCounts
-from ldatransforms.lda.gibbs.fit import fit_gibbs
+from ldatransforms.lda.corpus import Corpus
 from ldatransforms.lda.model import TopicModel
-from ldatransforms.lda.settings import LdaSettings
+from ldatransforms.lda.refresh import refresh_topics
+from ldatransforms.lda.settings import LdaSettings, default_topics
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import build_vocabulary
+
+__all__ = ["fit_topics", "refresh_topics"]
+
+_SEARCHES = {
+    "auto": by_spectrum,
+    "harmonic-mean": by_harmonic_mean,
+    "perplexity": by_perplexity,
+    "growth": by_growth,
+}
 
 
 def fit_topics(
@@ -21,22 +31,17 @@ def fit_topics(
     boilerplate: np.ndarray,
     threads: int | None = None,
 ) -> TopicModel:
-    """Fit a model to all of `tokens`. `tokenizer` and `boilerplate` say how they were made."""
+    """Fit a model to all of `tokens`. `tokenizer` and `boilerplate` say how they were made.
+
+    Any corpus gives a model, if only one with no words. The result does not depend on `threads`.
+    """
     vocabulary = build_vocabulary(tokens)
-    offsets, word_ids = vocabulary.encode(tokens)
-    topics = settings.topics if isinstance(settings.topics, int) else min(64, math.isqrt(len(tokens)) + 1)
-    if len(word_ids):
-        counts = fit_gibbs(
-            offsets,
-            word_ids,
-            len(vocabulary),
-            topics,
-            sweeps=settings.sweeps,
-            seed=settings.seed,
-            threads=threads,
-            paper_priors=settings.paper_priors,
-        )
-    else:
-        counts = TopicCounts(np.zeros((0, topics), np.float32), np.full(topics, 1 / topics), 0.01, 0, 0.0)
-    coherence = npmi_coherence(counts.word_topic, offsets, word_ids)
-    return TopicModel(tokenizer, vocabulary, boilerplate, counts, coherence, settings)
+    corpus = Corpus(*vocabulary.encode(tokens), len(vocabulary))
+    topics = settings.topics if isinstance(settings.topics, int) else default_topics(len(tokens))
+    counts = k_curve = None
+    if isinstance(settings.topics, str) and corpus.words:
+        choice = _SEARCHES[settings.topics](corpus, settings, threads)
+        topics, counts, k_curve = choice.topics, choice.counts, choice.curve(settings.topics)
+    counts = counts or corpus.fit(topics, settings, threads)
+    coherence = npmi_coherence(counts.word_topic, corpus.offsets, corpus.word_ids)
+    return TopicModel(tokenizer, vocabulary, boilerplate, counts, coherence, settings, k_curve)

@@ -11,7 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ldatransforms.kernels.jit import kernel
-from ldatransforms.kernels.simd import LANES, aligned_zeros, load, padded, prefetch, splat, store, total
+from ldatransforms.kernels.simd import (
+    LANES,
+    aligned_zeros,
+    load,
+    maximum,
+    padded,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 from ldatransforms.kernels.threads import even_ranges, map_threads, thread_count
 from ldatransforms.lda.counts import TopicCounts
 from ldatransforms.lda.vector_math import exp_digamma, transpose_rows
@@ -38,13 +48,20 @@ class WordTable:
     doc_topic_prior: np.ndarray
 
     @staticmethod
+    def blank(words: int, doc_topic_prior: np.ndarray) -> "WordTable":
+        return WordTable(aligned_zeros((words, padded(len(doc_topic_prior))), np.float32), doc_topic_prior)
+
+    @staticmethod
     def of(counts: TopicCounts) -> "WordTable":
-        words, topics = counts.word_topic.shape
-        table = aligned_zeros((words, padded(topics)), np.float32)
-        if words:
-            probabilities = counts.word_probabilities()
-            np.divide(probabilities, probabilities.sum(axis=1, keepdims=True), out=table[:, :topics])
-        return WordTable(np.maximum(table, LEAST_ENTRY, out=table), counts.doc_topic_prior)
+        """The table of `counts.word_probabilities()`."""
+        words = WordTable.blank(len(counts.word_topic), counts.doc_topic_prior)
+        smoothed = words.table[:, : counts.topics]
+        np.add(counts.word_topic, np.float32(counts.topic_word_prior), out=smoothed)
+        if len(smoothed):
+            scales = np.zeros(words.table.shape[1], np.float32)
+            scales[: counts.topics] = 1 / smoothed.sum(axis=0, dtype=np.float64)
+            normalise_rows(words.table, scales)
+        return words
 
 
 class Assignments(NamedTuple):
@@ -64,7 +81,7 @@ def assign_topics(
     *,
     mean_field: bool = False,
     start: np.ndarray | None = None,
-    tolerance: float = 0.003,
+    tolerance: float = 0.01,
     threads: int | None = None,
 ) -> Assignments:
     """Iterate each article until less than `tolerance` of its tokens change topic.
@@ -108,6 +125,20 @@ def infer_mixtures(bags: Bags, words: WordTable, threads: int | None = None) -> 
 
 
 @kernel
+def normalise_rows(table: np.ndarray, scales: np.ndarray) -> None:
+    """`table *= scales`, and then each row scaled to a sum of 1 and raised to `LEAST_ENTRY`."""
+    stride = len(scales)
+    for row in range(0, table.size, stride):
+        sums = splat(0.0)
+        for topic in range(0, stride, LANES):
+            sums += load(table, row + topic) * load(scales, topic)
+        whole = splat(total(sums))
+        for topic in range(0, stride, LANES):
+            share = load(table, row + topic) * load(scales, topic) / whole
+            store(table, row + topic, maximum(share, splat(LEAST_ENTRY)))
+
+
+@kernel
 def _assign_articles(
     offsets: np.ndarray,
     word_ids: np.ndarray,
@@ -139,10 +170,10 @@ def _assign_articles(
         for at in range(0, width, LANES):
             for lane in range(LANES):
                 entry = first + at + lane
-                count = word_counts[entry] if at + lane < size else np.float32(0)
+                uses = word_counts[entry] if at + lane < size else np.float32(0)
                 starts[lane] = word_ids[entry if at + lane < size else first] * stride
-                scratch[counts_at + at + lane] = count
-                length += count
+                scratch[counts_at + at + lane] = uses
+                length += uses
                 if entry + LANES < len(word_ids):
                     for topic in range(0, stride, LANES):
                         prefetch(table, word_ids[entry + LANES] * stride + topic)

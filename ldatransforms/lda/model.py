@@ -79,6 +79,13 @@ class TopicModel:
             mixtures[first:last] = infer_mixtures(bags, self._word_table, threads)
         return mixtures, np.diff(offsets)
 
+    def counts_of(self, vocabulary: Vocabulary) -> np.ndarray:
+        """`counts.word_topic` with a row for each word of another vocabulary; zeros for words it lacks."""
+        places = self.vocabulary.lookup(vocabulary.words)
+        word_topic = np.zeros((len(vocabulary), self.topics), np.float32)
+        word_topic[places >= 0] = self.counts.word_topic[places[places >= 0]]
+        return word_topic
+
     def topics_table(self, words: int = 20) -> pa.Table:
         """Each topic's top `words` with their probabilities, its share of the tokens and its coherence."""
         word_topic, prior = self.counts.word_topic, self.counts.topic_word_prior

@@ -1,5 +1,6 @@
 """How a topic model is fitted."""
 
+import math
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -25,6 +26,7 @@ class LdaSettings:
         growth_entropy: Sigma of "growth": a word whose topic is more uncertain than this, in nats,
             goes into the next new topic.
         growth_interval: c of "growth": the passes between new topics.
+        growth_as_published: Keep "growth" to the paper's rule alone, which stops too early on clean data.
     """
 
     topics: int | str | None = None
@@ -36,6 +38,7 @@ class LdaSettings:
     folds: int = 5
     growth_entropy: float = 0.3
     growth_interval: int = 5
+    growth_as_published: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "candidates", tuple(self.candidates))
@@ -66,6 +69,11 @@ class LdaSettings:
 
 def _is_topic_count(value: object) -> bool:
     return isinstance(value, Integral) and 1 <= int(value) <= MAX_TOPICS
+
+
+def default_topics(articles: int) -> int:
+    """K for a corpus of this size: its square root, up to 64. Tan and Wang find 60 for 3,800 reports."""
+    return min(math.isqrt(max(articles - 1, 0)) + 1, 64)
 
 
 def sample_limits(settings: LdaSettings) -> tuple[int, int] | None:

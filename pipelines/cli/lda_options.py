@@ -65,6 +65,11 @@ def add_lda_options(parser: argparse.ArgumentParser) -> None:
         metavar="C",
         help="the passes between growth's new topics (default: %(default)s)",
     )
+    group.add_argument(
+        "--growth-as-published",
+        action="store_true",
+        help="grow by the paper's rule alone, with no second tries and no dropping of needless topics",
+    )
 
 
 def lda_settings(args: argparse.Namespace, paper_priors: bool = False) -> LdaSettings:
@@ -79,4 +84,5 @@ def lda_settings(args: argparse.Namespace, paper_priors: bool = False) -> LdaSet
         folds=args.folds,
         growth_entropy=args.growth_entropy,
         growth_interval=args.growth_interval,
+        growth_as_published=args.growth_as_published,
     )

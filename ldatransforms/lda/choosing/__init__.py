@@ -1,0 +1,1 @@
+"""Ways to choose the number of topics, K."""

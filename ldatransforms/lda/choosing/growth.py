@@ -1,0 +1,108 @@
+"""Choosing K by growing it during variational EM, after Xin, Yang and Xie (2015)."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ldatransforms.lda.choosing.curve import Choice
+from ldatransforms.lda.corpus import Corpus
+from ldatransforms.lda.counts import TopicCounts
+from ldatransforms.lda.inference import WordTable, infer_mixtures
+from ldatransforms.lda.prediction import word_chances
+from ldatransforms.lda.settings import MAX_TOPICS, LdaSettings
+from ldatransforms.lda.variational.fit import EmState, random_start, run_em
+from ldatransforms.lda.variational.steps import maximise
+from ldatransforms.progress import task
+from ldatransforms.text.bags import Bags
+from ldatransforms.text.tokens import rows_of
+
+_FIRST_TOPICS = 10
+_LEAST_GAIN = 2e-3  # of the bound, from one more topic
+_ARTICLE_SEEDS = 3
+
+
+def by_growth(corpus: Corpus, settings: LdaSettings, threads: int | None = None) -> Choice:
+    """Every `growth_interval` passes, add a topic of the most uncertain words, until the bound converges.
+
+    That rule alone stops early on clean data, since a topic that has swallowed two true ones holds their
+    words with certainty. So unless `growth_as_published`, a step that gains nothing is tried again with
+    the words that a badly explained article has in excess, and topics that later ones made needless are
+    dropped at the end.
+    """
+    seeds = 0 if settings.growth_as_published else _ARTICLE_SEEDS
+    scores: dict[int, float] = {}
+
+    def trained(counts: TopicCounts) -> TopicCounts:
+        for _ in range(settings.growth_interval):
+            state = EmState(counts)
+            statistics, _ = state.expect(corpus.bags, threads)
+            counts = maximise(counts, state.words, statistics, settings.paper_priors)
+        scores[counts.topics] = max(counts.log_likelihood, scores.get(counts.topics, -np.inf))
+        return counts
+
+    def grown(counts: TopicCounts) -> TopicCounts | None:
+        weights = _new_topics(counts, corpus.bags, settings.growth_entropy, seeds, threads)
+        tries = (trained(_with_topic(counts, topic)) for topic in weights)
+        return next((larger for larger in tries if _is_better(larger, counts)), None)
+
+    limit = min(len(corpus), corpus.words, MAX_TOPICS)
+    start = random_start(corpus.words, min(_FIRST_TOPICS, limit), settings.seed, settings.paper_priors)
+    with task("Growing topics") as advance:
+        counts = trained(start)
+        while counts.topics < limit and (larger := grown(counts)):
+            counts = larger
+            advance(1)
+        while (
+            seeds and counts.topics > 1 and not _is_better(counts, fewer := trained(_without_least(counts)))
+        ):
+            counts = fewer
+    finish = EmState(replace(counts, sweeps=0), settings.paper_priors, settings.sweeps)
+    return Choice(counts.topics, "variational bound", scores, run_em(corpus.bags, finish, threads).result())
+
+
+def _is_better(larger: TopicCounts, smaller: TopicCounts) -> bool:
+    return larger.log_likelihood - smaller.log_likelihood > _LEAST_GAIN * abs(smaller.log_likelihood)
+
+
+def _new_topics(
+    counts: TopicCounts, bags: Bags, least_entropy: float, article_seeds: int, threads: int | None
+) -> Iterator[np.ndarray]:
+    """The word weights of each new topic that is worth a try."""
+    entropy = word_entropy(counts.word_topic)
+    if (entropy > least_entropy).any():
+        yield entropy * (entropy > least_entropy)
+    mixtures, rows = infer_mixtures(bags, WordTable.of(counts), threads), rows_of(bags.offsets)
+    expected = word_chances(counts, mixtures, bags) * np.bincount(rows, bags.counts)[rows]
+    misfits = np.bincount(rows, bags.counts * np.log(bags.counts / expected))
+    for article in np.argsort(-misfits, kind="stable")[:article_seeds]:
+        entries = slice(*bags.offsets[article : article + 2])
+        excess = np.zeros(len(entropy), np.float32)
+        excess[bags.word_ids[entries]] = np.maximum(bags.counts[entries] - expected[entries], 0)
+        if excess.any():
+            yield excess
+
+
+def word_entropy(word_topic: np.ndarray) -> np.ndarray:
+    """The entropy of each word's P(topic | word), in nats."""
+    shares = word_topic / np.maximum(word_topic.sum(axis=1, keepdims=True), np.float32(1e-30))
+    return -(shares * np.log(np.maximum(shares, np.float32(1e-30)))).sum(axis=1)
+
+
+def _with_topic(counts: TopicCounts, weights: np.ndarray) -> TopicCounts:
+    """One more topic, with the mean size and the mean alpha of the others."""
+    size = counts.word_topic.sum(dtype=np.float64) / counts.topics
+    return replace(
+        counts,
+        word_topic=np.column_stack([counts.word_topic, weights * np.float32(size / weights.sum())]),
+        doc_topic_prior=np.pad(counts.doc_topic_prior, (0, 1), "mean"),
+    )
+
+
+def _without_least(counts: TopicCounts) -> TopicCounts:
+    least = counts.word_topic.sum(axis=0).argmin()
+    return replace(
+        counts,
+        word_topic=np.delete(counts.word_topic, least, axis=1),
+        doc_topic_prior=np.delete(counts.doc_topic_prior, least),
+    )

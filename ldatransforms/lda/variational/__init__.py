@@ -1,0 +1,1 @@
+"""Fitting LDA by variational EM, in one process or over shards."""
