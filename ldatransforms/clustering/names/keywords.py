@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.clustering.names.titles import NOT_LETTERS
 from ldatransforms.text import credits
 from ldatransforms.text.lexicon import TAGS, describe
 from ldatransforms.text.salient import salient_words
@@ -22,7 +23,7 @@ monday tuesday wednesday thursday friday saturday sunday http https www com cn h
 """.split()
 _NEVER = pa.array(_REPORTING)
 _SELDOM = pa.array(credits.LABELS + credits.STRONG)
-_IS_QUANTITY = r"^[0-9.]+[a-z%]{0,2}$|^[0-9.]+[^\x00-\x7f]{1,2}$|^[^\pL]*$"
+_IS_QUANTITY = rf"^[0-9{NOT_LETTERS}]+(?:[a-z]{{0,2}}|[^\x00-\x7f]{{1,2}})$"
 
 # By the first letter of jieba's tag. Words that it does not know are mostly names, and English.
 _WEIGHT_OF_CLASS = {"": 1.0, "n": 1.0, "j": 1.0, "v": 0.75, "l": 0.7, "s": 0.6, "b": 0.6, "i": 0.5, "a": 0.4}

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.clustering.names.headlines import article_headlines
+from ldatransforms.clustering.names.titles import NOT_LETTERS
 from ldatransforms.clustering.reprints.sketches import FINGERPRINT, UNDATED, sketch_articles
 from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.text.sentences import read_sentences, word_kinds
@@ -24,7 +25,7 @@ def fingerprints(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> np.ndarray
     """A `FINGERPRINT` record for each article."""
     records = np.zeros(len(tokens), FINGERPRINT)
     headlines = batch["headline"] if "headline" in batch.schema.names else article_headlines(batch)
-    letters = pc.replace_substring_regex(pc.utf8_normalize(headlines, "NFKC"), r"[^\pL\pN]+", "")
+    letters = pc.replace_substring_regex(pc.utf8_normalize(headlines, "NFKC"), f"[{NOT_LETTERS}]+", "")
     records["headline"] = hash_strings(_whole(pc.utf8_lower(letters)))
     records["time"] = batch["published"].cast(pa.int64()).fill_null(UNDATED).to_numpy()
     kinds = word_kinds(tokens.words)

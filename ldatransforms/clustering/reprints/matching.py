@@ -8,28 +8,36 @@ from ldatransforms.kernels.jit import kernel
 
 MIN_JACCARD = 0.5
 MIN_COPIED = 0.7
+MIN_JACCARD_IF_SAME_HEADLINE = 0.4
 
 _BAND = 4
 BANDS = SLOTS // _BAND + 2
 _HOUR = 3_600_000_000
+_SAME_DAY = 20
+_SAME_WEEK = 7 * 24
 _SHORT_HEADLINE = 6
 
 
 @kernel
 def likeness(new: np.void, old: np.void) -> float:
     """How closely `new` copies `old`, up to 1, or 0 if it is no reprint of it."""
+    is_dated = new["time"] != UNDATED and old["time"] != UNDATED
+    hours = abs(new["time"] - old["time"]) / _HOUR if is_dated else 0.0
+    same_headline = new["headline"] == old["headline"]
     if new["shingles"] == 0:
         # A short headline may head a daily column, so it is a copy on the same day only.
-        span = 20 * _HOUR if new["tokens"] < _SHORT_HEADLINE else 7 * 24 * _HOUR
-        is_near = new["time"] == UNDATED or old["time"] == UNDATED or abs(new["time"] - old["time"]) <= span
-        return 1.0 if new["headline"] == old["headline"] and is_near else 0.0
+        is_near = hours <= (_SAME_DAY if new["tokens"] < _SHORT_HEADLINE else _SAME_WEEK)
+        return 1.0 if same_headline and is_near else 0.0
 
     agreed = 0
     for slot in range(SLOTS):
         agreed += new["sketch"][slot] == old["sketch"][slot]
     jaccard = agreed / SLOTS
     copied = jaccard / (1 + jaccard) * (new["shingles"] + old["shingles"]) / new["shingles"]
-    if jaccard < MIN_JACCARD or copied < MIN_COPIED:
+    is_same_piece = (
+        same_headline and is_dated and hours <= _SAME_DAY and jaccard >= MIN_JACCARD_IF_SAME_HEADLINE
+    )
+    if not is_same_piece and (jaccard < MIN_JACCARD or copied < MIN_COPIED):
         return 0.0
 
     # The same form filled in for another place, or two notes under one long disclaimer.

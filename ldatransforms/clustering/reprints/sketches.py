@@ -4,12 +4,12 @@ import numpy as np
 
 from ldatransforms.kernels.hashing import mix
 from ldatransforms.kernels.jit import kernel
-from ldatransforms.text.sentences import CONTENT, FIGURE, Sentences
+from ldatransforms.text.sentences import CONTENT, FIGURE, SINGLE, Sentences
 from ldatransforms.text.tokens import Tokens
 
 SLOTS = 64
 FIGURES = 24
-SUBJECTS = 8
+SUBJECTS = 12
 WORD_BITS = 512
 MIN_SHINGLES = 8
 UNDATED = np.iinfo(np.int64).min
@@ -98,12 +98,16 @@ def _sketch_articles(
             if figures < FIGURES and (content >= 3 or title_words[sentence] > 0 or sentence == title):
                 figures = _note_figures(ids[start:stop], word_hashes, kinds, record["figures"], figures)
 
+        # The title's words and figures that the body bears out, or failing that all its words.
         for at in range(first, first + lengths[title]):
             if kinds[ids[at]] >= CONTENT and last_body[ids[at]] == article:
                 record["subjects_in_body"] = 1
         for at in range(first, first + lengths[title]):
-            counts = last_body[ids[at]] == article or not record["subjects_in_body"]
-            if kinds[ids[at]] >= CONTENT and counts and record["subject_count"] < SUBJECTS:
+            if record["subjects_in_body"]:
+                is_subject = kinds[ids[at]] != SINGLE and last_body[ids[at]] == article
+            else:
+                is_subject = kinds[ids[at]] >= CONTENT
+            if is_subject and record["subject_count"] < SUBJECTS:
                 record["subjects"][record["subject_count"]] = word_hashes[ids[at]] % np.uint64(WORD_BITS)
                 record["subject_count"] += 1
 

@@ -1,0 +1,112 @@
+"""Taking a site's name, channels and tags off a page's title."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.text.markup import plain_text
+
+# Spaces, punctuation and symbols, for a character class. Arrow takes a millisecond to compile \pL.
+NOT_LETTERS = r"\x00-/:-@\[-`{-\x{bf}\x{2000}-\x{3004}\x{3008}-\x{303f}\x{ff01}-\x{ff0f}\x{ff1a}-\x{ff20}"
+
+_LONGEST_TRIMMED = 300
+
+# A hyphen between letters or digits is no separator.
+_SEPARATOR = re.compile(
+    r"(\s*(?:[|｜丨_]+|(?<=\s)[-–—－]+(?=\s)|--+|—+|(?<![A-Za-z0-9])[-–－]|[-–－](?=[一-鿿]))\s*)"
+)
+_OUTLET = (
+    r"网|网站|之家|在线|热线|门户|[日晚时商早周快晨子字]报|周刊|周末|杂志|客户端|电视台|\.(?:com|cn|net|org)"
+)
+_IS_OUTLET = re.compile(rf"(?<![电落联断入上法])(?:{_OUTLET})$", re.IGNORECASE)
+_IS_SECTION = re.compile(
+    rf"(?:{_OUTLET}|频道|新闻|资讯|财经|视频|论坛|社区|博客|专栏|百科|知乎|文库|新闻中心|手机版|首页|体育|娱乐)$",
+    re.IGNORECASE,
+)
+_TAGS = re.compile(r"[^,，]{1,8}(?:[,，][^,，]{1,8}){2,}[,，]?|(?:[^,，]{1,8},)+")
+_NEUTRAL = r"快讯|组图|高清组图|多图|图|图文|视频|[附含]视频|附图|全文|转载|转发|转|原创|独家|最新|滚动|双语|video|photos?|update ?\d*"
+_OPENING = rf"(?:{_NEUTRAL}|原标题|breaking)"
+_LABELS = re.compile(
+    rf"^(?:[【\[(（](?:{_NEUTRAL})[】\])）]|{_OPENING}\s*[:：|｜丨])\s*"
+    rf"|\s*[【\[(（](?:{_NEUTRAL}|\d+图|图[|/].{{1,4}}|\d)[】\])）]$|\.(?:pptx?|docx?|pdf|html?)$",
+    re.IGNORECASE,
+)
+_MAY_NEED_TRIMMING = rf"(?i)[-|｜丨_–—－]|[】\])）]$|^[【\[(（]|^{_OPENING}|\.[a-z]{{3,4}}$"
+_ODD_SPACE = (
+    r"[\x00-\x1f\x7f-\xa0\x{1680}\x{2000}-\x{200b}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}]|  |^ | $"
+)
+
+
+def trim_titles(titles: pa.Array | pa.ChunkedArray) -> pa.StringArray:
+    """`trim_title` for each title, on one line and without markup."""
+    titles = titles.combine_chunks() if isinstance(titles, pa.ChunkedArray) else titles
+    lines = plain_text(titles.fill_null(""))
+    is_short = pc.less_equal(pc.utf8_length(lines), _LONGEST_TRIMMED)
+    may_change = pc.or_(
+        pc.match_substring_regex(lines, _ODD_SPACE),
+        pc.and_(is_short, pc.match_substring_regex(lines, _MAY_NEED_TRIMMING)),
+    )
+    trimmed = [trim_title(one_line(title)) for title in lines.filter(may_change).to_pylist()]
+    return pc.replace_with_mask(lines, may_change, pa.array(trimmed, pa.string()))
+
+
+def trim_title(title: str) -> str:
+    """Drop the names and tags that a site puts around a title, and labels such as (图)."""
+    if len(title) > _LONGEST_TRIMMED:
+        return title
+    pieces = _SEPARATOR.split(title)
+    if len(pieces) > 1 and _IS_OUTLET.search(pieces[0]) and width(pieces[0]) <= min(16, width(pieces[2]) / 2):
+        pieces = pieces[2:]
+    whole = len(pieces)
+    # Whatever follows the site's name is its motto.
+    for at in range(2, len(pieces), 2):
+        if (
+            _IS_OUTLET.search(pieces[at])
+            and width(pieces[at]) <= 24
+            and width("".join(pieces[: at - 1])) >= 16
+        ):
+            pieces = pieces[: at - 1]
+            break
+    while len(pieces) > 1 and _is_suffix("".join(pieces[:-2]), *pieces[-2:], in_list=len(pieces) < whole):
+        pieces = pieces[:-2]
+    return without_labels("".join(pieces)) or title
+
+
+def _is_suffix(head: str, separator: str, tail: str, in_list: bool) -> bool:
+    head_width, tail_width, mark = width(head), width(tail), separator.strip()[0]
+    if not tail:
+        return True
+    if head_width < 8:
+        return False
+    if _IS_SECTION.search(tail) and tail_width <= (24 if mark in "|｜丨_" or separator[-1] == " " else 16):
+        return True
+    if head.isascii() and tail.isascii():
+        # "Storm closes port - Harbour Times", but not "Storm closes port - and the airport".
+        words = tail.split()
+        is_name = all(word[0].isupper() or word in ("of", "the", "&") for word in words)
+        return (
+            (separator[-1] == " " or mark == "|") and is_name and len(words) <= 5 and head_width > tail_width
+        )
+    if mark in "|｜丨_":
+        if mark == "_" and head[-1].isascii() and tail[0].isascii() and not in_list:
+            return False
+        return tail_width <= 20 and head_width >= (1 if in_list else 1.5) * tail_width
+    if separator[-1] == " ":
+        return tail_width <= 20 and head_width >= 1.5 * tail_width and not tail[0].isdigit()
+    # A bare hyphen or a dash also joins names, scores and subtitles: 勒布朗-詹姆斯, 歼-20.
+    is_section = in_list and mark != "—" and tail_width <= 8 and not tail[0].isascii()
+    return head_width >= 20 and (is_section or (mark == "-" and bool(_TAGS.fullmatch(tail))))
+
+
+def without_labels(line: str) -> str:
+    return _LABELS.sub("", line).strip()
+
+
+def one_line(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", re.sub("[\u200b\ufeff]", "", text)).split())
+
+
+def width(text: str) -> int:
+    """Columns in a terminal, near enough: a Chinese character says as much as two letters."""
+    return (len(text.encode()) + len(text)) // 2
