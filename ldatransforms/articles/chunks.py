@@ -19,9 +19,12 @@ from ldatransforms.articles.records import UNDECODABLE, Block, Record
 from ldatransforms.articles.schema import REJECTED_SCHEMA, article_schema
 from ldatransforms.articles.settings import FIELDS, ReadSettings
 from ldatransforms.articles.tally import EMPTY, Tally
-from ldatransforms.articles.values import filled, typed_column, valid_text
+from ldatransforms.articles.values import filled, matches, typed_column, valid_text
 
 NO_COLUMN = "no column for a title or text; name one with --field"
+TOTALS = "a row of totals"
+
+_TOTALS = r"(?i)^\s*((grand |sub)?totals?|合计|合計|总计|總計|小计|小計)[:：]?\s*$"
 
 
 class Chunk(NamedTuple):
@@ -56,10 +59,21 @@ def rejections(records: Sequence[Record], settings: ReadSettings) -> Chunk:
     )
 
 
-def _faults(fields: Fields, titles: pa.StringArray, texts: pa.StringArray) -> dict[int, str]:
+def _is_empty_page(fields: Fields, row: int) -> bool:
+    """Whether a record without words still stands for a page: it has an address, or an id and a time."""
+    values = fields.block.record(row).values
+    url, id, time = (any(map(values.get, fields.names(field))) for field in ("url", "id", "published"))
+    blank = any(name in values for name in fields.names("title", "text"))
+    return fields.block.read_before or (blank and (url or (id and time)))
+
+
+def _faults(
+    fields: Fields, titles: pa.StringArray, texts: pa.StringArray, wordless: list[int]
+) -> dict[int, str]:
     """Why rows are no articles."""
-    empty = EMPTY if fields.groups["title"] or fields.groups["text"] else NO_COLUMN
-    faults = dict.fromkeys(np.flatnonzero(~(filled(titles) | filled(texts))).tolist(), empty)
+    empty = EMPTY if fields.names("title", "text") else NO_COLUMN
+    faults = {row: empty for row in wordless if not _is_empty_page(fields, row)}
+    faults |= dict.fromkeys(np.flatnonzero(matches(titles, _TOTALS) & ~filled(texts)).tolist(), TOTALS)
     sizes = pc.add(pc.binary_length(titles), pc.binary_length(texts)).to_numpy()
     for row in np.flatnonzero(sizes > limits.MAX_RECORD_CHARACTERS).tolist():
         if len(titles[row].as_py()) + len(texts[row].as_py()) > limits.MAX_RECORD_CHARACTERS:
@@ -100,7 +114,11 @@ def to_chunk(block: Block, settings: ReadSettings) -> Chunk:
     fields = Fields(block, settings)
     titles, texts = (fields.read(field).fill_null("") for field in ("title", "text"))
     fields.check_nothing_ignored(titles, texts)
-    faults = _faults(fields, titles, texts)
+    wordless = np.flatnonzero(~(filled(titles) | filled(texts))).tolist()
+    faults = _faults(fields, titles, texts, wordless)
+    garbled = np.flatnonzero(looks_garbled(titles) | looks_garbled(texts)).tolist()
+    # Nearly any bytes are valid in this encoding, so there garbling is the only sign that it was wrong.
+    faults |= {row: UNDECODABLE for row in garbled if block.record(row).origin.encoding == "cp1252"}
     published = read_published(fields)
     batch = _articles(fields, titles, texts, published.times)
 
@@ -110,8 +128,12 @@ def to_chunk(block: Block, settings: ReadSettings) -> Chunk:
     kept = published.within(settings)
     kept[list(faults)] = False
 
-    garbled = np.flatnonzero(looks_garbled(titles) | looks_garbled(texts)).tolist()
-    troubles = {"date": published.unreadable, "repaired": fields.repairs, "garbled": garbled}
+    troubles = {
+        "date": published.unreadable,
+        "repaired": fields.repairs,
+        "garbled": garbled,
+        "wordless": wordless,
+    }
     rows = {trouble: sorted(row for row in found if kept[row]) for trouble, found in troubles.items()}
     examples = {trouble: block.where(found[0]) for trouble, found in rows.items() if found}
     if rows["date"]:
@@ -127,6 +149,7 @@ def to_chunk(block: Block, settings: ReadSettings) -> Chunk:
         unreadable_dates=len(rows["date"]),
         repaired=len(rows["repaired"]),
         garbled=len(rows["garbled"]),
+        wordless=len(rows["wordless"]),
         columns=fields.used,
         named={field: "" if name else columns for field, name in fields.named.items()},
         examples=examples,

@@ -7,18 +7,35 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_BARE_EPOCH = datetime(1970, 1, 1)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _MICROSECOND = timedelta(microseconds=1)
 _YEARS = range(1800, 2200)
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _ZONE_HOURS = {
     **dict.fromkeys(("z", "ut", "utc", "gmt"), 0),
-    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
-    **{"bst": 1, "cet": 1, "cest": 2, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11},
+    "est": -5,
+    "edt": -4,
+    "cst": -6,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
+    "bst": 1,
+    "cet": 1,
+    "cest": 2,
+    "hkt": 8,
+    "sgt": 8,
+    "jst": 9,
+    "kst": 9,
+    "aest": 10,
+    "aedt": 11,
 }
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d|$)|\d{8}T\d{4}")
+_YEAR_FIRST = re.compile(r"\s*(\d{4})[-/年](\d\d?)[-/月](\d\d?)(?:日 ?| )(\d\d?):(\d\d)(?::(\d\d))?\s*")
 _NUMBER = re.compile(r"(?:/date\()?(\d{5,19})(\.\d+)?(?:[+-]\d{4})?(?:\)/)?")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -37,7 +54,8 @@ _DATES = [
 _EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)(?:/(\d\d?)/(\d{4}|\d\d)|-(\d\d?)-(\d{4}))(?![\d/])")
 _CLOCK = re.compile(
     r"(?P<before>上午|下午|凌晨|早上|中午|晚上|晚间|傍晚|[ap]m)? ?(?<![\d+])(?P<hour>\d\d?)"
-    r"(?:[:时時点點] ?(?P<minute>\d\d?)(?:[:分](?P<second>\d\d?)(?P<fraction>\.\d+)?)?|[时時点點]|(?= ?[ap]\.?m\b))"
+    r"(?:[:时時点點] ?(?P<minute>\d\d?)(?:[:分](?P<second>\d\d?)(?P<fraction>\.\d+)?)?"
+    r"|[时時点點]|(?= ?[ap]\.?m\b))"
     r" ?(?P<after>[ap]\.?m\b\.?)? ?\(?(?P<zone>[a-z]{1,4}(?![a-z]))? ?"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d:]))?"
 )
@@ -65,7 +83,7 @@ def is_ambiguous(text: str) -> bool:
 
 
 def evident_order(texts: Iterable[str]) -> str | None:
-    """ "dmy" or "mdy", if dates such as 25/12/2024 show one and none shows the other."""
+    """The order, "dmy" or "mdy", if dates such as 25/12/2024 show one and none shows the other."""
     pairs = filter(None, map(_either_order, texts))
     orders = {"dmy" if first > 12 else "mdy" for first, second in pairs if (first > 12) != (second > 12)}
     return orders.pop() if len(orders) == 1 else None
@@ -133,11 +151,14 @@ def _from_words(text: str, zone: ZoneInfo, order: str | None) -> datetime | None
 
 
 def _moment(text: str, zone: ZoneInfo, order: str | None) -> datetime | None:
-    if _ISO.match(text):
-        try:
+    try:  # the commonest forms first, for speed
+        if _ISO.match(text):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
+        if plain := _YEAR_FIRST.fullmatch(text):
+            year, month, day, hour, minute, second = map(int, plain.groups("0"))
+            return datetime(year, month, day, hour, minute, second)
+    except ValueError:
+        pass
     text = _tidy(text)
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "")
@@ -155,7 +176,10 @@ def parse_time(text: str, zone: ZoneInfo, order: str | None = None) -> int | Non
         return None
     if moment is None or moment.year not in _YEARS:
         return None
-    return microseconds(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+    if moment.tzinfo:
+        return microseconds(moment)
+    # Twice as fast as attaching the zone.
+    return (moment - _BARE_EPOCH - (zone.utcoffset(moment) or timedelta())) // _MICROSECOND
 
 
 def microseconds(moment: datetime) -> int:

@@ -77,12 +77,31 @@ class Fields:
         self.groups = {field: [group for _, group in sorted(ranked[field].items())] for field in FIELDS}
         self.groups["label"] = []
         self.groups |= {field: [] for field, column in settings.fields.items() if not column}
-        self.groups |= {field: [[name]] for field, name in self.named.items() if name}
+        self._lacking = {field: self._rows_without(name) for field, name in self.named.items() if name}
+        for field, rows in self._lacking.items():
+            self.groups[field] = [[self.named[field] or ""], *(self.groups[field] if rows.any() else [])]
         self._summaries_only = min(ranked["text"], default=0) >= SUMMARY_RANK
 
     def _find(self, wanted: str) -> str | None:
         alike = (name for name in self._columns if plain_name(name) == plain_name(wanted))
         return wanted if wanted in self._columns else next(alike, None)
+
+    def _rows_without(self, name: str) -> np.ndarray:
+        """Which records have no such key at all, as opposed to a blank value."""
+        rows = np.zeros(self.block.rows, bool)
+        for row in np.flatnonzero(self.strings(name).is_null()).tolist():
+            rows[row] = self.block.record(row).values.keys().isdisjoint([name, name.partition(".")[0]])
+        return rows
+
+    def rows_for(self, field: str, group: list[str]) -> np.ndarray:
+        """The rows that a group may fill. A usual name stands in for the user's only where that is absent."""
+        if field in self._lacking and group is not self.groups[field][0]:
+            return self._lacking[field]
+        return np.ones(self.block.rows, bool)
+
+    def names(self, *fields: str) -> list[str]:
+        """Every column that may hold one of `fields`."""
+        return [name for field in fields for group in self.groups[field] for name in group]
 
     def strings(self, name: str) -> pa.StringArray:
         if name not in self._strings:
@@ -97,7 +116,7 @@ class Fields:
         values = pa.nulls(self.block.rows, pa.string())
         found = np.zeros(self.block.rows, bool)
         for group in self.groups[field]:
-            open_rows = ~found
+            open_rows = ~found & self.rows_for(field, group)
             for name in group if open_rows.any() else ():
                 strings = self.strings(name)
                 offered = filled(strings) & open_rows
@@ -112,6 +131,8 @@ class Fields:
     def other_columns(self) -> dict[str, Column]:
         """The columns that pass through: all but each field's best."""
         taken = {name for groups in self.groups.values() for group in groups[:1] for name in group}
+        # Of several columns for the time, one may be something else, such as a video's length.
+        taken -= {name for group in self.groups["published"] if len(group) > 1 for name in group}
         return {name: column for name, column in self.block.columns.items() if name not in taken}
 
     def check_nothing_ignored(self, titles: pa.StringArray, texts: pa.StringArray) -> None:
@@ -120,7 +141,7 @@ class Fields:
             return
         beside = np.maximum(_LONG_BESIDE, _lengths(texts) * (2 if self._summaries_only else 4))
         long = np.where(filled(texts), beside, np.maximum(_LONG_ALONE, _lengths(titles)))
-        fields = {name for groups in self.groups.values() for group in groups for name in group}
+        fields = set(self.names(*self.groups))
         for name, column in self._columns.items():
             if fields & {name, name.partition(".")[0]} or _ASIDE.search(name.lower()):
                 continue

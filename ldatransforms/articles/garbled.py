@@ -13,9 +13,9 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _MOJIBAKE = "|".join(
     [
         r"(?:\x{fffd}.{0,3}){4}",  # any bytes read as UTF-8
-        r"(?:[ä-é][\x{80}-¿Œ-™]{2}){3}",  # UTF-8 read as Latin-1
+        r"(?:[ä-é][\x{80}-¿Œ-™]{2}){3}|â€[™œ“”]",  # UTF-8 read as Latin-1
         r"[¡-ÿ]{10}",  # GBK read as Latin-1
-        r"(?:[锛銆鐨涓鍦鏄浜鍥鏂鎴閲鐢鍚鍙鏈鈥鍏鍑锟].{0,6}){4}",  # UTF-8 read as GBK
+        r"(?:[锛銆鐨涓鍦鏄浜鍥鏂鎴閲鐢鍚鍙鏈鈥鍏鍑锟杩璁鍒鎯鐜浠鑰鎺澶鏃骞].{0,9}){5}",  # UTF-8 read as GBK
     ]
 )
 _OPENING_CHARACTERS = 60
@@ -30,3 +30,7 @@ def mostly_undecoded(text: str) -> bool:
 def looks_garbled(strings: pa.StringArray) -> np.ndarray:
     """Whether each string opens with the marks that a wrong encoding leaves."""
     return matches(pc.utf8_slice_codeunits(strings, 0, _OPENING_CHARACTERS), _MOJIBAKE)
+
+
+def is_garbled(text: str) -> bool:
+    return bool(looks_garbled(pa.array([text]))[0])

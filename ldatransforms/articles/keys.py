@@ -22,7 +22,7 @@ def identify(
     """Each article's key, id and content hash.
 
     A missing id is derived from the content and the `circumstances` (time, source and address), so that a
-    reprint elsewhere stays an article of its own. Keys have 128 bits, as two equal keys would lose an article.
+    reprint elsewhere stays an article of its own. Keys have 128 bits, as a collision would lose an article.
     """
     contents = [xxh3_128_digest(a + b) for a, b in zip(_digests(titles), _digests(texts), strict=True)]
     others = [column.to_pylist() for column in circumstances] if not all(ids) else []

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.schema import article_schema
-from ldatransforms.articles.values import is_missing, to_json, to_text
+from ldatransforms.articles.values import as_texts, is_missing, to_json
 from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
 
 RESULT_COLUMNS = frozenset(
@@ -78,7 +78,7 @@ def _converted(column: pa.Array, type: pa.DataType) -> pa.Array | None:
     if column.null_count == len(column):
         return pa.nulls(len(column), type)
     if pa.types.is_string(type):
-        return pa.array(map(to_text, column.to_pylist()), type)
+        return as_texts(column.to_pylist())
     if pa.types.is_boolean(type) or pa.types.is_boolean(column.type):
         return None
     try:

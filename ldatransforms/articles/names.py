@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 # For each field, groups of equally good names, best first. Case, spaces and punctuation are ignored, and
-# so is a leading word such as "news" or 新闻.
+# so are a leading word such as "news" or 新闻 and a closing remark in brackets.
 _GROUPS = {
     "id": [
         "id",
@@ -13,13 +13,15 @@ _GROUPS = {
         "_id 序号 序號",
     ],
     "title": [
-        "title headline contenttitle webtitle 标题 標題 题目 題目 题名 題名",
-        "subject heading titlename 篇名",
+        "title headline contenttitle webtitle titles headlines biaoti 标题 標題 题目 題目 题名 題名",
+        "subject heading titlename 篇名 标题名称 標題名稱",
     ],
     "text": [
         "text content body article fulltext maintext bodytext textcontent contenttext fullcontent "
+        "contents texts zhengwen neirong "
         "正文 内容 內容 内文 內文 全文 文本 正文内容 正文內容 文本内容 文本內容 文章",
-        "contenthtml bodyhtml htmlcontent htmlbody paragraph detail 详情 詳情 详细内容 詳細內容",
+        "contenthtml bodyhtml htmlcontent htmlbody paragraph paragraphs detail details document story "
+        "详情 詳情 详细内容 詳細內容",
         "description desc 描述",
         "summary abstract 摘要",
         "snippet excerpt digest intro lead brief 简介 簡介 导语 導語 概要",
@@ -29,10 +31,10 @@ _GROUPS = {
         "published",
         "publishedat publishedon publishtime publishdate publishedtime publisheddate publishdatetime "
         "datepublished datepublish publicationdate publicationtime webpublicationdate pubdate pubtime "
-        "ptime releasetime releasedate posttime postdate postedat "
+        "publishat ptime releasetime releasedate posttime postdate postedat "
         "发布时间 發布時間 發佈時間 发布日期 發布日期 發佈日期 发表时间 發表時間 发表日期 發表日期 "
         "报道时间 報導時間 报道日期 報導日期 发文时间 發文時間 发稿时间 發稿時間 出版日期 刊登日期",
-        "date time datetime 时间 時間 日期 日期时间 日期時間",
+        "date time datetime shijian riqi 时间 時間 日期 日期时间 日期時間",
         "timestamp createdat created createtime createdtime createdate ctime showtime focusdate "
         "创建时间 創建時間 时间戳 時間戳",
         "updated updatedat updatetime 更新时间 更新時間",
@@ -50,8 +52,9 @@ _GROUPS = {
     "label": ["label"],
 }
 _LEADING_WORD = re.compile(r"^(?:news|article|post|story|doc|item|新闻|新聞|文章|微博|资讯|資訊)")
+_REMARK = re.compile(r"(?<=\S)\s?[(（][^()（）]{0,20}[)）]\s*$")
 _RANKS = {
-    name: (field, rank)
+    name: (field, 2 * rank)
     for field, groups in _GROUPS.items()
     for rank, group in enumerate(groups)
     for name in group.split()
@@ -70,12 +73,19 @@ def plain_name(column: str) -> str:
 @lru_cache(4096)
 def recognise(column: str) -> tuple[str, int] | None:
     """The field that a column's name suggests, and its rank among that field's names (0 is best)."""
-    name = plain_name(column)
+    name = plain_name(_REMARK.sub("", column))
     stem = _LEADING_WORD.sub("", name)
-    forms = (name, stem, name.removesuffix("s"), stem.removesuffix("s"))
-    return next((_RANKS[form] for form in forms if form in _RANKS), None)
+    if name in _RANKS or stem not in _RANKS:
+        return _RANKS.get(name)
+    field, rank = _RANKS[stem]
+    # `id` beside `post_id` needs no question, but `title` beside `news_title` does.
+    return field, rank + (field not in ("title", "text"))
+
+
+def field_of(column: str) -> str:
+    """The field that a column's name suggests, or ""."""
+    return (recognise(column) or ("", 0))[0]
 
 
 def holds_words(column: str) -> bool:
-    """Whether a column's name is one for a title or a text."""
-    return (recognise(column) or ("", 0))[0] in ("title", "text")
+    return field_of(column) in ("title", "text")

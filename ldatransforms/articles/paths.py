@@ -67,11 +67,11 @@ def folder_files(folder: str) -> dict[str, int]:
     return {
         files.join(folder, name): size
         for name, size in found.items()
-        if not name.startswith(results) and not any(map(_is_hidden, name.split("/")))
+        if not name.startswith(results) and not any(map(is_hidden, name.split("/")))
     }
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in (
         PRIVATE,
         "__MACOSX",

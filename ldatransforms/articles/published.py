@@ -72,13 +72,15 @@ def _append_clock(days: pa.StringArray, clocks: pa.StringArray) -> pa.StringArra
 
 
 def read_published(fields: Fields) -> Published:
-    """Each row's time, from the best-named column that has a readable one."""
+    """Each row's time, from the best-named column that has a value."""
     groups = fields.groups["published"]
     times = np.full(fields.block.rows, UNDATED)
     stated: dict[int, str] = {}
     columns = _with_clocks({name: fields.strings(name) for group in groups for name in group})
     for group in groups:
-        open_rows = times == UNDATED
+        # Past a value such as "yesterday", a lesser column is likely to be the time of the crawl.
+        open_rows = (times == UNDATED) & fields.rows_for("published", group)
+        open_rows[list(stated)] = False
         if not open_rows.any():
             break
         for name in group:
@@ -90,7 +92,9 @@ def read_published(fields: Fields) -> Published:
                 raise competition(fields.block, "published", group)
             # Of a day and a time on that day, the time is the later.
             times[read] = np.maximum(times[read], parsed[read])
-            unread = np.flatnonzero((times == UNDATED) & filled(texts) & ~matches(texts, _NO_VALUE))
+            unread = np.flatnonzero(
+                open_rows & (times == UNDATED) & filled(texts) & ~matches(texts, _NO_VALUE)
+            )
             stated = dict(zip(unread.tolist(), texts.take(unread).to_pylist(), strict=True)) | stated
             if read.any() or group is groups[0]:
                 fields.note_use("published", name)

@@ -8,7 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from ldatransforms.articles import limits
 from ldatransforms.articles.chunks import Chunk, rejections, to_chunk
 from ldatransforms.articles.formats import json
 from ldatransforms.articles.formats.objects import Unwrapper
@@ -28,7 +27,7 @@ from ldatransforms.errors import UserError
 from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.store.snapshot import Snapshot
 
-__all__ = ["Chunk", "read_data", "read_messages", "read_split"]
+__all__ = ["Chunk", "read_data", "read_messages", "read_records", "read_split", "text_files"]
 
 _DATA = "the data"
 
@@ -62,10 +61,11 @@ def _read_source(source: Source, line: int | None) -> Iterator[Chunk]:
             yield from _chunks(blocks_of(records), settings)
         yield from _skipped(others, settings)
     else:
-        yield from _chunks(blocks_of(source.records(line)), settings)
+        yield from _chunks(source.blocks(line), settings)
 
 
-def _text_files(sources: Iterable[Source], labelled: bool) -> Iterator[Record]:
+def text_files(sources: Iterable[Source], labelled: bool) -> Iterator[Record]:
+    """The record of each text file, named after the file and, if `labelled`, its folder."""
     for source in sources:
         name, label = readable_name(source.path), readable_name(posixpath.dirname(source.path))
         naming = {"id": f"{label}/{name}", "label": label} if labelled else {"id": name}
@@ -76,7 +76,7 @@ def _read_members(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
     sources = (Source(path, settings, one_of_many=True) for path in split.members)
     for plain, run in groupby(sources, lambda source: source.format is Format.TEXT):
         if plain:
-            yield from _chunks(blocks_of(_text_files(run, split.labelled)), settings)
+            yield from _chunks(blocks_of(text_files(run, split.labelled)), settings)
         else:
             yield from (chunk for source in run for chunk in _read_source(source, 1))
 
@@ -168,12 +168,13 @@ def read_messages(
     records: list[Record] = []
     for message, place in zip(messages, places, strict=True):
         text = message.decode(origin.encoding, decoding_errors(origin.encoding))
-        if len(text) > limits.MAX_RECORD_CHARACTERS:
-            records.append(Record(origin, place, text, {}, limits.TOO_LARGE))
-        else:
-            records += list(json.read_values(text, origin, place, unwrapper)) or [
-                Record(origin, place, text, {}, EMPTY)
-            ]
+        found = list(json.read_values(text, origin, place, unwrapper))
+        records += found or [Record(origin, place, text, {}, EMPTY)]
+    return read_records(records, settings)
+
+
+def read_records(records: list[Record], settings: ReadSettings) -> Chunk:
+    """One chunk for parsed records. No record raises."""
     chunks = _without_raising(records, settings)
     if len(chunks) == 1:
         return chunks[0]

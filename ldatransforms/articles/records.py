@@ -19,6 +19,10 @@ class Origin(NamedTuple):
     name: str
     encoding: str = "utf-8"
     header: str = ""
+    counted_from: str = ""
+
+    def line(self, number: int) -> str:
+        return f"line {number}{self.counted_from}"
 
 
 class Record(NamedTuple):

@@ -37,7 +37,7 @@ SUFFIXES = (
 )
 
 _MAGIC = {b"PAR1": Format.PARQUET, b"PK\x03\x04": Format.WORKBOOK, b"\xd0\xcf\x11\xe0": Format.WORKBOOK}
-_JSON_START = re.compile(r'[\s\[,]*\{\s*["}]|\s*\[\s*\]\s*$')
+_JSON_START = re.compile(r'(?:[\s\[,]++|/\*.*?\*/|(?://|```).*)*+\{\s*["}]|\s*\[\s*\]\s*$')
 _FEED = re.compile(r"<(?:rss|feed|rdf:RDF|channel)[\s>]")
 _DOC = re.compile(r"<doc[\s>]", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
@@ -64,11 +64,12 @@ def text_format(head: str, name: str, settings: ReadSettings, one_of_many: bool 
     """The format of a file that starts with `head`. Among many text files, one with tabs is still prose."""
     extension = suffix(name)
     lines = [line for line in head.split("\n", 200)[:200] if line.strip()]
-    whole = sum(line.startswith("{") and line.rstrip().endswith("}") for line in lines)
-    if 2 * whole > len(lines) and extension not in _TABLE_SUFFIXES or whole == len(lines) > 1:
+    whole = sum(line.startswith("{") and line.rstrip().endswith(("}", "},")) for line in lines)
+    opens_list = bool(lines) and lines[0].rstrip().endswith("[")
+    if (2 * whole > len(lines) > 1 and not opens_list) or head.startswith("{'"):
         return Format.JSON_LINES
     if _JSON_START.match(head):
-        pretty = any(line.strip() in ("{", "[", "[{") for line in lines[:1])
+        pretty = lines[0].strip() == "{" or (lines[0].lstrip().startswith("[") and not whole)
         return Format.JSON_LINES if extension in _LINES_SUFFIXES and not pretty else Format.JSON
     if head.lstrip().startswith("<"):
         if _FEED.search(head, 0, 4096):
@@ -86,7 +87,10 @@ def text_format(head: str, name: str, settings: ReadSettings, one_of_many: bool 
     if one_of_many:
         return Format.CSV if lines and named_fields(lines[0], settings) > 1 else Format.TEXT
     binary = len(_CONTROL.findall(head, 0, 4096)) > 2 + min(len(head), 4096) // 50
-    if not binary and (settings.columns or named_fields(head, settings) or _is_tabbed(lines)):
+    short_header = len(lines[0]) < 60 and ", " not in lines[0] and named_fields(lines[0], settings)
+    if not binary and (
+        settings.columns or short_header or named_fields(head, settings) > 1 or _is_tabbed(lines)
+    ):
         return Format.CSV
     if binary or extension not in TEXT_SUFFIXES:
         raise UserError(

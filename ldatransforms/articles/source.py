@@ -9,10 +9,10 @@ from typing import BinaryIO, TextIO
 import pyarrow.parquet as pq
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.formats import csv, json
+from ldatransforms.articles.formats import csv, json, json_lines
 from ldatransforms.articles.formats.objects import Unwrapper
 from ldatransforms.articles.formats.tables import open_parquet
-from ldatransforms.articles.records import Origin, Record
+from ldatransforms.articles.records import Block, Origin, Record, blocks_of
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.sniff import Format, binary_format, text_format
 from ldatransforms.articles.streams import (
@@ -39,6 +39,10 @@ def open_input(path: str) -> BinaryIO:
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror or error}.") from error
     return file
+
+
+def _unread(stream: ByteStream, origin: Origin) -> list[Record]:
+    return [Record(origin, "the end", "", {}, BROKEN_OFF)] if stream.damage else []
 
 
 class Source:
@@ -115,23 +119,32 @@ class Source:
 
     def records(self, first_line: int | None = 1) -> Iterator[Record]:
         """The records of a text format. Where `first_line` is unknown, lines count from `start`."""
-        origin = Origin(self.name, self.encoding)
+        origin = self._origin(first_line)
         with self._bytes(self.start, self.stop) as stream:
             text = open_text(stream, self.encoding)
-            for record in self._parse(text, origin, first_line or 1 + self._header_lines()):
-                yield (
-                    record if first_line else record._replace(place=f"{record.place} after byte {self.start}")
-                )
-            if stream.damage:
-                yield Record(origin, "the end", "", {}, BROKEN_OFF)
+            yield from self._parse(text, origin, first_line or 1)
+            yield from _unread(stream, origin)
 
-    def _header_lines(self) -> int:
-        return self.layout.body_line - 1 if self.format is Format.CSV else 0
+    def blocks(self, first_line: int | None = 1) -> Iterator[Block]:
+        """`records` in blocks, by the fastest way that the format has."""
+        if self.format is not Format.JSON_LINES or self.encoding != "utf-8":
+            yield from blocks_of(self.records(first_line))
+            return
+        origin, unwrapper = self._origin(first_line), Unwrapper(self.settings.fields)
+        with self._bytes(self.start, self.stop) as stream:
+            buffered = stream.buffered()
+            yield from json_lines.read_blocks(buffered, origin, unwrapper, first_line or 1)
+            yield from blocks_of(_unread(stream, origin))
+
+    def _origin(self, first_line: int | None) -> Origin:
+        return Origin(
+            self.name, self.encoding, counted_from="" if first_line else f" after byte {self.start}"
+        )
 
     def _parse(self, text: TextIO, origin: Origin, first_line: int) -> Iterator[Record]:
         unwrapper = Unwrapper(self.settings.fields)
         if self.format is Format.CSV:
-            return csv.read_rows(bounded_lines(text), origin, self.layout, first_line)
+            return csv.read_rows(bounded_lines(text), origin, self.layout, first_line, self.start > 0)
         if self.format is Format.JSON_LINES or self.start:
             return json.read_lines(bounded_lines(text), origin, unwrapper, first_line)
         if self.format is Format.JSON:

@@ -17,7 +17,7 @@ from ldatransforms.articles.sniff import SUFFIXES, TEXT_SUFFIXES, Format, suffix
 from ldatransforms.articles.source import Source, open_input
 from ldatransforms.articles.streams import is_wide
 from ldatransforms.store import files
-from ldatransforms.store.manifest import ARTICLES, latest_manifest
+from ldatransforms.store.manifest import ARTICLES, PRIVATE, latest_manifest
 from ldatransforms.store.snapshot import is_result
 
 STANDARD_INPUT = "-"
@@ -28,7 +28,7 @@ _NOTES = ("readme", "license", "licence")
 
 @dataclass(frozen=True)
 class Split:
-    """A piece of input. `Split(path)` is a whole file, and `Split(path, start, stop, line)` whole lines of it.
+    """A piece of input. `Split(path)` is a whole file, and `Split(path, start, stop)` some of its lines.
 
     `start` and `stop` count bytes in text, row groups in Parquet and rows in a `result` folder. `line` is the
     number of the line at `start`, if it is known. `name` is what messages call the input, if not `path`.
@@ -114,7 +114,7 @@ def _spooled(stream: BinaryIO, spool: str, number: int, name: str, settings: Rea
     return _file_splits(path, files.info(path).size, settings, name)
 
 
-def _may_hold_articles(path: str) -> bool:
+def may_hold_articles(path: str) -> bool:
     return suffix(path) in SUFFIXES and not posixpath.basename(path).lower().startswith(_NOTES)
 
 
@@ -128,16 +128,16 @@ def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: 
         splits.extend([*_many_splits(found, settings), *more])
         found.clear()
 
-    for given in map(os.fspath, inputs):
+    for given in [os.fspath(path) for path in inputs]:
         for path in [given] if given == STANDARD_INPUT else map(files.absolute, expand(given)):
             if path == STANDARD_INPUT:
                 add(_spooled(sys.stdin.buffer, spool, len(splits), "standard input", settings))
-            elif is_folder(path) and is_result(path):
+            elif is_folder(files.join(path, PRIVATE)) and is_result(path):
                 add(list(_result_splits(path)))
             elif is_folder(path):
                 listed = folder_files(path)
-                skipped += [member for member in listed if not _may_hold_articles(member)]
-                found |= {member: size for member, size in listed.items() if _may_hold_articles(member)}
+                skipped += [member for member in listed if not may_hold_articles(member)]
+                found |= {member: size for member, size in listed.items() if may_hold_articles(member)}
             elif files.is_remote(path) or os.path.isfile(path):
                 if path in found:  # named twice, so read twice: its records are counted as repeats
                     add([])

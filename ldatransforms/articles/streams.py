@@ -2,14 +2,17 @@
 
 import bz2
 import codecs
+import gzip
 import io
 import lzma
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, TextIO
 
 import pyarrow as pa
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from ldatransforms.articles import limits
 from ldatransforms.errors import UserError
@@ -17,6 +20,7 @@ from ldatransforms.errors import UserError
 BLOCK_BYTES = 1 << 18
 _SAMPLE_BYTES = 1 << 14
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_DECLARATION = re.compile(rb"charset|coding|\x00", re.IGNORECASE)
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": igzip.open,
@@ -24,9 +28,10 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
+_DAMAGE: tuple[Any, ...] = (EOFError, OSError, IsalError, zlib.error, lzma.LZMAError)
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst")
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp1252"]
 # Files that claim one of these commonly use the characters of its superset.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "utf-8-sig": "utf-8"}
 
@@ -42,7 +47,7 @@ class ByteStream(io.RawIOBase):
         magic = file.read(8)
         file.seek(start)
         opener = next((opener for mark, opener in _DECOMPRESSORS.items() if magic.startswith(mark)), None)
-        self.compressed = opener is not None
+        self._opener, self.compressed = opener, opener is not None
         source = opener(file) if opener else file
         self._read = getattr(source, "read1", source.read)
         self._left = None if stop is None or opener else stop - start
@@ -51,14 +56,29 @@ class ByteStream(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
-        wanted = len(buffer) if self._left is None else min(len(buffer), self._left - self._given)
+    def _next(self, size: int) -> bytes:
         try:
-            data = b"" if self.damage else self._read(wanted)
-        except (EOFError, OSError, isal_zlib.error, lzma.LZMAError) as error:
+            return bytes(self._read(size))
+        except _DAMAGE as error:
             if not self.compressed:
                 raise
-            self.damage, data = str(error), b""
+            if self._opener is not igzip.open:
+                self.damage = str(error)
+                return b""
+        # ISA-L is much faster, but drops what it had decoded since the last read. zlib gives it.
+        self._file.seek(0)
+        self._opener, careful = gzip.open, gzip.open(self._file)  # noqa: SIM115
+
+        def read_on(size: int) -> bytes:
+            careful.seek(self._given)
+            return careful.read1(size)
+
+        self._read = read_on
+        return self._next(size)
+
+    def readinto(self, buffer: Any) -> int:
+        wanted = min(len(buffer), BLOCK_BYTES if self._left is None else self._left - self._given)
+        data = b"" if self.damage else self._next(wanted)
         self._given += len(data)
         if self._given > limits.FREE_EXPANSION_BYTES and self.compressed:
             self._check_expansion()
@@ -88,22 +108,23 @@ def text_sample(stream: BinaryIO) -> bytes:
     while block and block.isascii():
         block = stream.read(BLOCK_BYTES)
     first = _NOT_ASCII.search(block)
-    sample = (block[max(first.start() - 40, 0) :] + stream.read(_SAMPLE_BYTES) if first else b"")[
-        :_SAMPLE_BYTES
-    ]
+    if first is None:
+        return b""
+    # A page's declaration says nothing of the file it was saved in, and a NUL would mark it as binary.
+    sample = _DECLARATION.sub(
+        b"", (block[max(first.start() - 40, 0) :] + stream.read(_SAMPLE_BYTES))[:_SAMPLE_BYTES]
+    )
     # A byte below "0" is never part of a longer character, so the sample can end after one.
     whole = sample.rstrip(bytes(range(0x30, 0x100)))
-    return sample if whole.isascii() else whole
+    return whole if 2 * len(whole) > len(sample) and not whole.isascii() else sample
 
 
 def choose_encoding(sample: bytes, stated: str | None) -> str:
-    """The codec for a file: the one stated, or the one that charset-normalizer finds, or UTF-8."""
-    if stated is None and not (sample.isascii() and 0 not in sample):
-        from charset_normalizer import from_bytes
+    """The codec for a file: the one stated, or the one that chardet finds, or UTF-8."""
+    if stated is None and sample:
+        import chardet
 
-        # A page's own declaration says nothing about the file that a crawler saved it in.
-        best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=0.5, preemptive_behaviour=False).best()
-        stated = best.encoding if best else None
+        stated = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
     name = codecs.lookup(stated or "utf-8").name
     if name == "utf-16":
         return "utf-16-be" if sample.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"

@@ -14,7 +14,8 @@ class Tally:
     """Counts that add up over chunks. `articles` still includes repeats, which a later stage drops.
 
     Of the articles, `undated` have no time, `unreadable_dates` of those had a value that is no date,
-    `repaired` had a few invalid characters replaced, and `garbled` were already garbled when saved.
+    `repaired` had a few invalid characters replaced, `garbled` were already garbled when saved, and
+    `wordless` stand for a page but have neither title nor text.
     `reasons` counts the rejected records, `columns` gives the input's columns used for each field, and
     `examples` holds the first case of each kind of trouble. `named` has each field whose column the user
     named: "" once that column has been seen, and until then the columns seen instead.
@@ -28,6 +29,7 @@ class Tally:
     unreadable_dates: int = 0
     repaired: int = 0
     garbled: int = 0
+    wordless: int = 0
     skipped_files: int = 0
     reasons: dict[str, int] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
@@ -70,6 +72,7 @@ class Tally:
             (self.undated, "Undated: {}", unreadable if self.unreadable_dates else ""),
             (self.repaired, "Kept {} with a few invalid characters replaced", self.example("repaired")),
             (self.garbled, "Kept {} whose text looks garbled", self.example("garbled")),
+            (self.wordless, "Kept {} with no title or text", self.example("wordless")),
             (self.skipped_files, "Files skipped as not articles: {}", self.example("skipped")),
         ]
         return lines + [note.format(f"{count:,}") + more for count, note, more in notes if count]
@@ -96,7 +99,7 @@ def check_tally(total: Tally) -> None:
             f"{total.rejected:,} of {total.records:,} records could not be read: "
             f"{reason}{total.example(reason)}."
         )
-    if not kept:
+    if kept == total.wordless:
         raise UserError(
             f"None of the {total.records:,} records has a title or text{total.example(EMPTY)}. "
             "Name the columns with --field title=COLUMN or --field text=COLUMN."

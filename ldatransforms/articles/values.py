@@ -5,13 +5,13 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import date, time
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Column = list[Any] | pa.Array
+Column: TypeAlias = list[Any] | pa.Array
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTED = r"""\s*u?(?:'(?:[^'\\]|\\[\\'rntxuU])*+'|"(?:[^"\\]|\\[\\"rntxuU])*+")\s*"""
@@ -62,19 +62,7 @@ def _joined(value: Any) -> str | None:
 
 
 def as_list(column: Column) -> list[Any]:
-    if isinstance(column, list):
-        return column
-    if pa.types.is_string(column.type) and not _is_valid(column):
-        return [to_text(value) for value in column.view(pa.binary()).to_pylist()]
-    return list(column.to_pylist())
-
-
-def _is_valid(array: pa.Array) -> bool:
-    try:
-        array.validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
+    return column if isinstance(column, list) else list(column.to_pylist())
 
 
 def text_column(column: Column, repairs: dict[int, str]) -> pa.StringArray:
@@ -83,7 +71,7 @@ def text_column(column: Column, repairs: dict[int, str]) -> pa.StringArray:
 
 
 def _strings(column: Column, repairs: dict[int, str]) -> pa.StringArray:
-    if not isinstance(column, list) and pa.types.is_string(column.type) and _is_valid(column):
+    if not isinstance(column, list) and pa.types.is_string(column.type):
         return column
     values = as_list(column)
     try:
@@ -115,7 +103,7 @@ def _unlist(cell: str) -> str:
 
 def typed_column(column: Column) -> pa.Array:
     """A column that passes through: in the one type that holds all its values exactly, or else as text."""
-    if not isinstance(column, list) and _is_valid(column):
+    if not isinstance(column, list):
         return column
     values = [None if is_missing(value) else value for value in as_list(column)]
     kinds = set(map(type, values)) - {type(None)}
@@ -128,6 +116,10 @@ def typed_column(column: Column) -> pa.Array:
             return pa.array(values)
         except (pa.ArrowException, UnicodeError, OverflowError):
             pass
+    return as_texts(values)
+
+
+def as_texts(values: list[Any]) -> pa.StringArray:
     return pa.array([text and valid_text(text) for text in map(to_text, values)], pa.string())
 
 

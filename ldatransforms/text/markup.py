@@ -7,16 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_BLOCKS = frozenset(
-    "address article aside blockquote body br caption center dd div dl dt figcaption figure footer form h1 "
-    "h2 h3 h4 h5 h6 header hr html li main nav ol option p pre section table tbody td th title tr ul".split()
+_BLOCKS = (
+    "address|article|aside|blockquote|body|br|caption|center|dd|div|dl|dt|figcaption|figure|footer|form|h1|"
+    "h2|h3|h4|h5|h6|header|hr|html|li|main|nav|ol|option|p|pre|section|table|tbody|td|th|title|tr|ul"
 )
-_HIDDEN = frozenset("iframe noscript script style svg template".split())
-_INLINE = frozenset("a b em embed font i img input link meta span strong sub sup u video".split())
+_HIDDEN = "iframe|noscript|script|style|svg|template"
+_INLINE = "a|b|em|embed|font|i|img|input|link|meta|span|strong|sub|sup|u|video"
+_blocks, _hidden = frozenset(_BLOCKS.split("|")), frozenset(_HIDDEN.split("|"))
 
 # Prose has angle brackets too, as in "a<b", <书名> and the ticker <B>. So markup is a closing tag, a
 # comment, or a known tag that has an attribute or cannot be a ticker.
-_KNOWN = "|".join(sorted(_BLOCKS | _HIDDEN | _INLINE))
+_KNOWN = f"{_BLOCKS}|{_HIDDEN}|{_INLINE}"
 _TAG = (
     r"</[a-zA-Z][a-zA-Z0-9:]*>|<!--|<!\[CDATA\[|<BR ?/?>|<P>"
     rf"|<(?:{_KNOWN})\s?/?>|<(?i:{_KNOWN})\s+[a-zA-Z-]+\s?="
@@ -37,12 +38,12 @@ class _VisibleText:
         self.hidden = 0
 
     def start(self, tag: str, attributes: object) -> None:
-        self.hidden += tag in _HIDDEN
-        self.pieces.append("\n" * (tag in _BLOCKS))
+        self.hidden += tag in _hidden
+        self.pieces.append("\n" * (tag in _blocks))
 
     def end(self, tag: str) -> None:
-        self.hidden -= tag in _HIDDEN
-        self.pieces.append("\n" * (tag in _BLOCKS))
+        self.hidden -= tag in _hidden
+        self.pieces.append("\n" * (tag in _blocks))
 
     def data(self, text: str) -> None:
         if not self.hidden:

@@ -16,6 +16,7 @@ from ldatransforms.articles.formats.header import (
     known_names,
     no_header,
 )
+from ldatransforms.articles.garbled import is_garbled
 from ldatransforms.articles.records import Origin, Record
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.values import valid_text
@@ -40,6 +41,7 @@ class Layout:
     names: list[str]
     header: str = ""
     body_line: int = 1
+    quoted: bool = True
 
     @property
     def spaced(self) -> bool:
@@ -77,13 +79,16 @@ def find_layout(head: str, name: str, settings: ReadSettings) -> Layout:
     delimiter = max(_DELIMITERS, key=lambda delimiter: _fit(head, delimiter, settings))
     rows, ends = _first_rows(head, delimiter)
     index = find_header(rows, settings)
-    if settings.columns and (index is None or not known_names(rows[index], ReadSettings())):
+    # Files with a header may be among those that the columns are given for.
+    if settings.columns and (index is None or known_names(rows[index], ReadSettings()) <= (index > 0)):
         names = column_names(settings.columns)
-        return Layout(delimiter, names, delimiter.join(names) + "\n")
+        quoted = len(names) > 1 or ".csv" in name.lower()
+        return Layout(delimiter, names, delimiter.join(names) + "\n", quoted=quoted)
     if not rows:
         return Layout(delimiter, [])
-    if valid_text(cells := "".join(rows[index or 0])) != cells:
-        raise UserError(f"Cannot tell the encoding of {name}. Set it, as in --encoding gb18030.")
+    cells = "".join(rows[index or 0])
+    if valid_text(cells) != cells or (not known_names(rows[index or 0], settings) and is_garbled(cells)):
+        raise UserError(f"The first row of {name} is garbled. Set its encoding, as in --encoding gb18030.")
     if index is None:
         raise no_header(name, rows[0])
     lines = list(islice(io.StringIO(head, newline=""), ends[index - 1] if index else 0, ends[index]))
@@ -123,6 +128,9 @@ def _loose_row(line: str, layout: Layout) -> list[str] | None:
 
 def _rows(lines: Iterable[str], layout: Layout, number: int) -> Iterator[tuple[int, str, list[str] | None]]:
     """Each row's line number, text and cells. A stray quote costs its own line, never the rows after it."""
+    if not layout.quoted:
+        yield from ((number, line, [line.rstrip("\r\n")]) for number, line in enumerate(lines, number))
+        return
     source = _Lines(lines)
     reader = csv.reader(source, delimiter=layout.delimiter, skipinitialspace=layout.spaced, strict=True)
     while True:
@@ -140,16 +148,22 @@ def _rows(lines: Iterable[str], layout: Layout, number: int) -> Iterator[tuple[i
         number += len(source.row)
 
 
-def read_rows(lines: Iterable[str], origin: Origin, layout: Layout, first: int = 1) -> Iterator[Record]:
-    """A record for each row below the header, but for blank rows and the header's repeats."""
-    skipped = max(layout.body_line - first, 0)
+def read_rows(
+    lines: Iterable[str], origin: Origin, layout: Layout, first: int, in_body: bool
+) -> Iterator[Record]:
+    """A record for each row below the header, but for blank rows and the header's repeats.
+
+    `lines` start at line `first`, which is the top of the file unless they are `in_body`.
+    """
+    skipped = 0 if in_body else layout.body_line - 1
     origin = origin._replace(header=layout.header)
-    names, header = layout.names, layout.header.strip()
+    names, header = layout.names, layout.header.strip("\r\n\t ") if layout.body_line > 1 else ""
+    longest = len(header) + 256
     for number, text, row in _rows(islice(lines, skipped, None), layout, first + skipped):
         reason = ""
         if row is None:
             reason = BROKEN_QUOTES
-        elif not _has_cells(row) or text.strip("\x1a\x00\r\n ") in (header, "") or row == names:
+        elif not _has_cells(row) or (len(text) < longest and text.strip("\x1a\x00\r\n\t ") in (header, "")):
             continue
         elif len(names) == 1:
             row = [layout.delimiter.join(row)]
@@ -158,4 +172,4 @@ def read_rows(lines: Iterable[str], origin: Origin, layout: Layout, first: int =
         elif len(row) == 1:
             reason = TOO_FEW_CELLS
         values = {name: cell or None for name, cell in zip(names, row or (), strict=False)}
-        yield Record(origin, f"line {number}", text, values, reason)
+        yield Record(origin, origin.line(number), text, values, reason)

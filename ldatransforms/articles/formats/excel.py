@@ -101,7 +101,10 @@ def read_workbook(data: bytes, name: str, settings: ReadSettings) -> tuple[list[
         if data.startswith(b"PK"):
             _check_size(data, name)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        tables = [_Table(workbook.get_sheet_by_name(sheet), settings) for sheet in workbook.sheet_names]
+        tables = [
+            _Table(workbook.get_sheet_by_name(sheet, load_merged_cells=False), settings)
+            for sheet in workbook.sheet_names
+        ]
     except UserError:
         raise
     except BaseException as error:

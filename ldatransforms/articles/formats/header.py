@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ldatransforms.articles.names import plain_name, recognise
+from ldatransforms.articles.names import field_of, plain_name
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
 
@@ -16,7 +16,7 @@ def known_names(row: Sequence[str], settings: ReadSettings) -> int:
     """How many fields a row names, or 0 unless the title or the text is among them."""
     named = {plain_name(column): field for field, column in settings.fields.items() if column}
     cells = [cell for cell in row if len(cell) <= _LONGEST_NAME * 4]
-    fields = {named.get(plain_name(cell)) or (recognise(cell) or ("",))[0] for cell in cells} - {""}
+    fields = {named.get(plain_name(cell)) or field_of(cell) for cell in cells} - {""}
     return len(fields) if fields & {"title", "text"} else 0
 
 
@@ -36,9 +36,11 @@ def find_header(rows: Sequence[Sequence[str]], settings: ReadSettings) -> int | 
     # A row of data can hold a word such as "news", so no header is sought below the first full row of data.
     data = (index for index, row in enumerate(rows) if _width(row) > 2 and not _looks_like_names(row))
     last = next((index for index in data if _width(rows[index]) == widest), len(rows))
+    scores = [known_names(row, settings) for row in rows[: last + 1]]
+    # One known name alone may be chance, unless no cell beside it is plainly a value.
     scores = [
-        known_names(row, settings) * (index == 0 or _width(row) > 1 or widest == 1 or _looks_like_names(row))
-        for index, row in enumerate(rows[: last + 1])
+        score * (score > 1 or not any(len(cell) > 2 * _LONGEST_NAME or _VALUE.search(cell) for cell in row))
+        for score, row in zip(scores, rows, strict=False)
     ]
     if any(scores):
         return scores.index(max(scores))

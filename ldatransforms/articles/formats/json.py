@@ -1,9 +1,10 @@
 """JSON Lines, and JSON documents of any size: arrays, or objects one after another."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import TextIO
+from typing import Any, TextIO
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.formats.objects import Unwrapper
@@ -15,44 +16,84 @@ INVALID = "not valid JSON"
 # characters that crawlers write.
 _parse = json.JSONDecoder(strict=False).raw_decode
 
-_BETWEEN = re.compile(r"[\s,\[\]\ufeff\x00\x1a\x1e]*")
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_SPACE = r"\s,\ufeff\x00\x1a\x1e"
+_COMMENT = r"/\*[^\n]{0,200}?\*/|(?://|```)[^\n]*"
+_BETWEEN = re.compile(rf"(?:[{_SPACE}\]]++|{_COMMENT})*+")
+_BETWEEN_ITEMS = re.compile(rf"(?:[{_SPACE}\[\]]++|{_COMMENT})*+")
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_SHELL_CALL = r"(?:ObjectId|ISODate|NumberLong|NumberInt|NumberDecimal)\("
+_LAX = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|{_SHELL_CALL}({_STRING}|-?\d+)\)")
+_LAX_AT_ERROR = re.compile(rf",\s*[}}\]]|[}}\]]|{_SHELL_CALL}")
 _SCALAR_MEMBER = rf"\s*{_STRING}\s*:\s*(?:{_STRING}|[-+.\w]++|\{{[^{{}}\[]*+\}})\s*,"
-_WRAPPER = re.compile(rf"(?:\{{(?:{_SCALAR_MEMBER})*+\s*{_STRING}\s*:\s*){{1,4}}\[\s*(?=\{{)")
+_WRAPPER = re.compile(rf"((?:\{{(?:{_SCALAR_MEMBER})*+\s*{_STRING}\s*:\s*){{1,4}})\[\s*(?=\{{)")
 _FIRST_KEY = re.compile(rf"\{{\s*({_STRING})")
 _WINDOW = 1 << 20
+_DEEPEST_INDENT = 16
+_LONGEST_PRINTED_DICT = 1_000_000
 
 
-def read_lines(
-    lines: Iterable[str], origin: Origin, unwrapper: Unwrapper, first: int = 1
-) -> Iterator[Record]:
-    """A record for each line that is not blank, or for each value on a line that has several."""
-    for number, line in enumerate(lines, first):
-        yield from read_values(line, origin, f"line {number}", unwrapper)
+def _after(pattern: re.Pattern[str], text: str, at: int) -> int:
+    found = pattern.match(text, at)
+    return found.end() if found else at
+
+
+def _strict(text: str, error: Exception) -> str:
+    """`text` with trailing commas and the MongoDB shell's calls blanked, if `error` was at one of them."""
+    if not isinstance(error, json.JSONDecodeError) or not _LAX_AT_ERROR.match(text, error.pos):
+        return text
+    return _LAX.sub(lambda found: found[1] or (found[2] or "").ljust(len(found[0])), text)
+
+
+def _reason(error: Exception) -> str:
+    return limits.TOO_DEEP if isinstance(error, RecursionError) else INVALID
+
+
+def _value(text: str, at: int) -> tuple[Any, int]:
+    """The value at `at` in a line, and its end. A dict that Python printed counts as one."""
+    try:
+        return _parse(text, at)
+    except ValueError as error:
+        if text.startswith(("{'", "[{'"), at) and len(text) < _LONGEST_PRINTED_DICT:
+            return ast.literal_eval(text[at:].rstrip().rstrip(",")), len(text)
+        return _parse(_strict(text, error), at)
+
+
+def _appended_record(text: str, at: int) -> int:
+    """Where a whole record ends a broken line, as when a killed crawler was started again."""
+    opening = _FIRST_KEY.match(text, at)
+    start = text.rfind(opening[0], at + 1) if opening else -1
+    try:
+        whole = start > 0 and not text[:start].rstrip().endswith((":", "[", "},"))
+        return start if whole and _after(_BETWEEN, text, _parse(text, start)[1]) == len(text) else len(text)
+    except (ValueError, RecursionError):
+        return len(text)
 
 
 def read_values(text: str, origin: Origin, place: str, unwrapper: Unwrapper) -> Iterator[Record]:
     """The records of one line or message."""
-    at = _skip(text, 0)
-    while at < len(text):
+    if len(text) > limits.MAX_RECORD_CHARACTERS:
+        yield Record(origin, place, text, {}, limits.TOO_LARGE)
+        return
+    end = 0
+    while (at := _after(_BETWEEN, text, end)) < len(text):
         try:
-            value, end = _parse(text, at)
-        except (ValueError, RecursionError) as error:
-            reason = limits.TOO_DEEP if isinstance(error, RecursionError) else INVALID
-            # A crawler that was killed mid-record appends its next record to the same line.
-            opening = _FIRST_KEY.match(text, at)
-            end = text.find(opening[0], at + 1) if opening and reason == INVALID else -1
-            end = end if end > 0 else len(text)
-            rest = text if "}" not in text[:at] and end == len(text) else text[at:end]
-            yield Record(origin, place, rest.rstrip("\r\n"), {}, reason)
+            value, end = _value(text, at)
+        except (ValueError, RecursionError, SyntaxError, TypeError, MemoryError) as error:
+            if text[at:].strip() == "[" or (text.startswith('[{"', at) and not end):
+                end = at + 1  # the first line of an array with a record on each line
+                continue
+            start, end = end, _appended_record(text, at)
+            yield Record(origin, place, text[start:end].rstrip("\r\n"), {}, _reason(error))
         else:
+            if not isinstance(value, dict | list):
+                end = len(text.rstrip("\r\n"))
             yield from unwrapper.records(value, origin, place, text[at:end])
-        at = _skip(text, end)
 
 
-def _skip(text: str, at: int) -> int:
-    between = _BETWEEN.match(text, at)
-    return between.end() if between else at
+def read_lines(lines: Iterable[str], origin: Origin, unwrapper: Unwrapper, first: int) -> Iterator[Record]:
+    """A record for each line that is not blank, or for each article on a line that has several."""
+    for number, line in enumerate(lines, first):
+        yield from read_values(line, origin, origin.line(number), unwrapper)
 
 
 class _Window:
@@ -85,46 +126,69 @@ class _Window:
     def skip_separators(self) -> bool:
         """Move to the next value, if there is one."""
         while True:
-            self.take(_skip(self.text, self.at))
+            self.take(_after(_BETWEEN_ITEMS, self.text, self.at))
             if self.left >= _WINDOW // 8 or not self.grow():
                 return self.left > 0
 
+    def next_record(self) -> int:
+        """Where a record seems to start after the broken one here: at an object that is laid out as it is."""
+        key = _FIRST_KEY.match(self.text, self.at)
+        patterns = [rf"\}}\s*,\s*(?=\{{)|(?=\{{\s*{re.escape(key[1]) if key else chr(34)})"]
+        if self.column <= _DEEPEST_INDENT:
+            patterns.insert(0, rf"\n[ \t]{{0,{self.column - 1}}}(?:\}}, ?)?(?=\{{)")
+        while True:
+            for pattern in patterns:
+                if found := re.compile(pattern).search(self.text, self.at + 1):
+                    return found.end()
+            if not self.grow():
+                return len(self.text)
 
-def _next_record(window: _Window, opening: str) -> int:
-    """Where a record seems to start after a broken one: at an object that opens as the last one did."""
-    indent = rf"^[ \t]{{0,{min(window.column - 1, 16)}}}"
-    start = re.compile(rf"(?:{indent}|\}}\s*,\s*)(?=\{{)|(?=\{{\s*{re.escape(opening)})", re.MULTILINE)
-    while not (found := start.search(window.text, window.at + 1)):
-        if not window.grow():
-            return len(window.text)
-    return found.end()
+    def enter_wrapper(self, unwrapper: Unwrapper) -> bool:
+        """Move into the list of a document such as {"data": [...]}, so that it is read a record at a time."""
+        wrapper = _WRAPPER.match(self.text, self.at)
+        if wrapper is None:
+            return False
+        opened = wrapper[1].count("{") - wrapper[1].count("}")
+        try:
+            skeleton = _parse(wrapper[1] + '[{"title": ""}, {"title": ""}]' + "}" * opened)[0]
+        except (ValueError, RecursionError):
+            return False
+        if len(list(unwrapper.records(skeleton, Origin(""), "", ""))) < 2:
+            return False
+        self.take(wrapper.end())
+        return True
 
 
 def read_document(source: TextIO, origin: Origin, unwrapper: Unwrapper) -> Iterator[Record]:
     """The values of a document, one at a time. A broken one is rejected, and reading resumes after it."""
     window = _Window(source)
-    wrapped = False
+    first, wrapped = True, False
     while window.skip_separators():
-        place = f"line {window.line}" + (f", column {window.column}" if window.column > 16 else "")
+        place = f"line {window.line}" + f", column {window.column}" * (window.column > _DEEPEST_INDENT)
+        # What follows a wrapper's list, such as a total, is no record.
+        trailer = wrapped and window.text[window.at] != "{"
         try:
             value, end = _parse(window.text, window.at)
         except (ValueError, RecursionError) as error:
-            cut_short = isinstance(error, json.JSONDecodeError) and (
-                error.msg.startswith("Unterminated") or error.pos > len(window.text) - 16
-            )
-            if cut_short and window.grow():
+            if first and (wrapped := window.enter_wrapper(unwrapper)):
+                first = False
                 continue
-            if not wrapped and (wrapper := _WRAPPER.match(window.text, window.at)):
-                wrapped = True
-                window.take(wrapper.end())
+            if (strict := _strict(window.text, error)) != window.text:
+                window.text = strict
                 continue
-            opening = _FIRST_KEY.match(window.text, window.at)
-            broken = window.take(_next_record(window, opening[1] if opening else '"'))
-            reason = limits.TOO_DEEP if isinstance(error, RecursionError) else INVALID
-            if not (wrapped and broken.startswith("}") or wrapped and broken.startswith('"')):
-                yield Record(origin, place, broken, {}, reason)
+            if _is_cut_short(error, window.text) and window.grow():
+                continue
+            broken = window.take(window.next_record())
+            if not trailer or len(broken) > 1000:
+                yield Record(origin, place, broken, {}, _reason(error))
         else:
             taken = window.take(end)
-            if wrapped and not isinstance(value, dict):
-                continue
-            yield from unwrapper.records(value, origin, place, taken)
+            if not trailer:
+                yield from unwrapper.records(value, origin, place, taken)
+        first = False
+
+
+def _is_cut_short(error: Exception, text: str) -> bool:
+    if not isinstance(error, json.JSONDecodeError):
+        return False
+    return error.msg.startswith("Unterminated") or error.pos > len(text) - 64

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.names import holds_words, recognise
+from ldatransforms.articles.names import field_of, holds_words, recognise
 from ldatransforms.articles.records import Origin, Record
 from ldatransforms.articles.values import to_text
 
@@ -12,6 +12,24 @@ NOT_AN_OBJECT = "not an object with fields"
 
 _SCALARS = frozenset([str, int, float, bool, type(None)])
 _MONGO_TYPES = ("$oid", "$date", "$numberLong", "$numberInt", "$numberDouble", "$numberDecimal", "$uuid")
+_LIST_KEYS = frozenset(
+    [
+        "articles",
+        "data",
+        "docs",
+        "entries",
+        "hits",
+        "items",
+        "list",
+        "news",
+        "posts",
+        "records",
+        "result",
+        "results",
+        "rows",
+    ]
+)
+_LONGEST_NOTE = 200
 
 
 def _plain(value: Any, depth: int = 1) -> Any:
@@ -36,54 +54,63 @@ class Unwrapper:
 
     def __init__(self, named: Mapping[str, str]) -> None:
         self._named = {named[field].partition(".")[0] for field in ("title", "text") if named.get(field)}
+        self._seen: dict[int, list[Any]] = {}
 
-    def _word_keys(self, value: dict[str, Any]) -> list[str]:
-        return [key for key in value if key in self._named or holds_words(key)]
+    def _has_words(self, key: str, member: Any) -> bool:
+        """Whether a member is a title or text, rather than articles under a name such as "content"."""
+        if key in self._named or not holds_words(key):
+            return key in self._named
+        first = member[0] if isinstance(member, list) and member else member
+        return not (isinstance(first, dict) and any(field_of(name) == "title" for name in first))
 
-    def _inside(self, value: Any) -> list[dict[str, Any]]:
+    def _is_article(self, value: dict[str, Any]) -> bool:
+        """Whether an object is itself an article. A feed or an API's answer may have a title too."""
+        strings = {key: member for key, member in value.items() if isinstance(member, str)}
+        if any(recognise(key) == ("text", 0) or key in self._named for key in strings):
+            return True
+        if any(self._inside(member) for key, member in value.items() if key.lower() in _LIST_KEYS):
+            return False
+        return any(self._has_words(key, member) for key, member in value.items()) or any(
+            len(string) > _LONGEST_NOTE and "://" not in string for string in strings.values()
+        )
+
+    def _inside(self, value: Any) -> list[Any]:
         """The articles that `value` is or holds."""
         if isinstance(value, list):
-            found = [self._inside(member) for member in value]
-            if not any(found):
-                return []
+            held = [self._inside(member) for member in value]
             # The members that are no articles are kept too, to be rejected and counted.
-            pairs = zip(found, value, strict=True)
+            pairs = zip(held, value, strict=True) if any(held) else ()
             return [record for inner, member in pairs for record in inner or [member]]
         if not isinstance(value, dict):
             return []
-        if isinstance(value.get("columns"), list) and isinstance(rows := value.get("data"), list):
-            names = [to_text(name) or "" for name in value["columns"]]
-            return [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows]
-        words = [value[key] for key in self._word_keys(value)]
-        if words and (rows := _rows_of_columns(value)):
+        if id(value) not in self._seen:
+            self._seen[id(value)] = self._inside_object(value)
+        return self._seen[id(value)]
+
+    def _inside_object(self, value: dict[str, Any]) -> list[Any]:
+        if any(key in self._named or holds_words(key) for key in value) and (rows := _rows_of_columns(value)):
             return rows
-        if words and not self._is_feed(value):
+        if isinstance(value.get("columns"), list) and isinstance(table := value.get("data"), list):
+            names = [to_text(name) or "" for name in value["columns"]]
+            return [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in table]
+        if self._is_article(value):
             return [value]
         members = {key: found for key, member in value.items() if (found := self._inside(member))}
-        if (
-            len(members) == 1
-            and isinstance(value[key := next(iter(members))], dict)
-            and len(members[key]) == 1
-        ):
-            # An envelope, such as Elasticsearch's `_source`: its other values belong to the article.
-            outer = {name: member for name, member in value.items() if name != key}
-            return [outer | inner if isinstance(inner, dict) else inner for inner in members[key]]
-        return [record for found in members.values() for record in found]
-
-    def _is_feed(self, value: dict[str, Any]) -> bool:
-        """Whether an object's title is that of a list of articles, as in JSON Feed."""
-        lists = (value.get(key) for key in ("items", "entries", "articles"))
-        has_body = any(recognise(key) == ("text", 0) and isinstance(value[key], str) for key in value)
-        return not has_body and any(isinstance(found, list) and self._inside(found) for found in lists)
+        records = [record for found in members.values() for record in found]
+        # All of an envelope, such as Elasticsearch's, belongs to its article. Of a list's, only some does.
+        envelope = len(records) == 1 and isinstance(value[next(iter(members))], dict)
+        outer = {key: value[key] for key in value if key not in members and (envelope or _is_shared(key))}
+        return [_merged(outer, record) if isinstance(record, dict) else record for record in records]
 
     def records(self, value: Any, origin: Origin, place: str, text: str) -> Iterator[Record]:
-        """At least one record for a value whose source is `text`, unless it is an empty list."""
+        """At least one record for a value whose source is `text`."""
         if type(value) is dict and _SCALARS.issuperset(map(type, value.values())):
             yield Record(origin, place, text, value)
             return
         try:
             value = _plain(value)
-            found = self._inside(value) or (value if isinstance(value, list) else [value])
+            self._seen.clear()
+            found = self._inside(value) or [value]
         except RecursionError:
             yield Record(origin, place, text, {}, limits.TOO_DEEP)
             return
@@ -100,6 +127,16 @@ def _rows_of_columns(value: dict[str, Any]) -> list[dict[str, Any]]:
     columns = list(value.values())
     if not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
         return []
-    if not all(label.isdigit() for label in columns[0]) and len(columns[0]) < 4:
+    if not all(label.isdigit() for label in columns[0]) and (len(columns) < 2 or len(columns[0]) < 4):
         return []
     return [{name: column[label] for name, column in value.items()} for label in columns[0]]
+
+
+def _is_shared(key: str) -> bool:
+    return recognise(key) in (recognise("date"), recognise("source"), recognise("label"))
+
+
+def _merged(outer: dict[str, Any], record: dict[str, Any]) -> dict[str, Any]:
+    """A record with the values around it, but for fields that it has itself."""
+    own = set(map(field_of, record)) - {""} if outer else set()
+    return {key: value for key, value in outer.items() if key == "_id" or field_of(key) not in own} | record

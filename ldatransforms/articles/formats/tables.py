@@ -11,7 +11,7 @@ from ldatransforms.articles import limits
 from ldatransforms.articles.formats.header import column_names
 from ldatransforms.articles.layout import RESULT_COLUMNS, WORKING_PREFIX
 from ldatransforms.articles.records import Block, Origin, Record
-from ldatransforms.articles.values import Column, as_list
+from ldatransforms.articles.values import Column, as_list, to_text
 from ldatransforms.errors import UserError
 
 
@@ -23,12 +23,17 @@ def is_ours(schema: pa.Schema) -> bool:
     )
 
 
-def _standard(column: pa.Array) -> pa.Array:
-    """A column in the one type that stands for its kind."""
+def _standard(column: pa.Array) -> Column:
+    """A column in the one type that stands for its kind, or as Python values if its text is not UTF-8."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_large_string(column.type) or pa.types.is_string_view(column.type):
-        return column.cast(pa.string())
+        column = column.cast(pa.string())
+    if pa.types.is_string(column.type):
+        try:
+            column.validate(full=True)
+        except pa.ArrowInvalid:
+            return [to_text(value) for value in column.view(pa.binary()).to_pylist()]
     if pa.types.is_timestamp(column.type) and column.type.unit == "ns":
         return column.cast(pa.timestamp("us", column.type.tz), safe=False)
     return column

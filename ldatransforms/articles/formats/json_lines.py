@@ -1,0 +1,97 @@
+"""JSON Lines in UTF-8, parsed by Arrow wherever that gives what the record-by-record reader would.
+
+Arrow's parser is about twice as fast and releases the GIL, but takes only flat records of steady types and
+fails a whole block for one fault. Any such block goes to `json.read_lines` instead.
+"""
+
+import io
+import json
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.json as pajson
+
+from ldatransforms.articles import limits
+from ldatransforms.articles.formats.json import read_lines
+from ldatransforms.articles.formats.objects import Unwrapper
+from ldatransforms.articles.records import Block, Origin, Record, blocks_of
+from ldatransforms.articles.streams import bounded_lines
+
+_TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_(), type(None): pa.null()}
+_LINES_SAMPLED = 16
+
+
+def _blocks_of_lines(stream: BinaryIO) -> Iterator[bytes]:
+    """Whole lines, about a chunk at a time. Of a line past the size limit, only the start is given."""
+    longest = 4 * limits.MAX_RECORD_CHARACTERS + 8
+    while data := stream.read(limits.CHUNK_BYTES * 3 // 4):
+        rest = stream.readline(longest)
+        yield data + rest
+        while len(rest) == longest and not rest.endswith(b"\n"):
+            rest = stream.readline(longest)
+
+
+def _line_bounds(data: bytes) -> list[int]:
+    bounds, end = [0], 0
+    while end := data.find(b"\n", end) + 1:
+        bounds.append(end)
+    return bounds if bounds[-1] == len(data) else [*bounds, len(data)]
+
+
+def _schema(samples: list[dict[str, Any]]) -> pa.Schema:
+    """Types are stated, since Arrow would infer timestamps from strings and round long integers."""
+    types: dict[str, pa.DataType] = {}
+    for sample in samples:
+        for name, value in sample.items():
+            if value is not None or name not in types:
+                types[name] = _TYPES[type(value)]
+    return pa.schema({name: pa.string() if pa.types.is_null(type) else type for name, type in types.items()})
+
+
+def _parse(data: bytes, bounds: list[int]) -> pa.Table | None:
+    """A row for each line, or None unless each line is one flat object."""
+    lines = list(pairwise(bounds))
+    if len(data) > limits.MAX_RECORD_CHARACTERS or not all(
+        data[start] == ord("{") and data.endswith((b"}\n", b"}\r\n", b"}"), start, stop)
+        for start, stop in lines
+    ):
+        return None
+    try:
+        sampled = lines[:: len(lines) // _LINES_SAMPLED + 1]
+        schema = _schema([json.loads(data[start:stop]) for start, stop in sampled])
+        table = pajson.read_json(
+            pa.BufferReader(pa.py_buffer(data).slice(bounds[0], bounds[-1] - bounds[0])),
+            pajson.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pajson.ParseOptions(schema, unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)
+    except (ValueError, KeyError, RecursionError, pa.ArrowException):
+        return None
+    return table if len(table) == len(lines) and table.num_columns <= limits.MAX_COLUMNS else None
+
+
+def _blocks(
+    data: bytes, bounds: list[int], origin: Origin, unwrapper: Unwrapper, first: int
+) -> Iterator[Block]:
+    def records(start: int, stop: int) -> Iterator[Record]:
+        piece = io.BytesIO(data[bounds[start] : bounds[stop]])
+        text = io.TextIOWrapper(piece, "utf-8", "surrogateescape", newline="\n")
+        return read_lines(bounded_lines(text), origin, unwrapper, first + start)
+
+    if (table := _parse(data, bounds)) is None:
+        yield from blocks_of(records(0, len(bounds) - 1))
+    else:
+        columns = {name: table[name].chunk(0) for name in table.column_names}
+        yield Block(len(table), columns, lambda row: next(records(row, row + 1)))
+
+
+def read_blocks(stream: BinaryIO, origin: Origin, unwrapper: Unwrapper, first: int) -> Iterator[Block]:
+    for data in _blocks_of_lines(stream):
+        bounds = _line_bounds(data)
+        for row in range(0, len(bounds) - 1, limits.CHUNK_ROWS):
+            yield from _blocks(
+                data, bounds[row : row + limits.CHUNK_ROWS + 1], origin, unwrapper, first + row
+            )
+        first += len(bounds) - 1
