@@ -23,18 +23,15 @@ _ROUTINE = (
 )
 
 
-def is_recurring(
-    headlines: pa.StringArray, times: np.ndarray, offsets: np.ndarray, rows: np.ndarray
-) -> np.ndarray:
-    """Whether most originals of each group `rows[offsets[i]:offsets[i + 1]]` are issues of a bulletin.
+def is_recurring(offsets: np.ndarray, headlines: pa.StringArray, times: np.ndarray) -> np.ndarray:
+    """Whether most articles of each group, `offsets[i]` to `offsets[i + 1]`, are issues of a bulletin.
 
     An issue's headline is a form that comes back on several days, or a running count whose figures vary.
     """
     sizes = np.diff(offsets)
     groups = rows_of(offsets)
     wanted = sizes[groups] > 1
-    groups, rows = groups[wanted], rows[wanted]
-    titles, times = headlines.take(rows), times[rows]
+    groups, titles, times = groups[wanted], headlines.filter(wanted), times[wanted]
     is_toll = _matches(titles, _TOLL)
     has_figure = _matches(titles, _FIGURE)
     forms = hash_strings(pc.replace_substring_regex(titles, rf"(?:{_FIGURE}|\s)+", "")) + groups.astype(

@@ -18,9 +18,18 @@ _FAULTS = {
     # Round-ups, and titles written for search engines.
     r"最新消息|始末|来龙去脉|全过程|回顾|盘点|汇总|一览|梳理|个人资料|简历|早报|晚报[：:丨|]|早知道|要闻|一周|一图|图解|夜读|[;；]": 0.5,
     r"[|｜丨_【】\[\]#]": 0.75,
+    # Chatty titles run on with commas where a news desk leaves a space, and a bare quotation says no news.
+    r"，": 0.85,
+    r'^["“「][^"“”「」]*["”」]$': 0.6,
     # Cut short.
     r"(?:\.\.\.|…)": 0.5,
 }
+# What a report says that someone did, or that came about.
+_REPORTS = (
+    r"宣[布判告]|[发公颁]布|通报|回应|确认|证实|否认|承认|声明|决定|批准|通过|签署|达成|启动|暂停|停止|恢复|取消|解除|发生|举行|召开|开[幕庭]"
+    r"|会见|访问|抵达|登陆|发射|去世|逝世|身亡|遇[难袭]|辞[职去]|当选|出任|任命|起诉|调查|制裁|禁止|召回|夺冠|击败|[称已将被遭获致]|^[ -~]*$"
+)
+_NO_REPORT = 0.75
 _IDEAL_WIDTHS = (28, 56)
 
 
@@ -34,4 +43,4 @@ def headline_merit(headlines: pa.StringArray) -> np.ndarray:
     merit = np.minimum(widths / shortest, 1) * (longest / np.maximum(widths, longest)) ** 1.5
     for pattern, factor in _FAULTS.items():
         merit[pc.match_substring_regex(headlines, pattern).to_numpy(zero_copy_only=False)] *= factor
-    return merit
+    return merit * np.where(pc.match_substring_regex(headlines, _REPORTS), 1, _NO_REPORT)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.clustering.names.members import UNDATED, Articles, Members, members_of
+from ldatransforms.clustering.names.representative import representatives
 from ldatransforms.clustering.names.series import is_recurring
 from ldatransforms.clustering.names.style import headline_merit
 from ldatransforms.clustering.names.terms import (
@@ -19,9 +20,7 @@ from ldatransforms.clustering.names.terms import (
     story_scores,
     subtopic_scores,
 )
-from ldatransforms.clustering.names.typical import typical_wording
 from ldatransforms.store.tables import stories_schema, subtopics_schema
-from ldatransforms.text.tokens import rows_of
 
 SUMMARY_COLUMNS = [
     "key",
@@ -112,29 +111,23 @@ def _choose(parts: Parts, articles: Articles, *levels: Members) -> _Chosen:
 def _describe(members: Members, chosen: _Chosen, score: Callable[[Profiles], np.ndarray]) -> dict[str, Any]:
     offsets, rows = members.offsets, np.searchsorted(chosen.rows, members.sample)
     profiles, on_topic = profiles_of(chosen.terms, offsets, rows)
-    wording = typical_wording(chosen.headlines, offsets, rows)
-    fitness = chosen.merit[rows] * (0.1 + _relative(wording, offsets)) * (0.5 + _relative(on_topic, offsets))
-    fittest = np.flatnonzero(_relative(fitness + 1e-9, offsets) == 1)
-    best = rows[fittest[np.searchsorted(fittest, offsets[:-1])]]
+    keywords = best_keywords(profiles, score(profiles), chosen.terms.words, len(members.ids))
+    headlines, times = chosen.headlines.take(rows), chosen.times[rows]
+    best = rows[representatives(offsets, headlines, times, chosen.merit[rows], on_topic, keywords)]
     latest = np.where(members.last == UNDATED, best, np.searchsorted(chosen.rows, members.latest_row))
     return {
         "name": chosen.headlines.take(best),
         "latest_headline": chosen.headlines.take(latest),
-        "keywords": best_keywords(profiles, score(profiles), chosen.terms.words, len(members.ids)),
+        "keywords": keywords,
         "representative_key": chosen.keys.take(best),
         "size": members.size,
         "reprints": members.reprints,
         "sources": members.sources,
         "first_published": pa.array(members.first, mask=members.first == UNDATED),
         "last_published": pa.array(members.last, mask=members.last == UNDATED),
-        "recurring": is_recurring(chosen.headlines, chosen.times, offsets, rows),
+        "recurring": is_recurring(offsets, headlines, times),
         "merged_into": pa.nulls(len(members.ids), pa.int64()),
     }
-
-
-def _relative(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Each value over the greatest of its group."""
-    return values / np.maximum(np.maximum.reduceat(values, offsets[:-1]), 1e-12)[rows_of(offsets)]
 
 
 def _with_merged(live: pa.Table, merges: pa.Table, level: str) -> pa.Table:

@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 from ldatransforms.text.tokens import offsets_of, rows_of, take_rows
 
 KEYWORDS = 8
+_CANDIDATES = 12
+_LONGEST_COMPARED = 12
+_SMALL_CLUSTER = 4
 
 
 class ArticleTerms(NamedTuple):
@@ -30,11 +33,13 @@ class ArticleTerms(NamedTuple):
 class Profiles(NamedTuple):
     """The share of each cluster's articles that have each keyword, with later keywords counting for less.
 
-    `pairs` are cluster << 32 | word id, rising.
+    `pairs` are cluster << 32 | word id, rising. `is_shared` is false for the words of just one article of
+    a cluster that is not small.
     """
 
     pairs: np.ndarray
     shares: np.ndarray
+    is_shared: np.ndarray
 
     @property
     def clusters(self) -> np.ndarray:
@@ -52,8 +57,10 @@ def profiles_of(terms: ArticleTerms, offsets: np.ndarray, rows: np.ndarray) -> t
     clusters = rows_of(offsets)[articles]
     weights = 1 / (1 + 0.15 * (np.arange(len(articles)) - taken[articles]))
     pairs, which = np.unique(clusters << 32 | terms.word_ids[places], return_inverse=True)
-    shares = np.bincount(which, weights, len(pairs)) / np.diff(offsets)[pairs >> 32]
-    return Profiles(pairs, shares), np.bincount(articles, weights * shares[which], len(rows))
+    sizes = np.diff(offsets)[pairs >> 32]
+    shares = np.bincount(which, weights, len(pairs)) / sizes
+    is_shared = (np.bincount(which, minlength=len(pairs)) > 1) | (sizes <= _SMALL_CLUSTER)
+    return Profiles(pairs, shares, is_shared), np.bincount(articles, weights * shares[which], len(rows))
 
 
 def story_scores(stories: Profiles, count: int) -> np.ndarray:
@@ -63,20 +70,49 @@ def story_scores(stories: Profiles, count: int) -> np.ndarray:
 
 
 def subtopic_scores(subtopics: Profiles, parents: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A word counts for its share here, less most of its share in the rest of the story."""
-    clusters = subtopics.clusters
+    """A word counts for its share here, as far as that is above its share in the rest of the story."""
+    clusters, shares = subtopics.clusters, subtopics.shares
     _, which = np.unique(parents[clusters] << 32 | subtopics.word_ids, return_inverse=True)
-    uses = subtopics.shares * sizes[clusters]
+    uses = shares * sizes[clusters]
     others = (np.bincount(parents, sizes)[parents] - sizes)[clusters]
     elsewhere = (np.bincount(which, uses)[which] - uses) / np.maximum(others, 1)
-    return subtopics.shares * (subtopics.shares / (subtopics.shares + 2 * elsewhere)) ** 2
+    return shares * np.maximum((shares - elsewhere) / (shares + elsewhere), 0.01) ** 1.5
 
 
 def best_keywords(profiles: Profiles, scores: np.ndarray, words: pa.StringArray, count: int) -> pa.ListArray:
-    """The `KEYWORDS` best words of each of `count` clusters."""
+    """Up to `KEYWORDS` words for each of `count` clusters, best first."""
+    clusters, word_ids = profiles.clusters[profiles.is_shared], profiles.word_ids[profiles.is_shared]
     # Positive floats sort as their bits do, so one sort orders by cluster and then by falling score.
-    order = np.argsort(profiles.clusters << 32 | ~scores.astype(np.float32).view(np.uint32), kind="stable")
-    offsets = offsets_of(np.bincount(profiles.clusters, minlength=count))
-    is_best = np.arange(len(order)) - offsets[profiles.clusters] < KEYWORDS
-    best_offsets = offsets_of(np.minimum(np.diff(offsets), KEYWORDS)).astype(np.int32)
-    return pa.ListArray.from_arrays(best_offsets, words.take(profiles.word_ids[order[is_best]]))
+    falling = ~scores[profiles.is_shared].astype(np.float32).view(np.uint32)
+    order = np.argsort(clusters << 32 | falling, kind="stable")
+    ranks = np.arange(len(order)) - np.searchsorted(clusters, np.arange(count))[clusters]
+    best = np.full((count, _CANDIDATES), -1, np.int32)
+    is_candidate = ranks < _CANDIDATES
+    best[clusters[is_candidate], ranks[is_candidate]] = word_ids[order[is_candidate]]
+    kept = _is_new(best, words)
+    kept &= kept.cumsum(axis=1) <= KEYWORDS
+    return pa.ListArray.from_arrays(offsets_of(kept.sum(axis=1)).astype(np.int32), words.take(best[kept]))
+
+
+def _is_new(best: np.ndarray, words: pa.StringArray) -> np.ndarray:
+    """Which words neither hold an earlier one of their row nor are part of it, as 幼儿 is of 幼儿园."""
+    is_new = best >= 0
+    if not is_new.any():
+        return is_new
+    spellings = words.to_numpy(zero_copy_only=False).astype(f"U{_LONGEST_COMPARED}")
+    # Words can nest only if one's characters are among the other's, which a mask of 64 bits mostly rules out.
+    codes = spellings.view(np.uint32).reshape(len(words), -1).astype(np.uint64)
+    masks = np.bitwise_or.reduce((codes > 0).astype(np.uint64) << codes % 64, axis=1)[best]
+    # English words nest by chance: "day" and "holiday".
+    is_chinese = (codes.max(axis=1) >= 0x3400)[best]
+    for later in range(1, best.shape[1]):
+        both = masks[:, :later] & masks[:, later, None]
+        may_nest = (both == masks[:, :later]) | (both == masks[:, later, None])
+        rows, earlier = np.nonzero(
+            may_nest & is_new[:, :later] & is_chinese[:, :later] & is_chinese[:, later, None]
+        )
+        first, second = spellings[best[rows, earlier]], spellings[best[rows, later]]
+        is_new[rows[(np.strings.find(first, second) >= 0) | (np.strings.find(second, first) >= 0)], later] = (
+            False
+        )
+    return is_new

@@ -8,22 +8,21 @@ from ldatransforms.kernels.hashing import utf8_buffers
 from ldatransforms.kernels.jit import kernel
 
 _BITS = 18
+_PADDING = 10  # keeps a headline that is little more than the story's name from winning
 
 
-def typical_wording(headlines: pa.StringArray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """For each of `rows`, its summed cosines with the others of its group `rows[offsets[i]:offsets[i + 1]]`.
+def typical_wording(headlines: pa.StringArray, offsets: np.ndarray) -> np.ndarray:
+    """How much of each headline's wording the others of its group, `offsets[i]` to `offsets[i + 1]`, use.
 
-    Headlines are compared by pairs of Chinese characters and by English words, so that a name counts
-    even where segmenting broke it.
+    Headlines are compared by pairs of Chinese characters and by English words, so that a name counts even
+    where segmenting broke it. Each counts for the root of the others that have it, so that what happened
+    weighs beside who it happened to.
     """
     data, starts = utf8_buffers(pc.ascii_lower(headlines))
-    totals = np.zeros(len(rows))
-    sizes = np.diff(starts)[rows]
-    room = int(np.add.reduceat(sizes + 1, offsets[:-1]).max()) if len(rows) else 0
+    totals = np.zeros(len(headlines))
+    room = (np.diff(starts[offsets]) + np.diff(offsets)).max(initial=0)
     features, weights = np.empty(room, np.int64), np.empty(room)
-    _compare(
-        data, starts, offsets, rows, features, weights, np.zeros(1 << _BITS), np.full(1 << _BITS, -1), totals
-    )
+    _compare(data, starts, offsets, features, weights, np.zeros(1 << _BITS), np.full(1 << _BITS, -1), totals)
     return totals
 
 
@@ -32,7 +31,6 @@ def _compare(
     data: np.ndarray,
     starts: np.ndarray,
     offsets: np.ndarray,
-    rows: np.ndarray,
     features: np.ndarray,
     weights: np.ndarray,
     centre: np.ndarray,
@@ -44,7 +42,7 @@ def _compare(
             continue
         count = 0
         for member in range(offsets[group], offsets[group + 1]):
-            first, at, stop = count, starts[rows[member]], starts[rows[member] + 1]
+            first, at, stop = count, starts[member], starts[member + 1]
             word = previous = 0
             while at <= stop:
                 byte = np.int64(data[at]) if at < stop else 32
@@ -65,8 +63,8 @@ def _compare(
                     features[count] = feature
                     count += 1
             for at in range(first, count):
-                weights[at] = 1 / np.sqrt(count - first)
-                centre[features[at]] += weights[at]
+                weights[at] = 1 / np.sqrt(count - first + _PADDING)
+                centre[features[at]] += 1
             features[count] = -1
             count += 1
         member = offsets[group]
@@ -74,6 +72,6 @@ def _compare(
             if features[at] < 0:
                 member += 1
             else:
-                totals[member] += weights[at] * (centre[features[at]] - weights[at])
+                totals[member] += weights[at] * np.sqrt(centre[features[at]] - 1)
         for at in range(count):
             centre[features[at]] = 0
