@@ -6,48 +6,39 @@ Plurals are folded by rule and nothing else is stemmed, since these words are sh
 import re
 
 # These are stop words in lower case, but not in capitals.
-ACRONYMS = frozenset({"US", "WHO", "IT"})
+_ACRONYMS = frozenset({"US", "WHO", "IT"})
+_VOWELS = frozenset("AEIOUY")
 
 _CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$")
-_IRREGULAR = {
-    **{
-        "men": "man",
-        "women": "woman",
-        "children": "child",
-        "feet": "foot",
-        "teeth": "tooth",
-        "mice": "mouse",
-    },
-    **{"crises": "crisis", "analyses": "analysis", "diagnoses": "diagnosis", "indices": "index"},
-    **{"criteria": "criterion", "quizzes": "quiz", "goes": "go"},
-    **{word[:-2] + "ves": word for word in "knife life wife".split()},
-    **{word[:-1] + "ves": word for word in "calf half loaf shelf thief wolf".split()},
-    **{
-        word + "es": word
-        for word in "bias bonus bus campus census focus gas lens status surplus virus coronavirus".split()
-    },
-    # Regular plurals that the rules would leave alone or cut too short.
-    **{
-        word + "s": word
-        for word in """
-        ache agenda area arena auto avalanche cache calorie camera canoe casino clinic cookie critic demo
-        diploma drama electronic epidemic euro fabric foe formula guerrilla headache idea iraqi israeli
-        kilo logo memo menu militia movie niche pakistani pandemic peso photo piano portfolio quota radio
-        ratio republic rookie saudi scenario sea selfie semi shoe ski sortie studio tactic taxi toe topic
-        tranche video villa visa woe zombie zoo
-        """.split()
-    },
-}
-_NOT_PLURAL = frozenset(
-    """
-    news series species means goods arms customs headquarters diabetes measles rabies lens sales always
-    afterwards sometimes overseas adams algiers andes angeles athens brussels buenos aires cannes charles
-    collins davies edwards emirates evans forbes hughes jacques james jones leeds lyons maldives mars
-    mercedes moses naples netherlands orleans philippines reuters roberts rogers sanders seychelles siemens
-    simmons stevens thames wales williams
-    """.split()
-)
 _SINGULAR_ENDINGS = ("ss", "us", "is", "as", "os", "ics")
+
+# Words with a regular plural that the rules would leave alone or cut wrongly.
+_ADD_S = """
+    ache agenda area arena auto avalanche cache calorie camera canoe casino ceo clinic cookie critic demo
+    diploma drama epidemic euro fabric foe formula guerrilla headache idea iraqi israeli kilo logo memo menu
+    militia movie ngo niche pakistani pandemic peso photo piano portfolio quota radio ratio republic rookie
+    saudi scenario sea selfie shoe ski sortie studio tactic taxi toe topic tranche video villa visa woe
+    zombie zoo
+"""
+_ADD_ES = "bias bonus bus campus census coronavirus focus gas lens status surplus virus"
+_CHANGED = """
+    analyses:analysis calves:calf children:child crises:crisis criteria:criterion diagnoses:diagnosis
+    feet:foot halves:half indices:index knives:knife lives:life loaves:loaf men:man mice:mouse quizzes:quiz
+    shelves:shelf teeth:tooth thieves:thief wives:wife wolves:wolf women:woman
+"""
+# Words and names that only look plural, or whose singular means something else.
+_UNCHANGED = """
+    afterwards aids arms customs diabetes goods headquarters lens means measles mers news rabies sars series
+    species adams aires algiers andes angeles athens brussels cannes charles collins davies edwards emirates
+    evans forbes hughes jacques james jones leeds maldives mars mercedes moses naples netherlands orleans
+    philippines reuters roberts rogers sanders seychelles siemens simmons stevens thames wales williams
+"""
+_EXCEPTIONS = {
+    **{word + "s": word for word in _ADD_S.split()},
+    **{word + "es": word for word in _ADD_ES.split()},
+    **dict(pair.split(":") for pair in _CHANGED.split()),
+    **{word: word for word in _UNCHANGED.split()},
+}
 
 
 def plain_form(word: str) -> str:
@@ -58,17 +49,18 @@ def plain_form(word: str) -> str:
 
 def singular(word: str) -> str:
     """The singular of a word in its plain form."""
-    if word in _IRREGULAR:
-        return _IRREGULAR[word]
+    if word in _EXCEPTIONS:
+        return _EXCEPTIONS[word]
     if len(word) < 4 or not (word.endswith("s") and word.isascii() and word.isalpha()):
         return word
-    if word in _NOT_PLURAL or word.endswith(_SINGULAR_ENDINGS):
+    if word.endswith(_SINGULAR_ENDINGS):
         return word
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
     return word[:-2] if word.endswith(("sses", "shes", "ches", "xes", "oes", "zzes")) else word[:-1]
 
 
-def is_acronym(word: str) -> bool:
-    """Whether a word as the text spelt it is one of `ACRONYMS`, with or without dots or 's."""
-    return word.removesuffix("'s").replace(".", "") in ACRONYMS or word.lower() == "u.s"
+def is_acronym(found: str) -> bool:
+    """Whether a word, as the text spelt it, is neither a stop word nor a plural: WHO, U.S., GPRS."""
+    word = found.removesuffix("'s").replace(".", "")
+    return word in _ACRONYMS or (len(word) == 4 and word.isupper() and _VOWELS.isdisjoint(word))

@@ -14,11 +14,11 @@ from ldatransforms.text.cache import Arrays, cached_arrays
 from ldatransforms.text.index import WordIndex
 
 # A part-of-speech code is a place in this list of jieba's tags. Code 0 is a word that it does not know.
-TAGS = (
-    "",
-    *"a ad ag an b c d df dg e f g h i j k l m mg mq n ng nr nrfg nrt ns nt nz o p q r rg rr rz s t tg".split(),
-    *"u ud ug uj ul uv uz v vd vg vi vn vq x y z zg".split(),
-)
+_TAG_NAMES = """
+    a ad ag an b c d df dg e f g h i j k l m mg mq n ng nr nrfg nrt ns nt nz o p q r rg rr rz s t tg
+    u ud ug uj ul uv uz v vd vg vi vn vq x y z zg
+"""
+TAGS = ("", *_TAG_NAMES.split())
 _IS_NAME = np.isin(TAGS, ["nr", "nrfg", "nrt", "ns", "nt", "nz"])
 
 

@@ -21,7 +21,7 @@ from ldatransforms.text.settings import TokenizerSettings
 
 LONGEST_TOKEN = 40  # anything longer is a checksum or an encoded picture
 
-_MAY_BE_RESPELT = f"[^{chr(FIRST_HAN)}-{chr(LAST_HAN)}]|[{''.join(AMBIGUOUS)}]"
+_MAY_BE_RESPELT = f"[^{chr(FIRST_HAN)}-{chr(LAST_HAN)}0-9]|[0-9]{{{LONGEST_TOKEN}}}|[{''.join(AMBIGUOUS)}]"
 _NOUN_OR_VERB = re.compile("[nv].*|an|j|eng|")  # j is an abbreviation, such as 央行
 _KEPT_TAGS = np.array([bool(_NOUN_OR_VERB.fullmatch(tag)) for tag in lexicon.TAGS])
 
@@ -53,6 +53,7 @@ class Rules:
         non_words = {word for word, entry in user.items() if entry.frequency == 0}
         tags = {word: entry.tag for word, entry in user.items() if word not in non_words}
         self._whole_words = {*mixed_words, *tags} - non_words
+        non_words = {word for word in non_words if ord(min(word)) >= FIRST_HAN}  # English is never split
         self.entries = build_entries(self._whole_words, non_words)
         if non_words:
             self.tables = self.tables._replace(prefixes=without_words(self.tables.prefixes, list(non_words)))
@@ -86,10 +87,11 @@ class Rules:
         if len(found) > LONGEST_TOKEN:
             return ""
         word = english.plain_form(found)
+        if english.is_acronym(found) or word in self._whole_words:
+            return word
         if word in self._english_stop_words:
-            is_dropped = drop and self._settings.builtin_stop_words and not english.is_acronym(found)
-            return "" if is_dropped else word
-        return word if word in self._whole_words else english.singular(word)
+            return "" if drop and self._settings.builtin_stop_words else word
+        return english.singular(word)
 
     def _is_noun_or_verb(self, words: pa.StringArray, hashes: np.ndarray) -> np.ndarray:
         """Words that no dictionary tags are kept: they are mostly names, or English."""

@@ -52,11 +52,8 @@ def _tokenize(titles: pa.StringArray, texts: pa.StringArray, rules: Rules, raw: 
         titles, texts = plain_text(titles), plain_text(texts)
     sentence_offsets, token_offsets, ids, words = segment(titles, texts, rules.tables, rules.entries)
     if raw:
-        ids = ids.copy()  # a view would keep the kernel's whole buffer
-    else:
-        final = rules.final_words(words).dictionary_encode()
-        new_ids = final.indices.fill_null(-1).to_numpy().copy()
-        (token_offsets, ids), words = renumber(token_offsets, ids, new_ids), final.dictionary
-    offsets = token_offsets[sentence_offsets]
-    sentence_ends = token_offsets[1:] - np.repeat(offsets[:-1], np.diff(sentence_offsets))
-    return Tokens(offsets, ids, words, sentence_offsets, sentence_ends.astype(np.int32))
+        # A view would keep the kernel's whole buffer.
+        return Tokens.from_sentences(sentence_offsets, token_offsets, ids.copy(), words)
+    final = rules.final_words(words).dictionary_encode()
+    kept = renumber(token_offsets, ids, final.indices.fill_null(-1).to_numpy())
+    return Tokens.from_sentences(sentence_offsets, *kept, final.dictionary)

@@ -32,13 +32,21 @@ def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nda
     starts = offsets[:-1][rows]
     lengths = offsets[1:][rows] - starts
     taken = offsets_of(lengths)
-    return taken, np.arange(taken[-1]) + np.repeat(starts - taken[:-1], lengths)
+    places = np.repeat(starts - taken[:-1], lengths)
+    places += np.arange(len(places), dtype=np.min_scalar_type(-len(places)))
+    return taken, places
+
+
+def as_kernel_array(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Contiguous and writable, copied only if need be, so that one compiled signature fits every caller."""
+    return np.require(array, dtype, ["C", "W"])
 
 
 def renumber(offsets: np.ndarray, ids: np.ndarray, new_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The offsets and entries of a CSR array of `new_ids[ids]`, without the negative ones."""
     new_offsets, kept = np.zeros(len(offsets), np.int64), np.empty(len(ids), np.int32)
-    _renumber(offsets, ids, new_ids, new_offsets, kept)
+    ids, new_ids = as_kernel_array(ids, np.int32), as_kernel_array(new_ids, np.int32)
+    _renumber(as_kernel_array(offsets, np.int64), ids, new_ids, new_offsets, kept)
     kept.resize(new_offsets[-1], refcheck=False)
     return new_offsets, kept
 
@@ -111,11 +119,13 @@ class Tokens:
 
     def keep(self, token_mask: np.ndarray) -> "Tokens":
         """The same articles, sentences and `words`, with only the tokens where the mask is true."""
-        kept = np.flatnonzero(token_mask)
-        offsets = np.searchsorted(kept, self.offsets)
-        articles = rows_of(self.sentence_offsets)
-        ends = np.searchsorted(kept, self.offsets[articles] + self.sentence_ends) - offsets[articles]
-        return replace(self, offsets=offsets, ids=self.ids[kept], sentence_ends=ends.astype(np.int32))
+        starts = np.repeat(self.offsets[:-1], np.diff(self.sentence_offsets))
+        token_offsets = np.append(0, starts + self.sentence_ends)
+        # Shifted by one, so that a dropped token is 0 and the new numbering can send it to -1.
+        marked = self.ids + np.int32(1)
+        marked *= token_mask
+        kept = renumber(token_offsets, marked, np.arange(-1, len(self.words), dtype=np.int32))
+        return Tokens.from_sentences(self.sentence_offsets, *kept, self.words)
 
     def compact(self) -> "Tokens":
         """The same tokens, without the words that none of them uses."""
@@ -131,14 +141,24 @@ class Tokens:
         return self.compact() if len(self.ids) < 4 * len(self.words) else self
 
     @staticmethod
+    def from_sentences(
+        sentence_offsets: np.ndarray, token_offsets: np.ndarray, ids: np.ndarray, words: pa.StringArray
+    ) -> "Tokens":
+        """From a CSR array of sentences by tokens, and the offsets of each article's sentences in it."""
+        offsets = token_offsets[sentence_offsets]
+        ends = token_offsets[1:] - np.repeat(offsets[:-1], np.diff(sentence_offsets))
+        return Tokens(offsets, ids, words, sentence_offsets, ends.astype(np.int32))
+
+    @staticmethod
     def concat(parts: Sequence["Tokens"]) -> "Tokens":
         if len(parts) <= 1:
             return parts[0] if parts else Tokens.from_lists([])
         merged = pa.concat_arrays([part.words for part in parts]).dictionary_encode()
         new_ids = np.split(merged.indices.to_numpy(), np.cumsum([len(part.words) for part in parts[:-1]]))
+        ids = [renumber(part.offsets, part.ids, new)[1] for new, part in zip(new_ids, parts, strict=True)]
         return Tokens(
             offsets_of(np.concatenate([part.lengths for part in parts])),
-            np.concatenate([new.take(part.ids) for new, part in zip(new_ids, parts, strict=True)]),
+            np.concatenate(ids),
             merged.dictionary,
             offsets_of(np.concatenate([np.diff(part.sentence_offsets) for part in parts])),
             np.concatenate([part.sentence_ends for part in parts]),

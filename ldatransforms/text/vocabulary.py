@@ -12,11 +12,11 @@ from ldatransforms.kernels.threads import even_ranges
 from ldatransforms.text.bags import Bags, count_bags
 from ldatransforms.text.index import WordIndex
 from ldatransforms.text.lexicon import is_content_word
-from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.tokens import Tokens, renumber
 
 __all__ = ["Bags", "Vocabulary", "build_vocabulary", "count_words"]
 
-_TOKENS_AT_ONCE = 1 << 20
+_TOKENS_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +52,7 @@ class Vocabulary:
 
     def encode(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """The int64 offsets and int32 word ids of the known tokens, in their order."""
-        word_ids = self._index.find(tokens.word_hashes).take(tokens.ids)
-        known = np.flatnonzero(word_ids >= 0)
-        return np.searchsorted(known, tokens.offsets), word_ids[known]
+        return renumber(tokens.offsets, tokens.ids, self._index.find(tokens.word_hashes))
 
     def bags(self, tokens: Tokens) -> Bags:
         return count_bags(*self.encode(tokens))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ldatransforms.text.bags import Bags
-from ldatransforms.text.tokens import rows_of
 
 
 def inverse_document_frequency(document_frequency: np.ndarray, documents: int) -> np.ndarray:
@@ -19,7 +18,10 @@ def tf_idf(bags: Bags, idf: np.ndarray, *, sublinear: bool = False) -> Bags:
 
 def unit_rows(bags: Bags) -> Bags:
     """Scale each row to a Euclidean length of 1. A row of zeros stays as it is."""
-    rows = rows_of(bags.offsets)
-    lengths = np.sqrt(np.bincount(rows, np.square(bags.counts)))
+    sizes = np.diff(bags.offsets)
+    lengths = np.zeros(len(sizes), np.float32)
+    lengths[sizes > 0] = np.sqrt(
+        np.add.reduceat(np.square(bags.counts), bags.offsets[:-1][sizes > 0], dtype=float)
+    )
     lengths[lengths == 0] = 1
-    return bags._replace(counts=(bags.counts / lengths[rows]).astype(np.float32))
+    return bags._replace(counts=np.divide(bags.counts, np.repeat(lengths, sizes), dtype=np.float32))

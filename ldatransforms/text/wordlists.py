@@ -6,6 +6,7 @@ from ldatransforms.errors import UserError
 from ldatransforms.store import files
 from ldatransforms.text.settings import UserWord
 
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5"]
 _ENTRY = re.compile(r"(?P<word>.+?)(?:\s+(?P<frequency>[0-9]+))?(?:\s+(?P<tag>[a-z]+))?")
 # jieba's tags are short. Telling them from words keeps an entry such as "new york" whole.
 _TAG = re.compile(r"[a-z]|[abdjmnrtuvz][dfgijnqrstvxz]|nrt|nrfg|eng|nw")
@@ -31,11 +32,21 @@ def _parse_entry(line: str) -> UserWord:
 
 
 def _lines(path: files.StrPath) -> list[str]:
+    import chardet
+
     try:
-        text = files.read_bytes(path).decode("utf-8-sig")
+        data = files.read_bytes(path)
     except OSError as error:
         raise UserError(f"Cannot read the word list {path}. Check that it is a readable file.") from error
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )
+    try:
+        text = data.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"The word list {path} is not UTF-8, at line {line}. Save it as UTF-8.") from error
-    return [line.strip() for line in text.splitlines() if line.strip()]
+        raise UserError(
+            f"The word list {path} is not UTF-8, UTF-16, GBK or Big5. Save it as UTF-8."
+        ) from error
+    # Lists that were joined together have a byte order mark at each seam.
+    lines = text.replace("\ufeff", "").splitlines()
+    return [line.strip() for line in lines if line.strip()]

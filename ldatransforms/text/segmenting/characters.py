@@ -17,6 +17,8 @@ from ldatransforms.text.segmenting.steps import (
     SIGN,
     WORD,
     kernel_step,
+    signed,
+    unsigned,
 )
 
 # The tables end after the last Chinese character. Their last entry stands for everything beyond.
@@ -30,7 +32,7 @@ _FOLDED_BY_HAND = {
     **dict.fromkeys("‐‑", "-"),
     **dict.fromkeys("\x85\u2028\u2029", "\n"),
     **dict.fromkeys("\0\t", " "),
-    **{"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ð": "d", "þ": "th", "ł": "l", "ı": "i"},
+    **dict(zip("æœøđðþłı", ("ae", "oe", "o", "d", "d", "th", "l", "i"), strict=True)),
     "，": "，",  # unlike its narrow form, it never groups the digits of a number
 }
 
@@ -84,7 +86,7 @@ def _fold(character: str) -> str:
     if character in _FOLDED_BY_HAND:
         return _FOLDED_BY_HAND[character]
     category = unicodedata.category(character)
-    if character.isascii() or category == "Cn":
+    if character.isascii() or (category in ("Cn", "Lo") and not unicodedata.decomposition(character)):
         return character
     if category == "Cf" or "\u0300" <= character <= "\u036f" or "\ufe00" <= character <= "\ufe0f":
         return ""  # invisible, or an accent
@@ -112,12 +114,12 @@ def decode(
     data: np.ndarray, offsets: np.ndarray, row: int, folds: np.ndarray, characters: np.ndarray, count: int
 ) -> int:
     """Append a row of UTF-8 to `characters[:count]`, folded unless `folds` is empty; give the new count."""
-    at, stop = np.int64(offsets[row]), offsets[row + 1]
+    at, stop = signed(offsets[row]), offsets[row + 1]
     while at < stop:
-        code = np.int64(data[np.uint64(at)])
+        code = signed(data[unsigned(at)])
         at += 1
         if code >> 4 == 0b1110 and at + 1 < stop:
-            code = (code & 15) << 12 | (data[np.uint64(at)] & 63) << 6 | data[np.uint64(at + 1)] & 63
+            code = (code & 15) << 12 | (data[unsigned(at)] & 63) << 6 | data[unsigned(at + 1)] & 63
             at += 2
         elif code >= 0x80:
             code &= 31
@@ -125,11 +127,11 @@ def decode(
                 code = (code << 6 | data[at] & 63) & _CODE_MASK
                 at += 1
         if len(folds):
-            code = np.int64(folds[np.uint64(min(code, _TABLE_SIZE - 1))])
+            code = signed(folds[unsigned(min(code, _TABLE_SIZE - 1))])
             if code == 0:
                 continue
         while True:
-            characters[np.uint64(count)] = code & _CODE_MASK
+            characters[unsigned(count)] = code & _CODE_MASK
             count += 1
             code >>= _CODE_BITS
             if code == 0:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, Table, build_table, extend, hash_of, look_up
-from ldatransforms.text.segmenting.steps import DIGIT, LETTER, kernel_step
+from ldatransforms.text.segmenting.steps import DIGIT, LETTER, kernel_step, signed, unsigned
 
 _IS_WORD = 1
 _NOT_A_WORD = 2
@@ -44,7 +44,7 @@ def entry_end(characters: np.ndarray, kinds: np.ndarray, start: int, entries: Ta
     end = at = start
     prefix_hash = EMPTY_HASH
     while True:
-        prefix_hash = extend(prefix_hash, np.uint64(lower(characters[np.uint64(at)])))
+        prefix_hash = extend(prefix_hash, unsigned(lower(characters[unsigned(at)])))
         value, goes_on = look_up(entries, prefix_hash)
         at += 1
         if value == _IS_WORD and not (is_alphanumeric(kinds[at - 1]) and is_alphanumeric(kinds[at])):
@@ -56,7 +56,7 @@ def entry_end(characters: np.ndarray, kinds: np.ndarray, start: int, entries: Ta
 @kernel_step
 def split_non_words(characters: np.ndarray, count: int, entries: Table, lengths: np.ndarray) -> None:
     """Break the words that a user's dictionary rules out into their characters."""
-    at = 0
+    at = signed(0)
     while at < count:
         stop = at + lengths[at]
         if look_up(entries, hash_of(characters, at, stop))[0] == _NOT_A_WORD:

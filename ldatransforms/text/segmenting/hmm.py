@@ -3,7 +3,16 @@
 import numpy as np
 
 from ldatransforms.text.segmenting.prefixes import Table, hash_of, look_up
-from ldatransforms.text.segmenting.steps import DIGIT, FIRST_HAN, HAN, LETTER, SIGN, kernel_step
+from ldatransforms.text.segmenting.steps import (
+    DIGIT,
+    FIRST_HAN,
+    HAN,
+    LETTER,
+    SIGN,
+    kernel_step,
+    signed,
+    unsigned,
+)
 
 # A character begins a word, is in its middle, ends it, or is a word by itself.
 STATES = "BMES"
@@ -25,9 +34,9 @@ def _viterbi(
     starts, transitions, emissions = model
     b, m, e, s = starts[_B], starts[_M], starts[_E], starts[_S]
     for at in range(start, stop):
-        row = np.uint64(4 * (characters[np.uint64(at)] - FIRST_HAN))
-        emit_b, emit_m = emissions[row + np.uint64(_B)], emissions[row + np.uint64(_M)]
-        emit_e, emit_s = emissions[row + np.uint64(_E)], emissions[row + np.uint64(_S)]
+        row = unsigned(4 * (characters[unsigned(at)] - FIRST_HAN))
+        emit_b, emit_m = emissions[row + unsigned(_B)], emissions[row + unsigned(_M)]
+        emit_e, emit_s = emissions[row + unsigned(_E)], emissions[row + unsigned(_S)]
         if at == start:
             b, m, e, s = b + emit_b, m + emit_m, e + emit_e, s + emit_s
             continue
@@ -37,7 +46,7 @@ def _viterbi(
         e_s, s_s = e + transitions[4 * _E + _S] + emit_s, s + transitions[4 * _S + _S] + emit_s
         b, m, e, s = max(e_b, s_b), max(b_m, m_m), max(b_e, m_e), max(e_s, s_s)
         # Until the way back, `lengths` holds each state's best predecessor, in two bits.
-        lengths[np.uint64(at)] = (
+        lengths[unsigned(at)] = (
             (_E + (s_b >= e_b)) << 2 * _B
             | (_B + (m_m >= b_m)) << 2 * _M
             | (_B + (m_e >= b_e)) << 2 * _E
@@ -47,8 +56,8 @@ def _viterbi(
     length = 0
     for at in range(stop - 1, start - 1, -1):
         length = length * (state < _E) + 1
-        state = lengths[np.uint64(at)] >> 2 * state & 3
-        lengths[np.uint64(at)] = length
+        state = lengths[unsigned(at)] >> 2 * state & 3
+        lengths[unsigned(at)] = length
 
 
 @kernel_step
@@ -77,19 +86,19 @@ def find_new_words(
     lengths: np.ndarray,
 ) -> None:
     """Cut again each stretch of single characters along `lengths`, unless it spells a dictionary word."""
-    at = 0
+    at = signed(0)
     while at < count:
         stop = at
-        while (lengths[np.uint64(stop)] == 1) & (kinds[np.uint64(stop)] >= SIGN):
+        while (lengths[unsigned(stop)] == 1) & (kinds[unsigned(stop)] >= SIGN):
             stop += 1
         if stop - at > 1 and look_up(prefixes, hash_of(characters, at, stop))[0] == 0:
             while at < stop:
                 start = at
-                while at < stop and kinds[np.uint64(at)] == HAN:
+                while at < stop and kinds[unsigned(at)] == HAN:
                     at += 1
                 if at > start:
                     _viterbi(characters, start, at, model, lengths)
                 else:
                     at = _other_end(characters, kinds, start, stop)
                     lengths[start] = at - start
-        at = stop + lengths[np.uint64(stop)]
+        at = stop + lengths[unsigned(stop)]

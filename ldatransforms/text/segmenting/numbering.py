@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, extend
-from ldatransforms.text.segmenting.steps import SENTENCE_END, WORD, kernel_step
+from ldatransforms.text.segmenting.steps import SENTENCE_END, WORD, kernel_step, signed, unsigned
 from ldatransforms.text.tokens import offsets_of
 
 # Word i has the 64-bit hash `hashes[i]`, and is spelt `spellings[offsets[i]:offsets[i + 1]]`.
@@ -31,27 +31,27 @@ def list_tokens(
     kinds: np.ndarray, lengths: np.ndarray, count: int, starts: np.ndarray, sentence_ends: np.ndarray
 ) -> tuple[int, int]:
     """Note where each token starts, and how many precede each sentence end. Return how many of each."""
-    at = tokens = sentences = np.uint64(0)
-    while at < np.uint64(count):
+    at = tokens = sentences = unsigned(0)
+    while at < unsigned(count):
         starts[tokens] = at
         sentence_ends[sentences] = tokens
-        tokens += np.uint64(kinds[at] >= WORD)
-        sentences += np.uint64(kinds[at] == SENTENCE_END)
-        at += np.uint64(lengths[at])
-    return np.int64(tokens), np.int64(sentences)  # type: ignore[return-value]
+        tokens += unsigned(kinds[at] >= WORD)
+        sentences += unsigned(kinds[at] == SENTENCE_END)
+        at += unsigned(lengths[at])
+    return signed(tokens), signed(sentences)
 
 
 @kernel_step
 def hash_tokens(characters: np.ndarray, lengths: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
     """Two characters at a time, so that tokens of one and of two take the same branches."""
     for token in range(len(starts)):
-        at = np.uint64(starts[token])
-        left = np.int64(lengths[at])
-        word_hash = extend(EMPTY_HASH, np.uint64(left))
+        at = unsigned(starts[token])
+        left = signed(lengths[at])
+        word_hash = extend(EMPTY_HASH, unsigned(left))
         while left > 0:
-            second = np.uint64(characters[at + np.uint64(1)] * min(left - 1, 1))
-            word_hash = extend(word_hash, characters[at] | second << np.uint64(32))
-            at += np.uint64(2)
+            second = unsigned(characters[at + unsigned(1)] * min(left - 1, 1))
+            word_hash = extend(word_hash, characters[at] | second << unsigned(32))
+            at += unsigned(2)
             left -= 2
         hashes[token] = word_hash
 
@@ -59,10 +59,10 @@ def hash_tokens(characters: np.ndarray, lengths: np.ndarray, starts: np.ndarray,
 @kernel_step
 def _slot_of(word_hash: np.uint64, slots: np.ndarray, word_hashes: np.ndarray) -> np.uint64:
     """Where a word's id is in an open-addressed table, or the free slot where it belongs."""
-    mask = np.uint64(len(slots) - 1)
+    mask = unsigned(len(slots) - 1)
     slot = word_hash & mask
-    while slots[slot] >= 0 and word_hashes[np.uint64(slots[slot])] != word_hash:
-        slot = (slot + np.uint64(1)) & mask
+    while slots[slot] >= 0 and word_hashes[unsigned(slots[slot])] != word_hash:
+        slot = (slot + unsigned(1)) & mask
     return slot
 
 
@@ -89,9 +89,9 @@ def number_tokens(
     """Write each token's id, adding to the `known` words, and return how many there are now."""
     word_hashes, offsets, spellings = words
     for token in range(len(starts)):
-        ids[token] = slots[hashes[token] & np.uint64(len(slots) - 1)]  # nearly always right
+        ids[token] = slots[hashes[token] & unsigned(len(slots) - 1)]  # nearly always right
     for token in range(len(starts)):
-        if ids[token] >= 0 and word_hashes[np.uint64(ids[token])] == hashes[token]:
+        if ids[token] >= 0 and word_hashes[unsigned(ids[token])] == hashes[token]:
             continue
         slot = _slot_of(hashes[token], slots, word_hashes)
         if slots[slot] < 0:

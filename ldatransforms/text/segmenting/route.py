@@ -7,7 +7,7 @@ branch costs more than a look-up, and stops the next look-ups from overlapping w
 import numpy as np
 
 from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, Table, extend, look_up_many
-from ldatransforms.text.segmenting.steps import SIGN, kernel_step
+from ldatransforms.text.segmenting.steps import SIGN, kernel_step, signed, unsigned
 
 LONGEST_WORD = 16
 _USUAL_LENGTHS = 4  # few words are longer
@@ -39,17 +39,17 @@ def find_words(
             values[depth, at] = 0
     for depth in range(LONGEST_WORD):
         for index in range(live):
-            at = np.uint64(starts[index] + depth)
+            at = unsigned(starts[index] + depth)
             outside_run = (kinds[at] - SIGN) & _IN_NO_WORD
-            hashes[index] = extend(hashes[index], np.uint64(characters[at] | outside_run))
+            hashes[index] = extend(hashes[index], unsigned(characters[at] | outside_run))
         look_up_many(prefixes, hashes, live, payloads)
-        kept = np.uint64(0)
+        kept = unsigned(0)
         for index in range(live):
             start, payload = starts[index], payloads[index]
-            values[depth, start], depths[start] = payload >> np.uint64(1), depth + 1
+            values[depth, start], depths[start] = payload >> unsigned(1), depth + 1
             starts[kept], hashes[kept] = start, hashes[index]
-            kept += payload & np.uint64(1)
-        live = np.int64(kept)
+            kept += payload & unsigned(1)
+        live = signed(kept)
 
 
 @kernel_step
@@ -70,14 +70,14 @@ def choose_words(
         scores[at] = 0.0
     following = 0.0
     for back in range(count):
-        at = np.uint64(count - 1 - back)
+        at = unsigned(count - 1 - back)
         best, best_length = -np.inf, 1
         for length in range(depths[at], _USUAL_LENGTHS, -1):
-            score = weights[values[length - 1, at]] + scores[at + np.uint64(length)]
+            score = weights[values[length - 1, at]] + scores[at + unsigned(length)]
             if score > best:
                 best, best_length = score, length
         for length in range(_USUAL_LENGTHS, 1, -1):
-            score = weights[values[length - 1, at]] + scores[at + np.uint64(length)]
+            score = weights[values[length - 1, at]] + scores[at + unsigned(length)]
             best_length += (length - best_length) * (score > best)
             best = max(best, score)
         # A character that is no word may stand alone only where no word starts.

@@ -4,7 +4,17 @@ import numpy as np
 
 from ldatransforms.text.segmenting.entries import entry_end, is_alphanumeric, lower
 from ldatransforms.text.segmenting.prefixes import Table
-from ldatransforms.text.segmenting.steps import DIGIT, GAP, HAN, LETTER, SENTENCE_END, WORD, kernel_step
+from ldatransforms.text.segmenting.steps import (
+    DIGIT,
+    GAP,
+    HAN,
+    LETTER,
+    SENTENCE_END,
+    WORD,
+    kernel_step,
+    signed,
+    unsigned,
+)
 
 
 @kernel_step
@@ -30,7 +40,7 @@ def _joins(characters: np.ndarray, kinds: np.ndarray, piece: int, at: int) -> bo
 def _word_end(characters: np.ndarray, kinds: np.ndarray, at: int) -> int:
     while True:
         piece = at
-        while is_alphanumeric(kinds[np.uint64(at)]):
+        while is_alphanumeric(kinds[unsigned(at)]):
             at += 1
         if characters[at] == ord(" ") or not _joins(characters, kinds, piece, at):
             return at + (characters[at] == ord("%") and kinds[at - 1] == DIGIT)
@@ -75,10 +85,10 @@ def scan(
     lengths: np.ndarray,
 ) -> None:
     """Mark entries, numbers and words in alphabets as WORD, and links as GAP, each with its length."""
-    at = 0
+    at = signed(0)
     while at < count:
-        kind, stop = kinds[np.uint64(at)], at
-        if may_start_entry[np.uint16(characters[np.uint64(at)])]:
+        kind, stop = kinds[unsigned(at)], at
+        if may_start_entry[np.uint16(characters[unsigned(at)])]:
             stop = entry_end(characters, kinds, at, entries)
         elif (kind == HAN) | (kind == GAP):
             at += 1
@@ -98,7 +108,7 @@ def scan(
             continue
         lengths[at] = stop - at
         while at < stop:
-            kinds[np.uint64(at)] = kind
+            kinds[unsigned(at)] = kind
             at += 1
 
 

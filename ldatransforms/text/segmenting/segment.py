@@ -22,7 +22,7 @@ from ldatransforms.text.segmenting.numbering import (
 )
 from ldatransforms.text.segmenting.route import LONGEST_WORD, choose_words, find_words
 from ldatransforms.text.segmenting.scan import scan, scan_raw
-from ldatransforms.text.segmenting.steps import PADDING
+from ldatransforms.text.segmenting.steps import PADDING, signed
 
 
 class Segments(NamedTuple):
@@ -69,7 +69,7 @@ def _segment(
     characters, kinds, lengths, depths, starts, hashes, numbers, scores, values = scratch
     sentence_offsets, token_offsets, ids = found
     slots = np.empty(0, np.int32)
-    zero = sentences = known = np.int64(0)  # a literal 0 would compile each step a second time
+    zero = sentences = known = signed(0)
     for article in range(len(sentence_offsets) - 1):
         title_end = decode(title_data, title_offsets, article, folds, characters, zero)
         characters[title_end] = ord("\n")
@@ -103,10 +103,10 @@ def _segment(
         sentences += 1
         token_offsets[sentences] = first + title_tokens
         for end in numbers[:ends]:
-            if token_offsets[sentences] < first + np.int64(end) < first + tokens:
+            if token_offsets[sentences] < first + signed(end) < first + tokens:
                 sentences += 1
-                token_offsets[sentences] = first + np.int64(end)
+                token_offsets[sentences] = first + signed(end)
         sentences += 1
         token_offsets[sentences] = first + tokens
         sentence_offsets[article + 1] = sentences
-    return known  # type: ignore[return-value]
+    return known

@@ -1,10 +1,19 @@
 """How the steps of the segmenting kernel are compiled, and the kinds of character that they agree on."""
 
+from typing import Any
+
+import numpy as np
+
 from ldatransforms.kernels.jit import kernel_with
 
 # A step allocates nothing and is called only by other kernels. Without numba's reference counts and
-# wrappers it runs faster, and compiles in half the time.
+# wrappers it runs faster and compiles sooner.
 kernel_step = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+# An unsigned index needs no test for wrapping round. Counts start at signed(0), since a step that is
+# given a literal 0 is compiled a second time.
+signed: Any = np.int64
+unsigned: Any = np.uint64
 
 GAP = 0  # between words
 SENTENCE_END = 1
