@@ -5,21 +5,27 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldatransforms.kernels.jit import kernel
+from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
 
 
-@kernel
+@kernel_part
 def js_bits(p: np.ndarray, q: np.ndarray) -> float:
-    """`(rel_entr(p, m) + rel_entr(q, m)).sum() / (2 * log(2))` with `m = (p + q) / 2`, clamped to [0, 1]."""
-    total = 0.0
+    """`scipy.spatial.distance.jensenshannon(p, q, 2) ** 2`, which scales each to a sum of 1. NaN for zeros."""
+    p_sum = q_sum = total = 0.0
     for topic in range(len(p)):
-        a, b = np.float64(p[topic]), np.float64(q[topic])
+        p_sum += p[topic]
+        q_sum += q[topic]
+    if not (p_sum > 0 and q_sum > 0):
+        return math.nan
+    for topic in range(len(p)):
+        a, b = p[topic] / p_sum, q[topic] / q_sum
         mean = (a + b) / 2
         total += (a * math.log(a / mean) if a > 0 else 0.0) + (b * math.log(b / mean) if b > 0 else 0.0)
-    return min(1.0, max(0.0, total / (2 * math.log(2))))
+    bits = total / (2 * math.log(2))
+    return 0.0 if bits < 0 else 1.0 if bits > 1 else bits
 
 
-@kernel
+@kernel_entry
 def _fill_pairs(left: np.ndarray, right: np.ndarray, divergences: np.ndarray) -> None:
     for row in range(len(divergences)):
         divergences[row] = js_bits(left[row % len(left)], right[row])

@@ -6,7 +6,52 @@ from typing import Any
 from ldatransforms.errors import UserError
 
 METHODS = ("hybrid", "lda-js", "vsm")
-DEFAULT_THRESHOLDS = {"hybrid": 0.2, "lda-js": 0.12, "vsm": 0.2}
+DEFAULT_THRESHOLDS = {"hybrid": 0.1, "lda-js": 0.12, "vsm": 0.2}
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The constants of "hybrid". score.py shows what each does, and docs/clustering.md what each is worth."""
+
+    # A word's weight in an article, for finding its story and for finding its sub-topic.
+    story_title: float = 4.0
+    story_lead: float = 1.0
+    subtopic_title: float = 6.0
+    subtopic_lead: float = 3.0
+    names: float = 1.3
+    other_words: float = 0.7
+    background_articles: float = 1000.0
+    story_damping: float = 0.8
+    # Joining and merging stories.
+    divergence: float = 0.5
+    time_floor: float = 0.6
+    half_days: float = 7.0
+    undated: float = 0.8
+    size_power: float = 0.1
+    novelty: float = 1.5
+    crowding: float = 0.0
+    merge: float = 0.83
+    coherence_power: float = 0.5
+    horizon: float = 1e9
+    familiar: float = 0.25
+    familiar_crowding: float = 0.0
+    start_novelty: float = 0.3
+    start_count: float = 300
+    # Sub-topics.
+    subtopic_time_floor: float = 0.3
+    subtopic_half_days: float = 2.0
+    subtopic_share: float = 0.45
+    subtopic_size_power: float = 0.05
+    patience: float = 8
+    # A batch run's last pass. 0 turns either part off.
+    reassign_below: float = 0.5
+    resolution: float = 1.6
+    smoothing: float = 10
+    ceiling: float = 0.05
+    small: float = 10
+    title_share: float = 0.3
+    degree_power: float = 0.2
+    graph_floor: float = 0.35
 
 
 @dataclass(frozen=True)
@@ -18,10 +63,12 @@ class ClusterSettings:
         threshold: Between 0 and 1, or None for the method's default. "hybrid" and "vsm" join an article to
             a cluster whose score is over it, so a higher one gives finer clusters. "lda-js" joins where
             the JS divergence in bits is under it, so a higher one gives coarser clusters.
+        weights: For experiments with the score. The defaults are meant for every corpus.
     """
 
     method: str = "hybrid"
     threshold: float | None = None
+    weights: Weights = Weights()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -34,15 +81,24 @@ class ClusterSettings:
         return DEFAULT_THRESHOLDS[self.method] if self.threshold is None else self.threshold
 
     @property
+    def fineness(self) -> float:
+        """The threshold over its default. Sub-topics follow the same dial as stories through this."""
+        return self.effective_threshold / DEFAULT_THRESHOLDS[self.method]
+
+    @property
     def paper_presets(self) -> bool:
         """Whether the method asks for the paper's priors and its filter of nouns and verbs."""
         return self.method == "lda-js"
 
     def to_dict(self) -> dict[str, Any]:
         """The threshold is spelt out, so that a feed keeps it when a later release has another default."""
-        return asdict(self) | {"threshold": self.effective_threshold}
+        usual = asdict(Weights())
+        changed = {name: value for name, value in asdict(self.weights).items() if value != usual[name]}
+        values = {"method": self.method, "threshold": self.effective_threshold}
+        return values | ({"weights": changed} if changed else {})
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> "ClusterSettings":
-        names = {field.name for field in fields(ClusterSettings)}
-        return ClusterSettings(**{name: value for name, value in values.items() if name in names})
+        names = {field.name for field in fields(Weights)}
+        changed = {name: value for name, value in values.get("weights", {}).items() if name in names}
+        return ClusterSettings(values["method"], values["threshold"], Weights(**changed))

@@ -1,0 +1,1 @@
+"""The single pass: its records, its index and its kernels."""

@@ -1,0 +1,140 @@
+"""A batch run's last pass, which uses what a feed cannot know: the articles that came later."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from ldatransforms.clustering.disk import DiskArray
+from ldatransforms.clustering.features import read_articles
+from ldatransforms.clustering.online.records import OUTCOME, TERM
+from ldatransforms.clustering.settling.reassign import merge_active, reassign, replay
+from ldatransforms.clustering.settling.regroup import regroup
+from ldatransforms.clustering.state import ClusterState
+from ldatransforms.clustering.step import cluster_rows
+from ldatransforms.clustering.tables import ROWS_AT_ONCE, Tables, blank
+from ldatransforms.store.tables import CLUSTER_COLUMNS
+from ldatransforms.text.tokens import offsets_of, take_rows
+
+Parts = Callable[[], Iterator[pa.RecordBatch]]
+
+
+def settle(state: ClusterState, parts: Parts) -> Iterator[pa.RecordBatch]:
+    """New `CLUSTER_COLUMNS` for each part. `parts()` gives every article that `state` has seen, in order.
+
+    Each part has `CLUSTER_INPUTS` and the `CLUSTER_COLUMNS` that `step` gave it. For "hybrid", articles
+    move to their best story, each story's sub-topics are found afresh, and both are numbered from 1 in
+    order of their first articles, so the ids that `step` gave are void. Once the last part is out, `state`
+    holds these clusters and no merges, and a feed can go on from its snapshot.
+    """
+    if state.settings.method != "hybrid":
+        yield from (part.select(CLUSTER_COLUMNS.names) for part in parts())
+        return
+    with closing(_Terms(state)) as terms:
+        stories = _in_order_of_appearance(_final_stories(state, parts, terms))
+        subtopics = _in_order_of_appearance(_final_subtopics(state, stories, terms))
+    yield from _rebuild(state, parts, stories, subtopics)
+
+
+class _Terms:
+    """Every article's terms, on disk, so that a story's can be read together."""
+
+    def __init__(self, state: ClusterState) -> None:
+        self._terms = DiskArray(state.scratch, TERM)
+        self._offsets, self._times = np.zeros(state.articles + 1, np.int64), np.zeros(state.articles)
+        self._unreleased = 0
+
+    def put(self, first: int, offsets: np.ndarray, terms: np.ndarray, times: np.ndarray) -> None:
+        start = self._offsets[first]
+        self._terms.reserve(start + len(terms))
+        self._terms.rows[start : start + len(terms)].view(np.uint8)[:] = terms.view(np.uint8)
+        self._terms.release()
+        self._offsets[first : first + len(offsets)] = start + offsets
+        self._times[first : first + len(times)] = times
+
+    def read(self, articles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if self._unreleased >= ROWS_AT_ONCE:
+            self._terms.release()
+            self._unreleased = 0
+        self._unreleased += len(articles)
+        offsets, entries = take_rows(self._offsets, articles)
+        return offsets, self._terms.rows.take(entries), self._times[articles]
+
+    def close(self) -> None:
+        self._terms.close()
+
+
+def _final_stories(state: ClusterState, parts: Parts, terms: _Terms) -> np.ndarray:
+    """Each original's story, and 0 for reprints and articles with no words."""
+    tables, memory = state.tables, state.tables.memory()
+    active = np.sort(tables.index["story"]).astype(np.int64)
+    for start in range(np.count_nonzero(active == 0), len(active), ROWS_AT_ONCE):
+        merge_active(memory, active[start : start + ROWS_AT_ONCE], blank(OUTCOME))
+        tables.release()
+    chosen, first = np.zeros(state.articles, np.int32), 0
+    for part in parts():
+        if first + len(part) > state.articles:
+            raise ValueError("The parts hold more articles than the state has seen.")
+        articles = read_articles(part, tables.topics)
+        for start in range(0, len(part), ROWS_AT_ONCE):
+            reassign(memory, articles, first, start, min(start + ROWS_AT_ONCE, len(part)), chosen)
+            tables.release()
+        terms.put(first, articles.offsets, articles.terms, articles.times)
+        first += len(part)
+    if first < state.articles:
+        raise ValueError("The parts hold fewer articles than the state has seen.")
+    return chosen
+
+
+def _final_subtopics(state: ClusterState, stories: np.ndarray, terms: _Terms) -> np.ndarray:
+    if not state.settings.weights.resolution:
+        return stories
+    by_story, subtopics, used = np.argsort(stories, kind="stable"), np.zeros_like(stories), 0
+    for start, stop in pairwise(offsets_of(np.bincount(stories))[1:].tolist()):
+        groups = regroup(by_story[start:stop], terms.read, state.settings)
+        subtopics[by_story[start:stop]] = used + 1 + groups
+        used += int(groups.max()) + 1
+    return subtopics
+
+
+def _in_order_of_appearance(ids: np.ndarray) -> np.ndarray:
+    """The same partition with ids from 1, and 0 where it was."""
+    old, firsts = np.unique(ids, return_index=True)
+    old = old[np.argsort(firsts)]
+    new = np.zeros(ids.max(initial=0) + 1, np.int32)
+    new[old[old > 0]] = np.arange(1, np.count_nonzero(old) + 1)
+    return new[ids]
+
+
+def _rebuild(
+    state: ClusterState, parts: Parts, stories: np.ndarray, subtopics: np.ndarray
+) -> Iterator[pa.RecordBatch]:
+    old = state.tables
+    state.tables = tables = Tables(state.settings, state.scratch, state.active_stories)
+    tables.frequencies = old.frequencies
+    for name in ("documents", "halvings", "novelty"):
+        tables.totals[name] = old.totals[name]
+    tables.growing["placements"], old.growing["placements"] = (
+        old.growing["placements"],
+        tables.growing["placements"],
+    )
+    topics = old.topics
+    old.close()
+    del old
+    for part in parts():
+        numbers = slice(state.articles, state.articles + len(part))
+        tables.reserve(len(part), topics)
+        memory, articles, outcomes = (
+            tables.memory(),
+            read_articles(part, topics),
+            np.zeros(len(part), OUTCOME),
+        )
+        outcomes["story"], outcomes["subtopic"] = stories[numbers], subtopics[numbers]
+        for start in range(0, len(part), ROWS_AT_ONCE):
+            replay(memory, articles, start, min(start + ROWS_AT_ONCE, len(part)), outcomes)
+            tables.release()
+        distances = tables["placements"]["distance"][numbers].copy()
+        yield cluster_rows(state, outcomes["story"], outcomes["subtopic"], distances, part["duplicate_of"])
+    tables.index_stories(every=True)

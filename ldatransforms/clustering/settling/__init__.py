@@ -1,0 +1,1 @@
+"""What a batch run does once it has seen every article."""
