@@ -1,0 +1,126 @@
+"""A result folder that takes in one delivery after another, each in one commit."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pyarrow as pa
+
+from ldatransforms import writing
+from ldatransforms.articles.layout import conform
+from ldatransforms.articles.schema import article_schema
+from ldatransforms.articles.tally import Tally
+from ldatransforms.fitting import check_model_suits, fit_model
+from ldatransforms.lda.model import TopicModel
+from ldatransforms.stages import add_tokens, stored_rows
+from ldatransforms.store.commits import Writer
+from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED, TABLES
+from ldatransforms.store.shards import as_batch
+from ldatransforms.store.snapshot import Snapshot
+from ldatransforms.store.staging import Staging
+from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
+from ldatransforms.transforms.models import SavedModel
+from pipelines.feed.admission import admit, bounded, check_streak, next_streak
+from pipelines.feed.journal import Journal
+from pipelines.feed.keys import KeySet, add_stored_keys
+from pipelines.feed.resuming import Start
+from pipelines.feed.sources.interface import Delivery
+from pipelines.feed.status import Counts
+from pipelines.feed.step import Step
+
+PART_PREFIX = "feed-"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Staged upkeep that waits for its commit. `note` holds the fields of the `FeedNote` that it changes."""
+
+    staging: Staging
+    note: Mapping[str, Any] = field(default_factory=dict)
+    remove: Sequence[str] = ()
+    compacted: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+class Feed:
+    """After an error the state in memory is ahead of the folder, so the object must be dropped."""
+
+    def __init__(self, writer: Writer, start: Start, scratch: str, keep_rejecting: bool) -> None:
+        self.writer, self.settings, self.note = writer, start.settings, start.note
+        self._keep_rejecting = keep_rejecting
+        self.journal = Journal(writer.folder, writer.manifest, self.settings.clusters, f"{scratch}/clusters")
+        self.tally = Tally.from_dict(writer.manifest.notes.get("summary", {}).get("reading", {}))
+        self.rows = writer.manifest.rows(ARTICLES)
+        self.model: TopicModel | None = start.model
+        self._keys = KeySet(f"{scratch}/keys")
+        self._schema: pa.Schema | None = None
+        self._step: Step | None = None
+        if writer.manifest.entries:
+            snapshot = Snapshot(writer.folder)
+            add_stored_keys(self._keys, snapshot)
+            self._schema = snapshot.schema(ARTICLES) if self.rows else None
+
+    def take(self, source: str, delivery: Delivery) -> Counts:
+        """Commit a delivery's new records, the clusterer's change and the source's marks together."""
+        articles, rejected, tally = admit(delivery.chunks, self._keys, self._schema)
+        streak = next_streak(self.note.streak, tally)
+        if not self._keep_rejecting:
+            check_streak(streak, tally)
+        if not self.rows and (articles.num_rows or not self.writer.manifest.entries):
+            self._found(articles)
+
+        staging, part = self.writer.begin(), f"{PART_PREFIX}{self.writer.manifest.number + 1:012d}"
+        change, placeholders = None, []
+        if articles.num_rows:
+            self._step = self._step or Step(
+                SavedModel.at(self.writer.folder), self.settings, self.journal.clusters
+            )
+            rows, change = self._step.run(articles)
+            self._schema = self._schema or rows.schema
+            staging.append(ARTICLES, pa.table(conform(as_batch(rows), self._schema)), part)
+            placeholders = [] if self.rows else list(self.writer.manifest.under(ARTICLES))
+            if change.merges.num_rows:
+                staging.append(MERGES, change.merges, part)
+        if rejected.num_rows:
+            staging.append(REJECTED, pa.table(rejected), part)
+        self.journal.stage_step(staging, part, source, delivery.marks, change and change.to_bytes())
+        self.rows, self.tally = self.rows + articles.num_rows, bounded(self.tally + tally)
+        self.commit(Prepared(staging, {"streak": streak}, placeholders))
+        repeats = tally.articles - articles.num_rows
+        return Counts(articles.num_rows, change.new_stories if change else 0, rejected.num_rows, repeats)
+
+    def _found(self, articles: pa.RecordBatch) -> None:
+        """Commit a whole result with no articles yet, whose model is the given one or is fitted to these."""
+        settings = self.settings
+        parts = [add_tokens(articles, settings.words, settings.threads)]
+        if self.model is not None and self.note.given_model:
+            check_model_suits(self.model, parts)
+            fitted = 0
+        else:
+            self.model, fitted = (
+                fit_model(parts, settings.lda, settings.words, settings.threads),
+                len(articles),
+            )
+        staging = self.writer.begin()
+        columns = pa.schema([*article_schema(settings.reading.timezone), *CLUSTER_COLUMNS, *TOPIC_COLUMNS])
+        staging.append(ARTICLES, stored_rows(as_batch(columns.empty_table())))
+        writing.stage_rest(staging, [staging.path(staging.part_name(ARTICLES))], self.model)
+        manifest = self.writer.manifest
+        stale = [name for name, entry in manifest.entries.items() if _is_placeholder(name, entry.rows)]
+        self.commit(Prepared(staging, {"model_rows": fitted, "refreshed": time.time()}, stale))
+
+    def commit(self, prepared: Prepared) -> None:
+        self.note = replace(self.note, **prepared.note)
+        summary = writing.summary(self.tally, self.rows, self.settings, {})
+        notes = {"summary": summary, "feed": self.note.to_dict()}
+        self.writer.commit(prepared.staging, notes, remove=prepared.remove, compacted=prepared.compacted)
+        if "refreshed" in prepared.note:
+            self._step = None
+
+
+def _is_placeholder(name: str, rows: int) -> bool:
+    return (
+        name.startswith("model/")
+        or name == "k_curve.parquet"
+        or (name.rpartition("/")[0] in TABLES and not rows)
+    )

@@ -1,0 +1,122 @@
+"""A feed's stored state: a checkpoint, and a journal of what each step has changed since.
+
+Format 1, which later releases must go on reading:
+
+    manifest note "feed"                `FeedNote`, as a JSON object
+    _newstopics/state/snapshot/*        the clusterer's state at the checkpoint
+    _newstopics/state/marks.json        {source: {name: mark}} at the checkpoint
+    _newstopics/state/journal/*.parquet a row for each later step, in the manifest's order: `source`, the
+                                        `marks` that it changed as JSON, and the clusterer's change
+
+A batch run's result is a checkpoint with no marks and no note.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ldatransforms.clustering.settings import ClusterSettings
+from ldatransforms.clustering.state import ClusterState
+from ldatransforms.errors import UserError
+from ldatransforms.store import files
+from ldatransforms.store.manifest import ARTICLES, STATE, Manifest
+from ldatransforms.store.staging import Staging
+from ldatransforms.writing import SNAPSHOT, stage_snapshot
+from pipelines.feed.sources.interface import Marks
+
+FORMAT_VERSION = 1
+JOURNAL = f"{STATE}/journal"
+_MARKS = f"{STATE}/marks.json"
+_SCHEMA = pa.schema([("source", pa.string()), ("marks", pa.large_string()), ("clusters", pa.large_binary())])
+_LEAST_BYTES_BETWEEN_CHECKPOINTS = 4 << 20
+
+
+@dataclass(frozen=True)
+class FeedNote:
+    """What a feed remembers in the manifest.
+
+    `given_model` is the version that --model named, and `refreshes` whether the model may change. It has
+    taken in the first `model_rows` articles, at the time `refreshed`. The summary tables cover the first
+    `summarised_rows`. `streak` is the records and the rejected of the current run of bad input.
+    """
+
+    given_model: str = ""
+    refreshes: bool = True
+    model_rows: int = 0
+    refreshed: float = 0.0
+    summarised_rows: int = 0
+    streak: tuple[int, int] = (0, 0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **vars(self)}
+
+    @staticmethod
+    def of(manifest: Manifest, folder: str) -> "FeedNote":
+        rows = manifest.rows(ARTICLES)
+        stored = manifest.notes.get("feed", {"model_rows": rows, "summarised_rows": rows})
+        if (version := stored.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
+            raise UserError(
+                f"{folder} holds a feed of format {version}, from a newer ldatransforms. Upgrade."
+            )
+        return FeedNote(**{part.name: stored[part.name] for part in fields(FeedNote) if part.name in stored})
+
+
+class Journal:
+    """The clusterer's state and every source's marks, restored as the last commit left them."""
+
+    def __init__(self, folder: str, manifest: Manifest, settings: ClusterSettings, scratch: str) -> None:
+        self.marks: dict[str, dict[str, Any]] = {}
+        try:
+            if _MARKS in manifest.entries:
+                self.marks = json.loads(files.read_bytes(files.join(folder, _MARKS)))
+            snapshot = {
+                name.removeprefix(f"{SNAPSHOT}/"): _content(files.join(folder, name))
+                for name in manifest.under(SNAPSHOT)
+            }
+            self.clusters = ClusterState.restore(settings, scratch, snapshot, self._replay(folder, manifest))
+        except (FileNotFoundError, ValueError, KeyError) as error:
+            raise UserError(
+                f"The feed's state in {folder} is damaged ({error}). Restore the folder from a copy, or "
+                f"rebuild it with `newstopics run {folder} --out NEW_DIR`."
+            ) from error
+
+    def _replay(self, folder: str, manifest: Manifest) -> Iterator[bytes]:
+        for name in manifest.under(JOURNAL):
+            for row in files.read_table(files.join(folder, name)).to_pylist():
+                self._move(row["source"], json.loads(row["marks"]))
+                if row["clusters"] is not None:
+                    yield row["clusters"]
+
+    def _move(self, source: str, moved: Marks) -> None:
+        marks = self.marks.setdefault(source, {})
+        for name, mark in moved.items():
+            if mark is None:
+                marks.pop(name, None)
+            else:
+                marks[name] = mark
+
+    def stage_step(
+        self, staging: Staging, part: str, source: str, moved: Marks, change: bytes | None
+    ) -> None:
+        self._move(source, moved)
+        staging.append(JOURNAL, pa.table([[source], [json.dumps(moved)], [change]], _SCHEMA), part)
+
+    def stage_checkpoint(self, staging: Staging, manifest: Manifest) -> list[str]:
+        """Stage the whole state as of `manifest`, and give the files that it makes needless."""
+        stage_snapshot(staging, self.clusters.snapshot())
+        staging.write_bytes(_MARKS, json.dumps(self.marks).encode())
+        return [*manifest.under(SNAPSHOT), *manifest.under(JOURNAL)]
+
+
+def _content(path: str) -> bytes | Path:
+    return files.read_bytes(path) if files.is_remote(path) else Path(path)
+
+
+def needs_checkpoint(manifest: Manifest) -> bool:
+    """Whether the journal outweighs the checkpoint. So checkpoints cost a fixed share of each step."""
+    state, journal = (sum(entry.size for entry in manifest.under(name).values()) for name in (STATE, JOURNAL))
+    return journal > max(state - journal, _LEAST_BYTES_BETWEEN_CHECKPOINTS)

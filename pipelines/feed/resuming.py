@@ -1,0 +1,77 @@
+"""The settings and the model that a feed starts with: the folder's own, where it holds articles."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.clustering.settings import ClusterSettings
+from ldatransforms.errors import UserError
+from ldatransforms.lda.model import TopicModel
+from ldatransforms.lda.settings import LdaSettings
+from ldatransforms.settings import Settings
+from ldatransforms.store.commits import Writer
+from ldatransforms.store.manifest import ARTICLES
+from ldatransforms.text.settings import TokenizerSettings
+from ldatransforms.writing import OUR_NAMES, SNAPSHOT
+from pipelines.feed.journal import JOURNAL, FeedNote
+from pipelines.feed.options import FeedOptions
+
+
+class Start(NamedTuple):
+    """With no `model`, the first articles will be fitted."""
+
+    settings: Settings
+    model: TopicModel | None
+    note: FeedNote
+
+
+def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Start:
+    """Raises UserError for a choice that would give the folder's ids another meaning."""
+    writer.refuse_foreign(OUR_NAMES)
+    folder, manifest = writer.folder, writer.manifest
+    note = FeedNote.of(manifest, folder)
+    given = None if options.model is None else TopicModel.load(options.model)
+    if not manifest.rows(ARTICLES):
+        settings = replace(settings, clusters=options.clusters(settings.clusters))
+        settings = settings.for_fitting() if given is None else settings.for_model(given.tokenizer)
+        refreshes = given is None or options.refresh
+        return Start(settings, given, FeedNote(given.version if given else "", refreshes, streak=note.streak))
+
+    redo = f"To redo it with other settings: newstopics run {folder} --out NEW_DIR"
+    if "summary" not in manifest.notes or not (manifest.under(SNAPSHOT) or manifest.under(JOURNAL)):
+        raise UserError(f"{folder} was written without the clusterer's state, so no feed can go on. {redo}")
+    stored, model = manifest.notes["summary"]["settings"], TopicModel.load(folder)
+    if given is not None and given.version not in (model.version, note.given_model):
+        raise UserError(f"{folder} was made with another model than --model. Leave that out. {redo}")
+    clusters = ClusterSettings.from_dict(stored["clusters"])
+    if options.clusters(clusters) != clusters:
+        made = f"--method {clusters.method} --threshold {clusters.threshold}"
+        raise UserError(f"{folder} was made with {made}. Leave those options out. {redo}")
+    asked = replace(settings, clusters=clusters)
+    if (
+        settings.words not in (TokenizerSettings(), model.tokenizer)
+        and asked.for_fitting().words != model.tokenizer
+    ):
+        raise UserError(f"{folder} was made with other dictionaries or word filters. Leave yours out. {redo}")
+    for name, value in vars(settings.lda).items():
+        if value not in (getattr(LdaSettings(), name), getattr(model.settings, name)):
+            raise UserError(
+                f"{folder} was made with another --{name.replace('_', '-')}. Leave it out. {redo}"
+            )
+    if given is not None or options.refresh:
+        note = replace(
+            note, given_model=given.version if given else note.given_model, refreshes=options.refresh
+        )
+    reading = _remembered(settings.reading, stored["reading"])
+    return Start(replace(asked, reading=reading, words=model.tokenizer, lda=model.settings), model, note)
+
+
+def _remembered(reading: ReadSettings, stored: dict[str, object]) -> ReadSettings:
+    """What describes the crawler's records is kept from start to start. What describes one file is not."""
+    before = ReadSettings(**{name: stored[name] for name in ("fields", "timezone", "date_order")})  # type: ignore[arg-type]
+    return replace(
+        reading,
+        fields={**before.fields, **reading.fields},
+        timezone=before.timezone if reading.timezone == ReadSettings.timezone else reading.timezone,
+        date_order=reading.date_order or before.date_order,
+    )

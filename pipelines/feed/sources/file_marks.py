@@ -1,0 +1,56 @@
+"""How far one file of a watched folder has been read."""
+
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from isal.isal_zlib import crc32
+
+from pipelines.feed.sources.listing import Stamp
+
+_TAIL_BYTES = 1 << 12
+_ALWAYS_CHECKED_BYTES = 8 << 20
+_BLOCK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Mark:
+    """`inode`, `size` and `modified` are the file's stamp when it was read; `done` says that all was.
+
+    A JSON Lines file has been read up to byte `offset`, which is on `line`. `checksum` is the CRC-32 of all
+    before that, and `tail` of the last stretch. Any other file has given its first `records`.
+    """
+
+    inode: int = 0
+    size: int = 0
+    modified: int = 0
+    done: bool = False
+    offset: int = 0
+    line: int = 1
+    checksum: int = 0
+    tail: int = 0
+    encoding: str = ""
+    records: int = 0
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(self.inode, self.size, self.modified)
+
+    def holds_for(self, file: BinaryIO, stamp: Stamp) -> bool:
+        """Whether `file` still starts with the lines that were read.
+
+        A large file that has only grown is judged by its tail, or each new line would cost a pass over it.
+        """
+        if not 0 < self.offset <= stamp.size or tail_checksum(file, self.offset) != self.tail:
+            return False
+        grown = stamp.inode == self.inode and stamp.size > self.size
+        if stamp == self.stamp or (grown and self.offset > _ALWAYS_CHECKED_BYTES):
+            return True
+        file.seek(checksum := 0)
+        for start in range(0, self.offset, _BLOCK_BYTES):
+            checksum = crc32(file.read(min(_BLOCK_BYTES, self.offset - start)), checksum)
+        return checksum == self.checksum
+
+
+def tail_checksum(file: BinaryIO, offset: int) -> int:
+    start = file.seek(max(offset - _TAIL_BYTES, 0))
+    return int(crc32(file.read(offset - start)))

@@ -1,0 +1,53 @@
+"""What every source gives the feed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from ldatransforms.articles.chunks import Chunk
+
+# How far a source has been read: a JSON value for each file, stream or partition.
+Marks = Mapping[str, Any]
+
+# A step takes about this much at most, which bounds its time and memory.
+STEP_BYTES = 6 << 20
+STEP_RECORDS = 5_000
+
+
+class Unreachable(Exception):
+    """The source cannot be reached now, but may come back."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The records of one step, and the `marks` that reading them changed. A mark of None is forgotten.
+
+    `backlog` is what still waits in the source, in its `unit`. `arrived` is when the source got the last of
+    these records, in seconds since the epoch.
+    """
+
+    chunks: list[Chunk] = field(default_factory=list)
+    marks: Marks = field(default_factory=dict)
+    backlog: int = 0
+    arrived: float | None = None
+
+
+class Source(Protocol):
+    """`name` holds no password: it is shown, and stored as the owner of the marks."""
+
+    name: str
+    unit: str
+
+    def seek(self, marks: Marks) -> None:
+        """Start from the marks of the last commit. Called once, before anything else."""
+
+    def poll(self) -> Delivery | None:
+        """What follows the last delivery, without waiting for more. Raises `Unreachable` or `UserError`."""
+
+    def is_drained(self) -> bool:
+        """Whether all that the source holds has been delivered."""
+
+    def acknowledge(self, marks: Marks) -> None:
+        """Hear that a delivery has been committed. It may be called while another thread polls."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,200 @@
+"""A Redis stream, read by id from the position that the feed committed."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+from urllib.parse import urlencode
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from ldatransforms import progress
+from ldatransforms.articles.names import holds_words
+from ldatransforms.articles.read import read_messages
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.errors import UserError
+from pipelines.feed.sources.address import DEFAULT_GROUP, Address
+from pipelines.feed.sources.interface import STEP_BYTES, STEP_RECORDS, Delivery, Marks, Unreachable
+from pipelines.feed.sources.losses import report_loss
+
+_MARK = "stream"
+_TIMEOUT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class _Position:
+    """`last` is the id read last, and `passed` counts the entries ever added up to it.
+
+    `added` and `deleted` are what the stream last said: its count of entries ever added, and the highest
+    id that XDEL took.
+    """
+
+    last: str = "0-0"
+    passed: int = 0
+    added: int = 0
+    deleted: str = "0-0"
+
+
+def _order(entry_id: str) -> tuple[int, ...]:
+    return tuple(map(int, entry_id.split("-")))
+
+
+class RedisSource:
+    """Nothing is deleted. A consumer group of our own only shows others how far the feed has committed."""
+
+    unit = "messages"
+
+    def __init__(self, address: Address, reading: ReadSettings, skip_lost: bool) -> None:
+        options = dict(address.options)
+        database, _, stream = address.path.partition("/")
+        if not database.isdecimal():
+            database, stream = "0", address.path
+        database, self._stream = options.pop("db", database), options.pop("stream", stream)
+        if not self._stream or "," in address.hosts:
+            raise UserError("Name one server and its stream, as in redis://localhost:6379/0/news.")
+        self.name = f"redis://{address.hosts}/{database}/{self._stream}"
+        self._group: str | None = options.pop("group", DEFAULT_GROUP)
+        self._address, self._reading, self._skip_lost = address, reading, skip_lost
+        self._position: _Position | None = None
+        self._count, self._drained = 500, False
+        login = {name: value for name in ("username", "password") if (value := getattr(address, name))}
+        with self._errors():
+            self._client: Any = redis.Redis.from_url(
+                f"{address.scheme}://{address.hosts}/{database}?{urlencode(options | login)}",
+                socket_timeout=_TIMEOUT_SECONDS,
+                socket_connect_timeout=_TIMEOUT_SECONDS,
+                retry=Retry(NoBackoff(), 0),
+            )
+
+    def seek(self, marks: Marks) -> None:
+        self._position = _Position(**marks[_MARK]) if _MARK in marks else None
+
+    def poll(self) -> Delivery | None:
+        before, self._drained = self._position, False
+        with self._errors():
+            # One transaction, so that nothing can be trimmed between the counts and the entries.
+            asking = self._client.pipeline().exists(self._stream).xinfo_stream(self._stream)
+            asking.xrange(self._stream, f"({(before or _Position()).last}", count=self._count)
+            exists, stream, entries = answers = asking.execute(raise_on_error=False)
+            for answer in answers if exists else ():
+                if isinstance(answer, Exception):
+                    raise answer
+        position = self._checked(
+            before or self._start(stream if exists else None), stream if exists else None
+        )
+        if before and _order(position.last) < _order(before.last):
+            entries = []  # they were asked for from a place that the stream no longer has
+        else:
+            self._drained = not entries
+        ids, messages = self._taken(entries)
+        if ids:
+            position = replace(position, last=ids[-1], passed=position.passed + len(ids))
+        if exists and len(ids) == len(entries) < self._count and (ids or self._drained):
+            position = replace(position, passed=position.added)
+        if messages:
+            self._count = min(STEP_RECORDS, 1 + STEP_BYTES * len(ids) // (1 + sum(map(len, messages))))
+        self._position = position
+        if position == before:
+            return None
+        return Delivery(
+            [read_messages(messages, self.name, ids, self._reading)] if ids else [],
+            {_MARK: asdict(position)},
+            max(position.added - position.passed, 0),
+            _order(ids[-1])[0] / 1000 if ids else None,
+        )
+
+    def _start(self, stream: dict[str, Any] | None) -> _Position:
+        """What was trimmed before the feed began is no loss of ours."""
+        if stream is None:
+            progress.notice(f"{self.name} does not exist yet.")
+            return _Position()
+        self._require_counts(stream)
+        removed = stream["entries-added"] - stream["length"]
+        return _Position(passed=removed, deleted=stream["max-deleted-entry-id"].decode())
+
+    def _checked(self, position: _Position, stream: dict[str, Any] | None) -> _Position:
+        """`position`, brought up to date with what the stream has lost."""
+        if stream is not None:
+            self._require_counts(stream)
+        added = stream["entries-added"] if stream else 0
+        newest = stream["last-generated-id"].decode() if stream else "0-0"
+        if added < position.added or _order(newest) < _order(position.last):
+            if (unread := position.added - position.passed) > 0:
+                report_loss(self.name, f"its history, with {unread:,} messages", self._skip_lost)
+            progress.notice(f"{self.name} was deleted or rolled back. Reading it from its start.")
+            return replace(self._start(stream), added=added) if stream else _Position()
+        if stream is None:
+            return position
+        deleted, first = stream["max-deleted-entry-id"].decode(), stream["first-entry"]
+        removed = added - stream["length"]
+        all_read_are_gone = not stream["length"] or _order(first[0].decode()) > _order(position.last)
+        if all_read_are_gone and removed > position.passed:
+            report_loss(self.name, f"{removed - position.passed:,} messages", self._skip_lost)
+            position = replace(position, passed=removed)
+        elif deleted != position.deleted and _order(deleted) > _order(position.last):
+            report_loss(self.name, f"messages up to {deleted}", self._skip_lost)
+        return replace(position, added=added, deleted=deleted)
+
+    def _require_counts(self, stream: dict[str, Any]) -> None:
+        if "entries-added" not in stream:
+            raise UserError(f"{self.name} needs Redis 7 or later: older ones do not say what they trimmed.")
+
+    def _taken(self, entries: list[tuple[bytes, dict[bytes, bytes]]]) -> tuple[list[str], list[bytes]]:
+        ids, messages, size = [], [], 0
+        for entry_id, fields in entries:
+            if size >= STEP_BYTES:
+                break
+            ids.append(entry_id.decode())
+            messages.append(self._message(fields))
+            size += len(messages[-1])
+        return ids, messages
+
+    def _message(self, fields: dict[bytes, bytes]) -> bytes:
+        """An entry as JSON. Either one of its fields holds that, or its fields are the article's."""
+        encoding = self._reading.encoding or "utf-8"
+        named = {name.decode(encoding, "surrogateescape"): value for name, value in fields.items()}
+        objects = [name for name, value in named.items() if value.lstrip().startswith((b"{", b"[{"))]
+        prose = [name for name in named if holds_words(name) or name in self._reading.fields.values()]
+        if len(named) == 1 and (not prose or b'"' in next(iter(fields.values()))[:16] and objects):
+            return next(iter(fields.values()))
+        if len(objects) == 1 and not set(prose) - set(objects) and b'":' in named[objects[0]]:
+            return named[objects[0]]
+        values = {name: value.decode(encoding, "surrogateescape") for name, value in named.items()}
+        return json.dumps(values, ensure_ascii=False).encode(encoding, "surrogateescape")
+
+    def is_drained(self) -> bool:
+        return self._drained
+
+    def acknowledge(self, marks: Marks) -> None:
+        position = _Position(**marks[_MARK])
+        if not self._group or position.last == "0-0":
+            return
+        try:
+            # The commit is the record. If this is not heard, the next one will be.
+            with suppress(redis.ConnectionError, redis.TimeoutError):
+                telling = self._client.pipeline(transaction=False)
+                telling.xgroup_create(self._stream, self._group, position.last)
+                telling.xgroup_setid(self._stream, self._group, position.last, position.passed)
+                answer = telling.execute(raise_on_error=False)[-1]
+                if isinstance(answer, redis.exceptions.NoPermissionError | redis.ReadOnlyError):
+                    raise answer
+        except redis.ResponseError:
+            progress.notice(f"{self.name} may only be read, so no consumer group will show our position.")
+            self._group = None
+
+    def close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (redis.RedisError, TypeError, ValueError) as error:
+            cause = self._address.without_secrets(error).rstrip(".")
+            passing = redis.ConnectionError | redis.TimeoutError | redis.exceptions.MasterDownError
+            if isinstance(error, passing) and not isinstance(error, redis.AuthenticationError):
+                raise Unreachable(cause) from None
+            raise UserError(f"Cannot read {self.name}: {cause}. Check the address and its options.") from None
