@@ -1,13 +1,20 @@
-"""Random numbers inside kernels, from explicit state (SplitMix64)."""
+"""Random numbers inside kernels, by SplitMix64 from explicit state."""
 
 import numpy as np
 
 from ldatransforms.kernels.hashing import mix
-from ldatransforms.kernels.jit import kernel
+from ldatransforms.kernels.jit import kernel_with
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
-def uniform(stream: np.uint64, position: int) -> np.float32:
-    """Number `position` of a stream, in [0, 1). Numbers can be drawn in any order, on any thread."""
-    bits = mix(stream + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15))
-    return np.float32(np.int32(bits >> np.uint64(40))) * np.float32(2.0**-24)
+@kernel_with(_nrt=False, forceinline=True)
+def fill_uniform(numbers: np.ndarray, state: np.uint64) -> np.uint64:
+    """Fill a float32 array of even length from [0, 1), and return the state to go on from."""
+    half = len(numbers) // 2
+    for at in range(half):
+        state += _STEP
+        bits = mix(state)
+        numbers[at] = np.float32(np.int32(bits >> np.uint64(40))) * np.float32(2.0**-24)
+        numbers[half + at] = np.float32(np.int32(bits & np.uint64(0xFFFFFF))) * np.float32(2.0**-24)
+    return state

@@ -2,26 +2,29 @@
 
 LLVM lowers a vector to one AVX-512 register, two AVX2 registers or four SSE or NEON ones. The
 operators `+ - * /` work lane by lane, and none is fused or reordered, so every CPU gives the same bits.
+The one exception is `multiply_add` on an x86 CPU older than AVX2.
 
 `at` is an index into the flattened array, which must be C-contiguous. Nothing checks bounds: pad
 rows to `padded(length)`.
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-LANES = 16
+from ldatransforms.kernels.llvm import LANES, Argument, Code, instruction
+
 _CACHE_LINE = 64
 
 _INT32 = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(_INT32, LANES)
+_ZEROS = _FLOATS([0.0] * LANES)
 
 
 class _VectorType(types.Type):
@@ -51,59 +54,6 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: type) -> np.ndarray:
     return memory[skip : skip + size].view(dtype).reshape(shape)
 
 
-def instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make `emit(code, *arguments)`, which writes LLVM instructions, callable from kernels."""
-
-    def define(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            values = cgutils.unpack_tuple(builder, arguments[0])
-            value = emit(Code(context, builder), *zip(values, signature.args[0], strict=True))
-            return context.get_dummy_value() if result is types.void else value
-
-        def resolve(typing: Any, *arguments: Any) -> Any:
-            if all(kind.layout == "C" for kind in arguments if isinstance(kind, types.Array)):
-                return result(types.StarArgTuple.from_types(arguments)), generate
-            return None
-
-        resolve.__name__, resolve.__doc__ = emit.__name__, emit.__doc__
-        return intrinsic(resolve)
-
-    return define
-
-
-Argument = tuple[Any, Any]  # an LLVM value and its numba type
-
-
-class Code:
-    """An LLVM builder, with the steps that several instructions share."""
-
-    def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
-        self.context, self.builder = context, builder
-
-    def cast(self, argument: Argument, kind: Any) -> Any:
-        return self.context.cast(self.builder, *argument, kind)
-
-    def address(self, array: Argument, at: Argument) -> Any:
-        data = self.context.make_array(array[1])(self.context, self.builder, array[0]).data
-        return self.builder.gep(data, [self.cast(at, types.intp)], inbounds=True)
-
-    def load(self, array: Argument, at: Argument) -> Any:
-        lanes = ir.VectorType(self.context.get_data_type(array[1].dtype), LANES)
-        pointer = self.builder.bitcast(self.address(array, at), lanes.as_pointer())
-        return self.builder.load(pointer, align=1)
-
-    def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
-        return self.builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
-
-    def spread(self, scalar: Any) -> Any:
-        empty = ir.VectorType(scalar.type, LANES)(ir.Undefined)
-        return self.shuffle(self.builder.insert_element(empty, scalar, _INT32(0)), empty, [0] * LANES)
-
-    def call(self, name: str, result: Any, *arguments: Any) -> Any:
-        kind = ir.FunctionType(result, [argument.type for argument in arguments])
-        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), arguments)
-
-
 @instruction(_vector)
 def load(code: Code, array: Argument, at: Argument) -> Any:
     """`array.flat[at : at + 16].astype(float32)`, from float32 or from integers."""
@@ -113,11 +63,24 @@ def load(code: Code, array: Argument, at: Argument) -> Any:
     return (code.builder.sitofp if dtype.signed else code.builder.uitofp)(values, _FLOATS)
 
 
+@instruction(_vector)
+def gather(code: Code, array: Argument, base: Argument, indices: Argument, at: Argument) -> Any:
+    """`array.flat[base + indices.flat[at : at + 16]]`, for a float32 array."""
+    builder, source, first = code.builder, code.address(array, base), code.address(indices, at)
+    values, kind = _FLOATS(ir.Undefined), indices[1].dtype
+    # Plain loads, since many CPUs' gather instructions are slower.
+    for lane in map(_INT32, range(LANES)):
+        index = code.cast((builder.load(builder.gep(first, [lane])), kind), types.intp)
+        values = builder.insert_element(values, builder.load(builder.gep(source, [index])), lane)
+    return values
+
+
 @instruction(types.void)
 def store(code: Code, array: Argument, at: Argument, values: Argument) -> None:
-    """`array.flat[at : at + 16] = values`, for a float32 array."""
-    pointer = code.builder.bitcast(code.address(array, at), _FLOATS.as_pointer())
-    code.builder.store(values[0], pointer, align=1)
+    """`array.flat[at : at + 16] = values`, for an array of float32 or of 32-bit integers."""
+    lanes = values[0] if array[1].dtype == types.float32 else code.builder.fptosi(values[0], _INTEGERS)
+    pointer = code.builder.bitcast(code.address(array, at), lanes.type.as_pointer())
+    code.builder.store(lanes, pointer, align=1)
 
 
 @instruction(types.void)
@@ -139,6 +102,45 @@ def maximum(code: Code, first: Argument, second: Argument) -> Any:
     return code.builder.select(code.builder.fcmp_ordered(">", first[0], second[0]), first[0], second[0])
 
 
+@instruction(_vector)
+def multiply_add(code: Code, first: Argument, second: Argument, third: Argument) -> Any:
+    """`first * second + third`, in one instruction and with one rounding where the CPU can."""
+    return code.call(f"llvm.fmuladd.v{LANES}f32", _FLOATS, first[0], second[0], third[0])
+
+
+@instruction(_vector)
+def at_most(code: Code, first: Argument, second: Argument) -> Any:
+    """`(first <= second).astype(float32)`."""
+    within = code.builder.fcmp_ordered("<=", first[0], second[0])
+    return code.builder.select(within, _FLOATS([1.0] * LANES), _ZEROS)
+
+
+@instruction(_vector)
+def where_equal(code: Code, array: Argument, at: Argument, wanted: Argument, values: Argument) -> Any:
+    """`np.where(array.flat[at : at + 16] == wanted, values, 0)`, for an integer array."""
+    return code.builder.select(code.matches(array, at, wanted), values[0], _ZEROS)
+
+
+@instruction(types.intp)
+def find(code: Code, array: Argument, at: Argument, wanted: Argument) -> Any:
+    """Where `wanted` first is among the integers `array.flat[at : at + 16]`, or 16."""
+    bits = code.builder.bitcast(code.matches(array, at, wanted), ir.IntType(LANES))
+    return code.builder.zext(code.builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
+
+
+@instruction(types.void)
+def transpose(code: Code, source: Argument, at: Argument, target: Argument) -> None:
+    """`target.flat[:256] = source.flat[at : at + 256].reshape(16, 16).T.flat`, for float32 arrays."""
+    builder = code.builder
+    first, into = (
+        builder.bitcast(code.address(*place), _FLOATS.as_pointer())
+        for place in ((source, at), (target, (_INT32(0), types.int32)))
+    )
+    rows = [builder.load(builder.gep(first, [_INT32(row)]), align=1) for row in range(LANES)]
+    for row, values in enumerate(code.transposed(rows)):
+        builder.store(values, builder.gep(into, [_INT32(row)]), align=1)
+
+
 @instruction(types.float32)
 def total(code: Code, values: Argument) -> Any:
     """`values.sum()`."""
@@ -152,14 +154,14 @@ def total(code: Code, values: Argument) -> Any:
 @instruction(_vector)
 def running_sums(code: Code, values: Argument) -> Any:
     """`np.cumsum(values)`."""
-    sums, zeros = values[0], _FLOATS([0.0] * LANES)
+    sums = values[0]
     # Within fours first, since shuffles that stay inside 128 bits are the cheap ones.
     for step in (1, 2):
         sources = [lane - step if lane % 4 >= step else LANES + lane for lane in range(LANES)]
-        sums = code.builder.fadd(sums, code.shuffle(sums, zeros, sources))
+        sums = code.builder.fadd(sums, code.shuffle(sums, _ZEROS, sources))
     for step in (4, 8):
         sources = [lane - lane % step - 1 if lane & step else LANES + lane for lane in range(LANES)]
-        sums = code.builder.fadd(sums, code.shuffle(sums, zeros, sources))
+        sums = code.builder.fadd(sums, code.shuffle(sums, _ZEROS, sources))
     return sums
 
 

@@ -3,7 +3,12 @@
 import numpy as np
 
 from ldatransforms.lda.counts import TopicCounts
-from ldatransforms.lda.gibbs.sampler import GibbsSampler
+from ldatransforms.lda.gibbs.sampler import PRIOR_INTERVAL, GibbsSampler
+from ldatransforms.progress import task
+
+_MOST_SWEEPS = 500
+_LEAST_GAIN = 0.001  # in log P(w, z), for each token and sweep
+_TOKENS_A_STEP = 30_000_000  # so that progress shows, and Ctrl-C is heard, every second or so
 
 
 def fit_gibbs(
@@ -18,9 +23,33 @@ def fit_gibbs(
     paper_priors: bool = False,
     start: TopicCounts | None = None,
 ) -> TopicCounts:
-    """Fit `topics` topics to a CSR array of word ids below `words`."""
+    """Fit `topics` topics to a CSR array of word ids below `words`. The result does not depend on `threads`.
+
+    Args:
+        sweeps: Exactly this many passes over the tokens. None stops when the likelihood levels off.
+        paper_priors: Hold alpha at 50 / K and beta at 0.01 instead of optimising them.
+        start: An earlier model, with the same words and topics. Its counts, rounded, stay in place and so
+            hold each topic to its meaning. They are part of the result.
+    """
     sampler = GibbsSampler(
         offsets, word_ids, words, topics, seed=seed, threads=threads, paper_priors=paper_priors, start=start
     )
-    sampler.sweep(sweeps or 60)
+    step = max(1, _TOKENS_A_STEP // max(sampler.tokens, 1))
+    with task("Fitting topics", sweeps) as advance:
+
+        def sweep(count: int) -> None:
+            for done in range(0, count, step):
+                sampler.sweep(min(step, count - done))
+                advance(min(step, count - done))
+
+        if sweeps is not None:
+            sweep(sweeps)
+            return sampler.counts()
+        before = -np.inf
+        while sampler.sweeps < _MOST_SWEEPS:
+            sweep(PRIOR_INTERVAL)
+            now = sampler.log_likelihood()
+            if now - before <= _LEAST_GAIN * PRIOR_INTERVAL * sampler.tokens:
+                break
+            before = now
     return sampler.counts()

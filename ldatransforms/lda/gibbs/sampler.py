@@ -1,58 +1,30 @@
 """A Markov chain over the topics of a corpus's tokens."""
 
-from math import lgamma
+from functools import cached_property, partial
 
 import numpy as np
 
-from ldatransforms.kernels import simd
-from ldatransforms.kernels.jit import kernel
-from ldatransforms.kernels.random import uniform
+from ldatransforms.kernels.simd import aligned_zeros
 from ldatransforms.lda.counts import TopicCounts
+from ldatransforms.lda.gibbs.dense import DenseChain
+from ldatransforms.lda.gibbs.grid import choose_parts, cut_grid
+from ldatransforms.lda.gibbs.likelihood import Draws, Tally
+from ldatransforms.lda.gibbs.rounds import new_rounds, run_sweeps
+from ldatransforms.lda.gibbs.sparse import SparseChain
+from ldatransforms.lda.gibbs.start import random_start
 
+PRIOR_INTERVAL = 10  # sweeps between updates of the priors
+MOST_DENSE_TOPICS = 256  # about where the two samplers are equally fast
 
-@kernel
-def _sweep(
-    offsets, word_ids, assigned, doc_topic, word_topic, totals, alpha, beta, scale, factor, sums, stream
-):  # type: ignore[no-untyped-def]
-    width, mass = word_topic.shape[1], beta * np.float32(len(word_topic))
-    for doc in range(len(offsets) - 1):
-        for topic in range(width):
-            factor[topic] = (doc_topic[doc, topic] + alpha[topic]) / (totals[topic] + mass)
-        for at in range(offsets[doc], offsets[doc + 1]):
-            word, topic = word_ids[at], np.intp(assigned[at])
-            for step in (-1, 1):
-                doc_topic[doc, topic] += step
-                word_topic[word, topic] += step
-                totals[topic] += step
-                factor[topic] = (doc_topic[doc, topic] + alpha[topic]) / (totals[topic] + mass)
-                if step < 0:
-                    below = np.float32(0)
-                    for first in range(0, width, 16):
-                        weights = simd.load(word_topic, word * width + first) + simd.splat(beta)
-                        rising = simd.running_sums(weights * simd.load(factor, first)) + simd.splat(below)
-                        simd.store(sums, first, rising)
-                        below = simd.last(rising)
-                    target, topic = uniform(stream, at) * below, 0
-                    for first in range(0, width, 16):
-                        topic += simd.count_up_to(simd.load(sums, first), target)
-                    topic = min(topic, scale - 1)
-            assigned[at] = topic
-
-
-def _tails(counts: np.ndarray) -> np.ndarray:
-    return np.cumsum(np.bincount(counts.ravel(), minlength=2)[::-1])[::-1][1:]
-
-
-def _slope(tails: np.ndarray, prior: float) -> float:
-    return float((tails / (prior + np.arange(len(tails)))).sum())
-
-
-def _rise(tails: np.ndarray, prior: float) -> float:
-    return float((tails * np.log(prior + np.arange(len(tails)))).sum())
+_PAPER_ALPHA_SUM, _PAPER_BETA = 50.0, 0.01
+_USUAL_ALPHA = 0.1
 
 
 class GibbsSampler:
-    """A collapsed Gibbs sampler that is advanced step by step."""
+    """A collapsed Gibbs sampler that is advanced step by step. The arguments are those of `fit_gibbs`.
+
+    The state after so many sweeps depends neither on `threads` nor on how they were split among calls.
+    """
 
     def __init__(
         self,
@@ -66,61 +38,80 @@ class GibbsSampler:
         paper_priors: bool = False,
         start: TopicCounts | None = None,
     ) -> None:
-        self._random = np.random.default_rng(seed)
-        self._offsets = np.array(offsets - offsets[0], np.int64)
-        self._word_ids = np.array(word_ids[offsets[0] : offsets[-1]], np.int32)
-        self._topics, self._words, self._fixed, self.sweeps = topics, words, paper_priors, 0
-        self.doc_topic_prior = np.full(topics, (50 if paper_priors else 5) / topics)
-        self.topic_word_prior = 0.01
-        self._assigned = self._random.integers(topics, size=len(self._word_ids), dtype=np.int32)
-        self._doc_topic = np.zeros((len(offsets) - 1, simd.padded(topics)), np.int32)
-        self._word_topic = np.zeros((words, simd.padded(topics)), np.int32)
-        rows = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        np.add.at(self._doc_topic, (rows, self._assigned), np.int32(1))
-        np.add.at(self._word_topic, (self._word_ids, self._assigned), np.int32(1))
-        if start is not None:
-            self._word_topic[:, :topics] += np.rint(start.word_topic).astype(np.int32)
-        self._totals = self._word_topic.sum(axis=0)
+        word_ids, offsets = word_ids[offsets[0] : offsets[-1]], offsets.astype(np.int64) - offsets[0]
+        lengths = np.diff(offsets)
+        # The kernels check no index.
+        if (
+            topics < 1
+            or topics >= 2**16
+            or (len(word_ids) and not 0 <= word_ids.min() <= word_ids.max() < words)
+        ):
+            raise ValueError(f"Need 1 to 65,535 topics, not {topics}, and word ids from 0 to {words - 1}.")
+        if start is not None and start.word_topic.shape != (words, topics):
+            raise ValueError(f"The start has counts of shape {start.word_topic.shape}, not {words, topics}.")
+        self.topics, self.tokens, self.sweeps = topics, len(word_ids), 0
+        self.doc_topic_prior = np.full(topics, _PAPER_ALPHA_SUM / topics)
+        self.topic_word_prior = _PAPER_BETA
+        if start is not None and not paper_priors:
+            self.doc_topic_prior, self.topic_word_prior = start.doc_topic_prior, start.topic_word_prior
+        self._threads, self._optimises, self._lengths = threads, not paper_priors, Tally.of_values(lengths)
+
+        # The dense sampler holds places in its matrices in 32 bits.
+        is_dense = topics <= MOST_DENSE_TOPICS and max(words, len(lengths)) * MOST_DENSE_TOPICS < 2**32
+        parts = choose_parts(self.tokens, len(lengths))
+        grid = cut_grid(offsets, word_ids, words, parts, threads)
+        random = np.random.default_rng(seed)
+        first = random_start(grid, lengths.max(initial=0), topics, start and start.word_topic, random)
+        self._chain = DenseChain(grid, first, threads) if is_dense else SparseChain(grid, first)
+        self._rounds = new_rounds(parts, first.totals, random.integers(2**64, dtype=np.uint64))
+        self._row_of_word = grid.row_of_word
+        # The documents behind the earlier counts are gone, so their alpha keeps a say in their place.
+        self._earlier_alpha = self.doc_topic_prior.astype(np.float64)
+        self._earlier_share = 1 - self.tokens / max(first.totals.sum(), 1)
 
     def sweep(self, count: int = 1) -> None:
         """Resample every token `count` times. Priors that are not the paper's are optimised on the way."""
-        for _ in range(count):
-            alpha, factor, sums = np.zeros((3, len(self._totals)), np.float32)
-            alpha[: self._topics] = self.doc_topic_prior
-            _sweep(self._offsets, self._word_ids, self._assigned, self._doc_topic, self._word_topic,
-                   self._totals, alpha, np.float32(self.topic_word_prior), self._topics, factor, sums,
-                   self._random.integers(2**64, dtype=np.uint64))  # fmt: skip
-            self.sweeps += 1
-            if not self._fixed and self.sweeps % 10 == 0 and len(self._word_ids):
-                tails, lengths = [_tails(c) for c in self.doc_topic().T], _tails(np.diff(self._offsets))
-                for _ in range(5):
-                    alpha = self.doc_topic_prior
-                    alpha = alpha * [_slope(*pair) for pair in zip(tails, alpha, strict=True)]
-                    self.doc_topic_prior = np.clip(
-                        alpha / _slope(lengths, self.doc_topic_prior.sum()), 1e-4, 50
-                    )
+        end = self.sweeps + count
+        while self.sweeps < end:
+            step = min(end - self.sweeps, PRIOR_INTERVAL - self.sweeps % PRIOR_INTERVAL)
+            alpha = aligned_zeros(len(self._rounds.totals), np.float32)
+            alpha[: self.topics] = self.doc_topic_prior
+            work = partial(self._chain.work, self._rounds, alpha, float(self.topic_word_prior))
+            run_sweeps(self._rounds, step, self._threads, work)
+            self.sweeps += step
+            vars(self).pop("_draws", None)
+            if self._optimises and self.sweeps % PRIOR_INTERVAL == 0:
+                self._optimise_priors()
 
     def doc_topic(self) -> np.ndarray:
         """How many tokens of each document have each topic, as int32[documents, topics]."""
-        return self._doc_topic[:, : self._topics].copy()
+        return self._chain.doc_topic[:, : self.topics].astype(np.int32)
 
     def word_log_likelihood(self) -> float:
         """log P(w | z)."""
-        mass = self.topic_word_prior * max(self._words, 1)
-        spread = sum(lgamma(total + mass) - lgamma(mass) for total in self._totals.tolist())
-        return _rise(_tails(self._word_topic), self.topic_word_prior) - spread
+        return self._draws[1].log_likelihood(np.array([self.topic_word_prior]))
 
     def log_likelihood(self) -> float:
         """log P(w, z)."""
-        alpha = self.doc_topic_prior
-        rises = sum(
-            _rise(_tails(column), prior) for column, prior in zip(self.doc_topic().T, alpha, strict=True)
-        )
-        return self.word_log_likelihood() + rises - _rise(_tails(np.diff(self._offsets)), alpha.sum())
+        return self.word_log_likelihood() + self._draws[0].log_likelihood(self.doc_topic_prior)
 
     def counts(self) -> TopicCounts:
         """The model that the chain now stands for."""
-        word_topic = self._word_topic[:, : self._topics].astype(np.float32)
-        return TopicCounts(
-            word_topic, self.doc_topic_prior, self.topic_word_prior, self.sweeps, self.log_likelihood()
+        word_topic = self._chain.word_topic(self._row_of_word, self.topics)
+        priors = self.doc_topic_prior, self.topic_word_prior
+        return TopicCounts(word_topic, *priors, self.sweeps, self.log_likelihood())
+
+    @cached_property
+    def _draws(self) -> tuple[Draws, Draws]:
+        """The documents' topics, and the topics' words."""
+        word_cells = Tally.of_columns(self._chain.word_cells).pooled()
+        return (
+            Draws(Tally.of_columns(self._chain.doc_topic), self._lengths, 1),
+            Draws(word_cells, Tally.of_values(self._rounds.totals), len(self._row_of_word)),
         )
+
+    def _optimise_priors(self) -> None:
+        of_documents, of_topics = self._draws
+        alpha = of_documents.optimise(self.doc_topic_prior, _USUAL_ALPHA)
+        self.doc_topic_prior = alpha + self._earlier_share * (self._earlier_alpha - alpha)
+        self.topic_word_prior = float(of_topics.optimise(np.array([self.topic_word_prior]), _PAPER_BETA)[0])

@@ -1,0 +1,87 @@
+"""Writing LLVM instructions that kernels can call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from ldatransforms.kernels.jit import kernel_with
+
+LANES = 16
+
+_INT32 = ir.IntType(32)
+
+# A step of a hot kernel: pasted into its callers, never called from Python, and allocating nothing.
+inlined = kernel_with(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make `emit(code, *arguments)`, which writes LLVM instructions, callable from kernels."""
+
+    def define(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, arguments[0])
+            value = emit(Code(context, builder), *zip(values, signature.args[0], strict=True))
+            return context.get_dummy_value() if result is types.void else value
+
+        def resolve(typing: Any, *arguments: Any) -> Any:
+            if all(kind.layout == "C" for kind in arguments if isinstance(kind, types.Array)):
+                return result(types.StarArgTuple.from_types(arguments)), generate
+            return None
+
+        resolve.__name__, resolve.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(resolve)
+
+    return define
+
+
+Argument = tuple[Any, Any]  # an LLVM value and its numba type
+
+
+class Code:
+    """An LLVM builder, with the steps that several instructions share."""
+
+    def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
+        self.context, self.builder = context, builder
+
+    def cast(self, argument: Argument, kind: Any) -> Any:
+        return self.context.cast(self.builder, *argument, kind)
+
+    def address(self, array: Argument, at: Argument) -> Any:
+        data = self.context.make_array(array[1])(self.context, self.builder, array[0]).data
+        return self.builder.gep(data, [self.cast(at, types.intp)], inbounds=True)
+
+    def load(self, array: Argument, at: Argument) -> Any:
+        lanes = ir.VectorType(self.context.get_data_type(array[1].dtype), LANES)
+        pointer = self.builder.bitcast(self.address(array, at), lanes.as_pointer())
+        return self.builder.load(pointer, align=1)
+
+    def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
+        return self.builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
+
+    def spread(self, scalar: Any) -> Any:
+        empty = ir.VectorType(scalar.type, LANES)(ir.Undefined)
+        return self.shuffle(self.builder.insert_element(empty, scalar, _INT32(0)), empty, [0] * LANES)
+
+    def matches(self, array: Argument, at: Argument, wanted: Argument) -> Any:
+        copies = self.spread(self.cast(wanted, array[1].dtype))
+        return self.builder.icmp_unsigned("==", self.load(array, at), copies)
+
+    def transposed(self, rows: list[Any]) -> list[Any]:
+        """The columns of 16 vectors. Each round swaps the off-diagonal blocks of one size."""
+        rows = list(rows)
+        for size in (1, 2, 4, 8):
+            upper = [LANES + lane - size if lane & size else lane for lane in range(LANES)]
+            lower = [LANES + lane if lane & size else lane + size for lane in range(LANES)]
+            for row in range(LANES):
+                if not row & size:
+                    pair = rows[row], rows[row + size]
+                    rows[row], rows[row + size] = self.shuffle(*pair, upper), self.shuffle(*pair, lower)
+        return rows
+
+    def call(self, name: str, result: Any, *arguments: Any) -> Any:
+        kind = ir.FunctionType(result, [argument.type for argument in arguments])
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), arguments)

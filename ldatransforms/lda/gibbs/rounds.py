@@ -1,0 +1,104 @@
+"""Handing the blocks of a grid to threads, one diagonal (a round) at a time.
+
+A block starts from the topic totals of the round before, and its random numbers depend on its place
+alone. So nothing depends on which thread takes it, or when. With many cores a round is over in tens of
+microseconds, too soon for Python's locks, so threads meet through atomic counters.
+"""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from ldatransforms.kernels.hashing import mix
+from ldatransforms.kernels.llvm import Argument, Code, inlined, instruction
+from ldatransforms.kernels.simd import aligned_zeros
+from ldatransforms.kernels.threads import map_threads, thread_count
+
+_LINE = 8  # each counter has a cache line to itself
+_ROUND, _FINISHED, _TAKEN = 0, _LINE, 2 * _LINE  # `_TAKEN` is followed by one for each other part
+_SPINS = 500_000  # about 150 microseconds
+
+
+class Rounds(NamedTuple):
+    counters: np.ndarray
+    totals: np.ndarray  # int32[padded topics]: the tokens of each topic when the round began
+    block_totals: np.ndarray  # int32[parts, padded topics]: the same, as each running block sees them
+    seed: np.uint64
+
+
+def new_rounds(parts: int, totals: np.ndarray, seed: np.uint64) -> Rounds:
+    counters = aligned_zeros(_TAKEN + parts * _LINE, np.int64)
+    return Rounds(counters, totals.astype(np.int32), aligned_zeros((parts, len(totals)), np.int32), seed)
+
+
+def run_sweeps(rounds: Rounds, count: int, threads: int | None, work: Callable[[int, int], None]) -> None:
+    """Call the kernel `work(end round, first part to try)` on each thread until `count` sweeps are done."""
+    parts = len(rounds.block_totals)
+    end = int(rounds.counters[_ROUND]) + count * parts
+    workers = min(thread_count(threads), parts)
+
+    def keep_working(worker: int) -> None:
+        work(end, worker * parts // workers)
+        while rounds.counters[_ROUND] < end:
+            time.sleep(5e-5)  # the thread that we wait for may need this core
+            work(end, worker * parts // workers)
+
+    map_threads(keep_working, range(workers), workers)
+
+
+@instruction(types.int64)
+def _read(code: Code, counters: Argument, at: Argument) -> Any:
+    return code.builder.load_atomic(code.address(counters, at), "acquire", 8)
+
+
+def _atomic(operation: str) -> Any:
+    def change(code: Code, counters: Argument, at: Argument, value: Argument) -> Any:
+        address = code.address(counters, at)
+        return code.builder.atomic_rmw(operation, address, code.cast(value, types.int64), "acq_rel")
+
+    return instruction(types.int64)(change)
+
+
+_add, _raise_to = _atomic("add"), _atomic("max")  # both give the value before
+
+
+@inlined
+def take_block(rounds: Rounds, end: int, part: int) -> tuple[int, np.ndarray, np.uint64]:
+    """Take a block, trying document parts from `part` on, and give its number, totals and random state.
+
+    The number is -1 at round `end`, or when another thread is slow to finish a round.
+    """
+    counters, parts, exhausted = rounds.counters, len(rounds.block_totals), -1
+    for _ in range(_SPINS):
+        now = _read(counters, _ROUND)
+        if now >= end:
+            break
+        if now == exhausted:
+            continue
+        for step in range(parts):
+            doc_part = (part + step) % parts
+            taken = _TAKEN + doc_part * _LINE
+            if _read(counters, taken) <= now and _raise_to(counters, taken, now + 1) <= now:
+                totals = rounds.block_totals[doc_part]
+                for topic in range(len(totals)):
+                    totals[topic] = rounds.totals[topic]
+                random = mix(rounds.seed + np.uint64(now * parts + doc_part))
+                return doc_part * parts + (doc_part + now) % parts, totals, random
+        exhausted = now
+    return -1, rounds.totals, rounds.seed
+
+
+@inlined
+def finish_block(rounds: Rounds) -> None:
+    """Whoever finishes the last block of a round adds up the changes to the totals, and opens the next."""
+    counters, totals, seen, _ = rounds
+    if (_add(counters, _FINISHED, 1) + 1) % len(seen) == 0:
+        for part in range(1, len(seen)):
+            for topic in range(len(totals)):
+                seen[0, topic] += seen[part, topic] - totals[topic]
+        for topic in range(len(totals)):
+            totals[topic] = seen[0, topic]
+        _add(counters, _ROUND, 1)

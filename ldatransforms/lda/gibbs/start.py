@@ -1,0 +1,47 @@
+"""Where a chain starts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ldatransforms.errors import UserError
+from ldatransforms.kernels.simd import padded
+from ldatransforms.lda.gibbs.grid import Grid
+
+_MOST_TOKENS = np.iinfo(np.int32).max
+
+
+class Start(NamedTuple):
+    """A random topic for each token, and an earlier model's counts, which no token can take away."""
+
+    width: int  # the number of topics, padded to whole vectors
+    count_type: type
+    assigned: np.ndarray  # uint16[tokens]
+    totals: np.ndarray  # int64[width]
+    fixed_rows: np.ndarray
+    fixed_topics: np.ndarray
+    fixed_counts: np.ndarray
+
+
+def random_start(
+    grid: Grid, longest: int, topics: int, word_topic: np.ndarray | None, random: np.random.Generator
+) -> Start:
+    """`longest` is the length of the longest document, and `word_topic` the earlier counts, if any."""
+    word_topic = np.zeros((0, topics)) if word_topic is None else word_topic
+    words, fixed_topics = np.nonzero(word_topic > 0.5)
+    rows, counts = grid.row_of_word[words], np.rint(word_topic[words, fixed_topics]).astype(np.int64)
+    if grid.tokens + counts.sum() > _MOST_TOKENS:
+        raise UserError(
+            f"Gibbs sampling takes at most {_MOST_TOKENS:,} tokens, not {grid.tokens + counts.sum():,}. "
+            "Leave out --sweeps, to fit on a sample."
+        )
+    assigned = random.integers(topics, size=grid.tokens, dtype=np.uint16)
+    totals = np.zeros(padded(topics), np.int64)
+    np.add.at(totals, assigned, 1)
+    np.add.at(totals, fixed_topics, counts)
+    # Fetching counts is much of the work, so they are as narrow as can be without any risk of overflow.
+    most = max(
+        longest, grid.row_frequencies.max(initial=0), (grid.row_frequencies[rows] + counts).max(initial=0)
+    )
+    count_type = np.uint16 if most <= np.iinfo(np.uint16).max else np.int32
+    return Start(len(totals), count_type, assigned, totals, rows, fixed_topics, counts)
