@@ -1,10 +1,13 @@
 """A result folder, opened for reading."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ldatransforms.articles.schema import REJECTED_SCHEMA
@@ -30,6 +33,10 @@ class Results:
         self.snapshot = snapshot
         self.folder = snapshot.folder
 
+    def __len__(self) -> int:
+        """The number of articles."""
+        return self.snapshot.manifest.rows(ARTICLES)
+
     @property
     def summary(self) -> dict[str, Any]:
         """What was read and rejected, the settings and the timings."""
@@ -50,6 +57,41 @@ class Results:
 
     def articles(self, columns: Sequence[str] | None = None) -> pa.Table:
         return pa.concat_tables(self.article_parts(columns))
+
+    def parts_at(self, rows: np.ndarray, columns: Sequence[str]) -> Iterator[tuple[np.ndarray, pa.Table]]:
+        """The articles at the sorted `rows`, with those rows, from only the files that hold any."""
+        while len(rows):
+            part = next(self.snapshot.parts(ARTICLES, columns, start=int(rows[0])))
+            here, rows = np.split(rows, [np.searchsorted(rows, rows[0] + len(part))])
+            yield here, resolve_merges(part.take(here - here[0]), self.merges)
+
+    def take(self, rows: np.ndarray, columns: Sequence[str]) -> pa.Table:
+        """`articles(columns).take(rows)`, without holding the other articles."""
+        distinct, places = np.unique(rows, return_inverse=True)
+        parts = [part for _, part in self.parts_at(distinct, columns)]
+        return pa.concat_tables(parts).take(places) if parts else self.schema.empty_table().select(columns)
+
+    def live_story(self, story_id: int) -> int:
+        """The id itself, or the one that it was merged into."""
+        merges = self.merges.filter(pc.field("level") == "story")
+        targets = dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True))
+        return int(targets.get(story_id, story_id))
+
+    def briefing(
+        self,
+        since: str | date | None = None,
+        as_of: str | date | None = None,
+        watchlist: StrPath | None = None,
+        *,
+        order: str = "top",
+        limit: int | None = 20,
+    ) -> dict[str, Any]:
+        """What `newstopics show --json` prints, with times as datetimes."""
+        from ldatransforms.briefing.briefing import Briefing
+        from ldatransforms.briefing.digest import digest
+        from ldatransforms.briefing.watchlist import watchlist_of
+
+        return digest(Briefing.of(self, since, as_of, watchlist_of(self, watchlist)), order, limit)
 
     def rejected(self) -> pa.Table:
         return pa.concat_tables([REJECTED_SCHEMA.empty_table(), *self.snapshot.parts(REJECTED)])

@@ -1,0 +1,80 @@
+"""Which stories take a larger share of the news than they did."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldatransforms.briefing.index import ArticleIndex
+from ldatransforms.briefing.window import DAY, WEEK, Window
+
+PAST_PERIODS = 7
+MIN_ORIGINALS = 3
+MIN_GROWTH = 2.0
+MIN_SCORE = 1.645  # chance alone gives this to one story in twenty
+MIN_PAST_ARTICLES = 10
+# A collection that covers less of the period before than this has missed a part of the day's cycle.
+MIN_PAST_COVERED = 0.5
+_ENOUGH_TO_COMPARE = 30
+
+
+@dataclass(frozen=True)
+class Rising:
+    """For each story, its articles in `period` and the number that its own past would lead one to expect.
+
+    `score` is in standard deviations, and NaN for a story that is not rising. `unknown` says why none can
+    be judged: "no_dates" or "too_little_history".
+    """
+
+    period: Window
+    articles: np.ndarray
+    expected: np.ndarray
+    score: np.ndarray
+    unknown: str | None = None
+
+
+def find_rising(index: ArticleIndex, window: Window) -> Rising:
+    """Compare the window, or else the latest day or week, with up to `PAST_PERIODS` like it before."""
+    stories, nothing = index.stories, np.full(len(index.stories.ids), np.nan)
+    if window.start is None:
+        return Rising(window, stories.count(np.empty(0, int)), nothing, nothing, "no_dates")
+    period = window if window.since is not None else _latest_period(index.time, window)
+    assert period.since is not None and period.length is not None
+    clustered = stories.of >= 0
+    inside = np.flatnonzero(clustered & period.holds(index.time))
+    articles = stories.count(inside)
+
+    periods_ago = np.ceil((period.since - period.credible(index.time)) / period.length)
+    past = np.flatnonzero(clustered & (periods_ago >= 1) & (periods_ago <= PAST_PERIODS))
+    if period.since - window.start < MIN_PAST_COVERED * period.length or len(past) < MIN_PAST_ARTICLES:
+        return Rising(period, articles, nothing, nothing, "too_little_history")
+
+    # A story's past starts when it did. Otherwise yesterday's big story, thinned over a week in which it
+    # did not exist, would still seem to be rising while it fades.
+    volumes = np.cumsum(np.bincount(periods_ago[past].astype(int), minlength=PAST_PERIODS + 1))
+    age = np.nan_to_num(stories.extreme(np.fmax, past, periods_ago), nan=PAST_PERIODS).astype(int)
+    before, volume_before = stories.count(past), volumes[age]
+    last_share = stories.count(past[periods_ago[past] == 1]) / max(volumes[1], 1)
+    expected = len(inside) * np.maximum(before / volume_before, last_share)
+
+    score = _surprise(articles, before, len(inside) / (len(inside) + volume_before))
+    originals = stories.count(inside[~index.is_reprint[inside]])
+    is_rising = (originals >= MIN_ORIGINALS) & (articles >= MIN_GROWTH * expected) & (score >= MIN_SCORE)
+    return Rising(period, articles, expected, np.where(is_rising, score, np.nan))
+
+
+def _latest_period(times: np.ndarray, window: Window) -> Window:
+    """The last day, or the last week or month of a collection that is too thin for that."""
+    periods = [window.last(length) for length in (DAY, WEEK, 30 * DAY)]
+    return next((period for period in periods if period.holds(times).sum() >= _ENOUGH_TO_COMPARE), periods[0])
+
+
+def _surprise(now: np.ndarray, before: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Close to `norm.isf(binom.sf(now - 1, now + before, share))`, and 0 where `now` is below its share.
+
+    It is the root of the likelihood-ratio statistic, with a correction for continuity.
+    """
+    total = now + before
+    high, low = now - 0.5, before + 0.5
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = 2 * (high * np.log(high / (total * share)) + low * np.log(low / (total * (1 - share))))
+        return np.where(high > total * share, np.sqrt(np.abs(statistic)), 0.0)

@@ -1,0 +1,133 @@
+// The topics: a map, one topic in detail, all of them in brief, and the curve that chose their number.
+
+const topicName = (topic, count = 3) => data.topics.words[topic].slice(0, count).join(" · ");
+const topicAddress = (topic) => address({ topic: data.topics.topic_id[topic] });
+
+function topicsView() {
+  const { topic_id: ids, share, curve } = data.topics;
+  const bySize = [...ids.keys()].sort((a, b) => share[b] - share[a]);
+  const chosen = bySize.find((topic) => String(ids[topic]) === state.topic) ?? bySize[0];
+  return [
+    h("header.heading", h("h1", t("n_topics", ids.length)), h("p.facts", t("topics_about"))),
+    h(".halves", panel(t("topic_map"), topicMap(bySize, chosen), h("p.note", t("topic_map_about"))), topicDetail(chosen)),
+    curve?.length > 0 && curvePanel(curve),
+    h("h2.section", t("all_topics")),
+    pagedList(".topic-grid", bySize, (topic) => topicCard(topic, chosen), 60, 120),
+  ];
+}
+
+function topicCard(topic, chosen) {
+  const { topic_id: ids, share, over_time: shares } = data.topics;
+  return h(
+    "a.panel.topic",
+    { href: topicAddress(topic), "aria-current": topic === chosen && "true" },
+    h("p.facts", h("b", `${t("topic")} ${ids[topic]}`), h("span", percent(share[topic]))),
+    h("p.words", topicName(topic, 8)),
+    shares[topic].length > 1 && sparkline(shares[topic].map((value) => value ?? 0)),
+  );
+}
+
+function topicDetail(topic) {
+  const { topic_id: ids, share, coherence, weights, bins, step, nearest, distance } = data.topics;
+  const line = {
+    data: data.topics.over_time[topic],
+    borderColor: colour("accent"),
+    backgroundColor: colour("wash"),
+    ...{ fill: true, borderWidth: 2, pointRadius: 0, spanGaps: true, cubicInterpolationMode: "monotone" },
+  };
+  const axis = { start: bins[0], step, bins: bins.length, length: bins.length * step };
+  const wordRows = data.topics.words[topic].slice(0, 14).map((word, place) => [word, weights[topic][place]]);
+  const neighbour = (other, place) =>
+    h("a.chip", { href: topicAddress(other) }, `${ids[other]} ${topicName(other, 2)}`, h("small", distance[topic][place].toFixed(2)));
+  return h(
+    "section.panel.topic-detail",
+    h("h2", `${t("topic")} ${ids[topic]}`),
+    h(
+      "p.facts",
+      h("span", `${t("share")} ${percent(share[topic])}`),
+      coherence[topic] !== null && h("span", `${t("coherence")} ${coherence[topic].toFixed(2)}`),
+    ),
+    barList(wordRows, percent),
+    bins.length > 1 && [h("h3", t("share_over_time")), timeChart("line", t("share_over_time"), axis, line, percent)],
+    topicStories(ids[topic]),
+    nearest[topic].length > 0 && [h("h3", t("nearest_topics")), h("p.chips", nearest[topic].map(neighbour))],
+  );
+}
+
+function topicStories(id) {
+  const stories = groupBy(allArticles.filter((article) => articles.topic[article] === id), storyOf);
+  stories.delete(-1);
+  const largest = [...stories].sort((a, b) => b[1].length - a[1].length).slice(0, 3);
+  const everywhere = { ...NO_FILTERS, period: "all", topic: null, view: null };
+  const item = ([story]) => h("li", h("a", { href: storyAddress(story, everywhere) }, cardOf(story, whole).headline));
+  const all = h("a", { href: address({ ...everywhere, about: id }) }, t("all_topic_stories"));
+  return largest.length > 0 && [h("h3", t("topic_stories"), all), h("ol.brief", largest.map(item))];
+}
+
+/** Rows of `[label, value]` with a bar for each. */
+function barList(rows, format) {
+  const top = Math.max(...rows.map(([, value]) => value)) || 1;
+  const bar = (value) => svg("svg", { "aria-hidden": "true" }, svg("rect", { width: `${(100 * value) / top}%`, height: "100%", rx: 2 }));
+  return h(".bars", rows.map(([label, value]) => h("", h("span", label), bar(value), h("small", format(value)))));
+}
+
+function topicMap(bySize, chosen) {
+  const { topic_id: ids, map, share } = data.topics;
+  const room = Math.min(innerWidth, 560) / 560;
+  const radius = (topic) => 3 + room * Math.min(40, 105 * Math.sqrt(share[topic]));
+  const edge = { display: false, min: -1.2, max: 1.2 };
+  const bubbles = {
+    data: bySize.map((topic) => ({ x: map[topic][0], y: map[topic][1], r: radius(topic) })),
+    backgroundColor: bySize.map((topic) => colour(topic === chosen ? "faint" : "wash")),
+    borderColor: bySize.map((topic) => colour(topic === chosen ? "accent" : "faint")),
+    borderWidth: bySize.map((topic) => (topic === chosen ? 2 : 1)),
+  };
+  const describe = ({ dataIndex: place }) => `${ids[bySize[place]]}  ${topicName(bySize[place], 5)}`;
+  return chart("map", t("topic_map"), {
+    type: "bubble",
+    data: { datasets: [bubbles] },
+    options: {
+      layout: { autoPadding: false },
+      scales: { x: edge, y: edge },
+      onClick: (_, [hit]) => hit && go({ topic: ids[bySize[hit.index]] }),
+      plugins: { tooltip: { callbacks: { label: describe } } },
+    },
+    plugins: [{ id: "names", afterDatasetsDraw: (drawn) => nameBubbles(drawn, bySize) }],
+  });
+}
+
+/** Write each topic's first word on its bubble, the largest first, wherever there is still room. */
+function nameBubbles(drawn, bySize) {
+  const pen = drawn.ctx;
+  const taken = [];
+  pen.save();
+  Object.assign(pen, { font: `11px ${Chart.defaults.font.family}`, textAlign: "center", textBaseline: "middle", fillStyle: colour("ink") });
+  drawn.getDatasetMeta(0).data.forEach(({ x, y }, place) => {
+    const name = topicName(bySize[place], 1);
+    const half = pen.measureText(name).width / 2 + 2;
+    if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 13)) return;
+    taken.push({ x, y, half });
+    pen.fillText(name, x, y);
+  });
+  pen.restore();
+}
+
+function curvePanel(curve) {
+  const chosen = curve.find((point) => point.chosen) ?? curve[0];
+  const line = {
+    data: curve.map(({ topics, score }) => ({ x: topics, y: score })),
+    pointRadius: curve.map((point) => (point.chosen ? 6 : 3)),
+    pointBackgroundColor: curve.map((point) => colour(point.chosen ? "hot" : "accent")),
+    ...{ borderColor: colour("accent"), borderWidth: 2, pointBorderWidth: 0, showLine: true },
+  };
+  const titled = (text) => ({ title: { display: true, text } });
+  const scales = {
+    x: { ...titled(t("topics")), grid: { display: false }, ticks: { precision: 0 } },
+    y: { ...titled(chosen.measure), ...valueScale() },
+  };
+  return panel(
+    t("k_curve"),
+    h("p.facts", t("k_chosen", chosen.topics, { method: chosen.method })),
+    chart("curve", t("k_curve"), { type: "scatter", data: { datasets: [line] }, options: { scales } }),
+  );
+}

@@ -1,0 +1,90 @@
+"""report.html: one file that holds its data, style and scripts, and may load nothing else."""
+
+import base64
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from functools import cache
+from importlib import resources
+
+import jinja2
+from isal import isal_zlib
+
+from ldatransforms.briefing.briefing import Briefing
+from ldatransforms.briefing.window import DAY
+from pipelines.report.content import page_content, periods_of
+from pipelines.report.wording import Wording, all_labels, language_of
+
+MAX_ARTICLES = 80_000
+MAX_DATA_BYTES = 6_750_000  # 9 MB in base64
+
+_SCRIPTS = (
+    "dom",
+    "format",
+    "data",
+    "query",
+    "charts",
+    "controls",
+    "stories",
+    "story",
+    "topics",
+    "account",
+    "app",
+)
+_WITHOUT_SCRIPT = 20
+
+
+def render_page(briefing: Briefing, language: str | None = None, notices: Sequence[str] = ()) -> bytes:
+    """The page, opening on the briefing's window. It stays under 10 MB by listing fewer articles."""
+    language = language or language_of(briefing.index.results)
+    periods = periods_of(briefing)
+    opening = _opening(periods, briefing)
+    extras = {"language": language, "labels": all_labels(), "notices": notices, "opening": opening}
+    most = MAX_ARTICLES
+    while True:
+        content = page_content(periods, most) | extras
+        text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
+        packed = isal_zlib.compress(text, 2)
+        if len(packed) <= MAX_DATA_BYTES or most == 1:
+            break
+        most = max(1, int(0.9 * min(most, len(briefing.index)) * MAX_DATA_BYTES / len(packed)))
+
+    stories = next(period["stories"] for period in content["periods"] if period["name"] == opening)
+    scripts = [_asset("vendor/chart.umd.min.js"), "\n".join(_asset(f"assets/{name}.js") for name in _SCRIPTS)]
+    page = _template().render(
+        language=language,
+        words=Wording(language),
+        title=content["title"],
+        style=_asset("assets/style.css"),
+        scripts=scripts,
+        data=base64.b64encode(packed).decode(),
+        top=list(zip(stories["headline"][:_WITHOUT_SCRIPT], stories["articles"], strict=False)),
+    )
+    return page.encode()
+
+
+def _opening(periods: dict[str, Briefing], asked: Briefing) -> str:
+    """What was asked for; or the last day, if the collection reaches up to today."""
+    window = asked.window
+    if window.since is not None:
+        return next(iter(periods))
+    is_live = window.as_of is None and window.end is not None and time.time() - window.end < 2 * DAY
+    return "day" if is_live and "day" in periods else "all"
+
+
+@cache
+def _asset(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters["digest"] = _digest
+    return environment.from_string(_asset("assets/page.html.j2"))
+
+
+def _digest(source: str) -> str:
+    """How a content security policy names the one script or style that may run."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
