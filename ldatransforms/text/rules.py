@@ -61,11 +61,11 @@ class Rules:
         self._user_words = _index(list(tags))
         self._user_word_kept = np.array([bool(_NOUN_OR_VERB.fullmatch(tag)) for tag in tags.values()], bool)
         self._english_stop_words = builtin_stop_words("english")
-        stop_words = {normalise(word) for word in settings.stop_words}
-        stop_words |= {self._spelling(word, drop=False) for word in stop_words}
+        stop_words = self._spellings(settings.stop_words)
         if settings.builtin_stop_words:
             stop_words |= builtin_stop_words("chinese") - tags.keys()
         self._stop_words = _index(["", *stop_words])
+        self._only_words = _index(list(self._spellings(settings.only_words)))
         self._known_spelling = lru_cache(1 << 16)(self._spelling)
 
     def final_words(self, found: pa.StringArray) -> pa.StringArray:
@@ -75,9 +75,16 @@ class Rules:
         words = pc.replace_with_mask(found, doubtful, pa.array(spellings, pa.string()))
         hashes = hash_strings(words)
         kept = self._stop_words.find(hashes) < 0
+        if self._settings.only_words:
+            kept &= self._only_words.find(hashes) >= 0
         if self._settings.nouns_and_verbs:
             kept &= self._is_noun_or_verb(words, hashes)
         return pc.if_else(kept, words, None)
+
+    def _spellings(self, listed: tuple[str, ...]) -> set[str]:
+        """The tokens that a list names, whether it spells them as tokens or as the text would."""
+        words = {normalise(word) for word in listed}
+        return words | {self._spelling(word, drop=False) for word in words}
 
     def _spelling(self, found: str, drop: bool = True) -> str:
         if found.lower() in self._whole_words:

@@ -20,6 +20,7 @@ class TokenizerSettings:
 
     `user_words` are matched before anything else; a plain string stands for `UserWord(string)`.
     `stop_words` are dropped, along with the built-in lists unless `builtin_stop_words` is false.
+    `only_words`, unless empty, are the only tokens kept.
     `nouns_and_verbs` drops every other part of speech.
     `raw` gives `jieba.lcut(title + "\\n" + text)`, and allows none of the others.
     """
@@ -29,13 +30,14 @@ class TokenizerSettings:
     nouns_and_verbs: bool = False
     raw: bool = False
     builtin_stop_words: bool = True
+    only_words: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("user_words", "stop_words"):
+        for name in ("user_words", "stop_words", "only_words"):
             if isinstance(getattr(self, name), str):
                 raise UserError(
                     f"{name} takes a list of words, not one string. To read a file, use "
-                    f"ldatransforms.text.wordlists.read_{name}(path)."
+                    f"ldatransforms.text.wordlists.read_{'user' if name == 'user_words' else 'stop'}_words(path)."
                 )
         entries = [
             UserWord(entry) if isinstance(entry, str) else UserWord(*entry) for entry in self.user_words
@@ -44,15 +46,18 @@ class TokenizerSettings:
         # Sorted, so that the same lists in another order give equal settings and the same model.
         object.__setattr__(self, "user_words", tuple(sorted(latest.values())))
         object.__setattr__(self, "stop_words", tuple(sorted(set(self.stop_words))))
-        if self.raw and (self.user_words or self.stop_words or self.nouns_and_verbs):
+        object.__setattr__(self, "only_words", tuple(sorted(set(self.only_words))))
+        if self.raw and (self.user_words or self.stop_words or self.only_words or self.nouns_and_verbs):
             raise UserError(
-                "Raw tokens are exactly jieba's, so they take no user dictionary, stop list or "
+                "Raw tokens are exactly jieba's, so they take no user dictionary, word list or "
                 "nouns-and-verbs filter. Leave out either raw or those options."
             )
 
     def __hash__(self) -> int:
         # Compiled settings are looked up for every batch, which must not cost a pass over long lists.
-        return hash((len(self.user_words), len(self.stop_words), self.nouns_and_verbs, self.raw))
+        return hash(
+            (len(self.user_words), len(self.stop_words), len(self.only_words), self.nouns_and_verbs, self.raw)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -120,6 +120,13 @@ def test_builtin_stop_words_are_normalised(language):
     assert all(normalise(word) == word for word in builtin_stop_words(language))
 
 
+def test_only_words():
+    assert (
+        cut("飞机和火车，Reports of GPRS or news", only_words=["飛機", "report", "gprs"])
+        == "飞机 report gprs"
+    )
+
+
 def test_nouns_and_verbs():
     text = "漂亮的飞机忽然降落杭研，300 Boeing"
     assert cut(text, nouns_and_verbs=True) == "飞机 降落 杭研 boeing"

@@ -54,3 +54,7 @@ def test_options(tmp_path):
     arguments = ["--user-dict", first, "--user-dict", second, "--stop-words", second, "--nouns-and-verbs"]
     expected = TokenizerSettings(user_words=("甲", "乙"), stop_words=("乙",), nouns_and_verbs=True)
     assert tokenizer_settings(parser.parse_args(arguments)) == expected
+    assert tokenizer_settings(parser.parse_args(["--only-words", first])).only_words == ("甲",)
+    (tmp_path / "甲").write_text("\n")
+    with pytest.raises(UserError, match="no words"):
+        tokenizer_settings(parser.parse_args(["--only-words", first]))

@@ -23,12 +23,13 @@ _IMPOSSIBLE = -3.14e100  # jieba's own figure: it is finite, and so decides how 
 class Tables(NamedTuple):
     """Read-only flat arrays. Raw tables have no `folds`.
 
-    A word's value in `prefixes` is its place in `weights`, the log probabilities. Place 0 is minus
-    infinity, and place 1 is for a character that starts no word.
+    A word's value, in `prefixes` or for one character in `singles`, is its place in `weights`, the log
+    probabilities. Place 0 is minus infinity, and place 1 is for a character that starts no word.
     """
 
     folds: np.ndarray
     kinds: np.ndarray
+    singles: np.ndarray
     prefixes: Table
     weights: np.ndarray
     model: Model
@@ -45,8 +46,8 @@ class Dictionary(NamedTuple):
 @cache
 def load_dictionary(raw: bool) -> Dictionary:
     arrays = cached_arrays("raw" if raw else "normal", _sources(), lambda: _build(raw))
-    folds, kinds, seeds, slots, weights, starts, transitions, emissions, lists = arrays
-    tables = Tables(folds, kinds, (seeds, slots), weights, (starts, transitions, emissions))
+    folds, kinds, singles, seeds, slots, weights, starts, transitions, emissions, lists = arrays
+    tables = Tables(folds, kinds, singles, (seeds, slots), weights, (starts, transitions, emissions))
     return Dictionary(tables, **json.loads(lists.tobytes()))
 
 
@@ -74,9 +75,13 @@ def _build(raw: bool) -> Arrays:
     # math.log, as in jieba: NumPy's may differ in the last bit, and so break a tie the other way.
     log_total = math.log(sum(counts))
     weights = [-math.inf, -log_total, *(math.log(level) - log_total for level in levels.tolist())]
-    prefixes = build_table(list(frequencies), places + 2)
+    words, values = list(frequencies), places + 2
+    prefixes = build_table(words, values)
+    singles = np.zeros(LAST_HAN + 2, np.uint16)
+    rows = [row for row, word in enumerate(words) if len(word) == 1]
+    singles[[ord(words[row]) for row in rows]] = values[rows]
     encoded_lists = np.frombuffer(json.dumps(lists).encode(), np.uint8)
-    return [folds, kinds, *prefixes, np.array(weights), *_hmm(), encoded_lists]
+    return [folds, kinds, singles, *prefixes, np.array(weights), *_hmm(), encoded_lists]
 
 
 def _hmm() -> Model:

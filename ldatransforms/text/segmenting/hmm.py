@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldatransforms.text.segmenting.prefixes import Table, hash_of, look_up
+from ldatransforms.text.segmenting.route import is_word
 from ldatransforms.text.segmenting.steps import (
     DIGIT,
     FIRST_HAN,
@@ -61,7 +61,7 @@ def _viterbi(
 
 
 @kernel_step
-def _other_end(characters: np.ndarray, kinds: np.ndarray, at: int, stop: int) -> int:
+def other_end(characters: np.ndarray, kinds: np.ndarray, at: int, stop: int) -> int:
     """The end of a run of signs, or of a match of `[a-zA-Z0-9]+(\\.[0-9]+)?%?`."""
     if kinds[at] == SIGN:
         while at < stop and kinds[at] == SIGN:
@@ -81,24 +81,35 @@ def find_new_words(
     characters: np.ndarray,
     kinds: np.ndarray,
     count: int,
-    prefixes: Table,
+    values: np.ndarray,
+    depths: np.ndarray,
     model: Model,
     lengths: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
 ) -> None:
-    """Cut again each stretch of single characters along `lengths`, unless it spells a dictionary word."""
-    at = signed(0)
-    while at < count:
-        stop = at
-        while (lengths[unsigned(stop)] == 1) & (kinds[unsigned(stop)] >= SIGN):
-            stop += 1
-        if stop - at > 1 and look_up(prefixes, hash_of(characters, at, stop))[0] == 0:
-            while at < stop:
-                start = at
-                while at < stop and kinds[unsigned(at)] == HAN:
-                    at += 1
-                if at > start:
-                    _viterbi(characters, start, at, model, lengths)
-                else:
-                    at = _other_end(characters, kinds, start, stop)
-                    lengths[start] = at - start
-        at = stop + lengths[unsigned(stop)]
+    """Cut again each stretch of single characters along `lengths`, unless it spells a dictionary word.
+
+    The last two are scratch space.
+    """
+    at = start = stretches = signed(0)
+    while at <= count:
+        length = lengths[unsigned(at)]
+        is_other = signed((length > 1) | (kinds[unsigned(at)] < SIGN))
+        starts[unsigned(stretches)], stops[unsigned(stretches)] = start, at
+        stretches += is_other & (at - start > 1)
+        at += length
+        start = max(start, at & -is_other)
+    for stretch in range(stretches):
+        at, stop = signed(starts[stretch]), signed(stops[stretch])
+        if is_word(values, depths, at, stop - at):
+            continue
+        while at < stop:
+            start = at
+            while at < stop and kinds[unsigned(at)] == HAN:
+                at += 1
+            if at > start:
+                _viterbi(characters, start, at, model, lengths)
+            else:
+                at = other_end(characters, kinds, start, stop)
+                lengths[start] = at - start

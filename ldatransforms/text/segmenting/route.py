@@ -7,11 +7,13 @@ branch costs more than a look-up, and stops the next look-ups from overlapping w
 import numpy as np
 
 from ldatransforms.text.segmenting.prefixes import EMPTY_HASH, Table, extend, look_up_many
-from ldatransforms.text.segmenting.steps import SIGN, kernel_step, signed, unsigned
+from ldatransforms.text.segmenting.steps import LAST_HAN, SIGN, kernel_step, signed, unsigned
 
 LONGEST_WORD = 16
 _USUAL_LENGTHS = 4  # few words are longer
 _IN_NO_WORD = 1 << 31  # a bit that negative numbers have, and no character
+# Hex digit i is the longest length that is best, where the bits of i say whether 2, 3 and 4 are.
+_LONGEST_BEST = 0x44443321
 
 
 @kernel_step
@@ -19,6 +21,7 @@ def find_words(
     characters: np.ndarray,
     kinds: np.ndarray,
     count: int,
+    singles: np.ndarray,
     prefixes: Table,
     values: np.ndarray,
     depths: np.ndarray,
@@ -26,30 +29,45 @@ def find_words(
     hashes: np.ndarray,
     payloads: np.ndarray,
 ) -> None:
-    """Set `values[n - 1, i]` to the value of the n characters from i, for each n up to `depths[i]`.
+    """Set `values[n - 1, i]` to the value of the n characters from i, for n up to 4 or `depths[i]`.
 
     The last three are scratch space.
     """
-    live = count
-    for at in range(live):
-        starts[at] = at
-        hashes[at] = EMPTY_HASH
-    for depth in range(_USUAL_LENGTHS):
-        for at in range(live):
-            values[depth, at] = 0
-    for depth in range(LONGEST_WORD):
-        for index in range(live):
-            at = unsigned(starts[index] + depth)
-            outside_run = (kinds[at] - SIGN) & _IN_NO_WORD
-            hashes[index] = extend(hashes[index], unsigned(characters[at] | outside_run))
-        look_up_many(prefixes, hashes, live, payloads)
+    for at in range(count):
+        values[0, at] = singles[min(characters[at], np.uint32(LAST_HAN + 1))]
+    for at in range(count):
+        pair = extend(extend(EMPTY_HASH, unsigned(characters[at])), unsigned(characters[at + 1]))
+        hashes[at] = pair * unsigned(min(kinds[at], kinds[at + 1]) >= SIGN)
+    look_up_many(prefixes, hashes, count, payloads)
+    for at in range(count):
+        values[1, at] = payloads[at] >> unsigned(1)
+    for at in range(count):
+        values[2, at] = values[3, at] = depths[at] = 0
+    live = unsigned(0)
+    for at in range(count):
+        starts[live], hashes[live] = at, hashes[at]
+        live += payloads[at] & unsigned(1)
+
+    depth = 2
+    while live:
+        for index in range(signed(live)):
+            after = unsigned(starts[index] + depth)
+            outside_run = (kinds[after] - SIGN) & _IN_NO_WORD
+            hashes[index] = extend(hashes[index], unsigned(characters[after] | outside_run))
+        look_up_many(prefixes, hashes, signed(live), payloads)
         kept = unsigned(0)
-        for index in range(live):
+        for index in range(signed(live)):
             start, payload = starts[index], payloads[index]
             values[depth, start], depths[start] = payload >> unsigned(1), depth + 1
             starts[kept], hashes[kept] = start, hashes[index]
             kept += payload & unsigned(1)
-        live = signed(kept)
+        live = kept
+        depth += 1
+
+
+@kernel_step
+def is_word(values: np.ndarray, depths: np.ndarray, start: int, length: int) -> bool:
+    return length <= max(depths[start], _USUAL_LENGTHS) and values[length - 1, start] > 0
 
 
 @kernel_step
@@ -66,23 +84,27 @@ def choose_words(
 
     This is `jieba.Tokenizer.calc`, with the same sums in the same order. The longer word wins a tie.
     """
-    for at in range(count, count + _USUAL_LENGTHS):
-        scores[at] = 0.0
-    following = 0.0
+    for at in range(count + 1):
+        scores[at] = -np.inf if kinds[at] >= SIGN else 0.0  # no route beats 0, so each run starts afresh
+    after_1 = after_2 = after_3 = after_4 = 0.0
     for back in range(count):
         at = unsigned(count - 1 - back)
-        best, best_length = -np.inf, 1
-        for length in range(depths[at], _USUAL_LENGTHS, -1):
-            score = weights[values[length - 1, at]] + scores[at + unsigned(length)]
-            if score > best:
-                best, best_length = score, length
-        for length in range(_USUAL_LENGTHS, 1, -1):
-            score = weights[values[length - 1, at]] + scores[at + unsigned(length)]
-            best_length += (length - best_length) * (score > best)
-            best = max(best, score)
+        best, length = scores[at], 0
+        value_1, value_2, value_3, value_4 = values[0, at], values[1, at], values[2, at], values[3, at]
+        any_value = value_1 | value_2 | value_3 | value_4
+        score_2, score_3 = weights[value_2] + after_2, weights[value_3] + after_3
+        score_4 = weights[value_4] + after_4
+        longer = max(max(best, score_4), max(score_3, score_2))
+        if depths[at] > _USUAL_LENGTHS:
+            for size in range(_USUAL_LENGTHS + 1, depths[at] + 1):
+                score = weights[values[size - 1, at]] + scores[at + unsigned(size)]
+                if values[size - 1, at] and score >= longer:
+                    longer, length, any_value = score, size, 1
         # A character that is no word may stand alone only where no word starts.
-        score = weights[max(values[0, at], np.uint16(best == -np.inf))] + following
-        best_length += (1 - best_length) * (score > best)
-        in_run = kinds[at] >= SIGN
-        scores[at] = following = max(best, score) * in_run
-        lengths[at] += (best_length - lengths[at]) * in_run
+        best = max(longer, weights[unsigned(value_1 | (any_value == 0))] + after_1)
+        if length == 0 or best > longer:
+            are_best = (score_2 == best) | (score_3 == best) << 1 | (score_4 == best) << 2
+            length = _LONGEST_BEST >> 4 * are_best & 15
+        scores[at] = best
+        lengths[at] += length - 1  # outside the runs no word is best, and the length stays
+        after_1, after_2, after_3, after_4 = best, after_1, after_2, after_3

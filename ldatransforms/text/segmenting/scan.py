@@ -3,6 +3,7 @@
 import numpy as np
 
 from ldatransforms.text.segmenting.entries import entry_end, is_alphanumeric, lower
+from ldatransforms.text.segmenting.hmm import other_end
 from ldatransforms.text.segmenting.prefixes import Table
 from ldatransforms.text.segmenting.steps import (
     DIGIT,
@@ -10,6 +11,7 @@ from ldatransforms.text.segmenting.steps import (
     HAN,
     LETTER,
     SENTENCE_END,
+    SIGN,
     WORD,
     kernel_step,
     signed,
@@ -83,8 +85,11 @@ def scan(
     entries: Table,
     may_start_entry: np.ndarray,
     lengths: np.ndarray,
-) -> None:
-    """Mark entries, numbers and words in alphabets as WORD, and links as GAP, each with its length."""
+) -> bool:
+    """Mark entries, numbers and words in alphabets as WORD, and links as GAP, each with its length.
+
+    Return whether anything is left for the dictionary.
+    """
     at = signed(0)
     while at < count:
         kind, stop = kinds[unsigned(at)], at
@@ -110,11 +115,25 @@ def scan(
         while at < stop:
             kinds[unsigned(at)] = kind
             at += 1
+    needs_dictionary = False
+    for at in range(count):
+        needs_dictionary |= kinds[at] == HAN
+    return needs_dictionary
 
 
 @kernel_step
-def scan_raw(characters: np.ndarray, count: int, lengths: np.ndarray) -> None:
-    """Outside its runs, jieba keeps only CR LF together."""
+def scan_raw(characters: np.ndarray, kinds: np.ndarray, count: int, lengths: np.ndarray) -> bool:
+    """Keep CR LF together, and say whether the dictionary is needed. If not, cut the runs here."""
+    needs_dictionary = False
     for at in range(count):
-        if characters[at] == ord("\r") and characters[at + 1] == ord("\n"):
-            lengths[at] = 2
+        lengths[at] += (characters[at] == ord("\r")) & (characters[at + 1] == ord("\n"))
+        # Every word of the dictionary has a Chinese character, but for C++, C# and AT&T.
+        character = characters[at]
+        needs_dictionary |= (kinds[at] == HAN) | (character == ord("+")) | (character == ord("#"))
+        needs_dictionary |= (character == ord("&")) & (characters[at + 1] == ord("T"))
+    at = signed(0)
+    while at < count and not needs_dictionary:
+        if kinds[unsigned(at)] >= SIGN:
+            lengths[unsigned(at)] = other_end(characters, kinds, at, count) - at
+        at += lengths[unsigned(at)]
+    return needs_dictionary

@@ -64,7 +64,7 @@ def _segment(
     gap or sentence end that starts at i.
     """
     (title_data, title_offsets), (text_data, text_offsets) = titles, texts
-    folds, kind_of, prefixes, weights, model = tables
+    folds, kind_of, singles, prefixes, weights, model = tables
     entry_table, may_start_entry, has_non_words = entries
     characters, kinds, lengths, depths, starts, hashes, numbers, scores, values = scratch
     sentence_offsets, token_offsets, ids = found
@@ -77,12 +77,13 @@ def _segment(
         classify(characters, count, kind_of, kinds, lengths)
 
         if len(folds):
-            scan(characters, kinds, count, entry_table, may_start_entry, lengths)
+            needs_dictionary = scan(characters, kinds, count, entry_table, may_start_entry, lengths)
         else:
-            scan_raw(characters, count, lengths)
-        find_words(characters, kinds, count, prefixes, values, depths, starts, hashes, numbers)
-        choose_words(kinds, count, values, depths, weights, scores, lengths)
-        find_new_words(characters, kinds, count, prefixes, model, lengths)
+            needs_dictionary = scan_raw(characters, kinds, count, lengths)
+        if needs_dictionary:
+            find_words(characters, kinds, count, singles, prefixes, values, depths, starts, hashes, numbers)
+            choose_words(kinds, count, values, depths, weights, scores, lengths)
+            find_new_words(characters, kinds, count, values, depths, model, lengths, starts, numbers)
         if has_non_words:
             split_non_words(characters, count, entry_table, lengths)
 

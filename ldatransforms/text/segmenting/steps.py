@@ -7,8 +7,8 @@ import numpy as np
 from ldatransforms.kernels.jit import kernel_with
 
 # A step allocates nothing and is called only by other kernels. Without numba's reference counts and
-# wrappers it runs faster and compiles sooner.
-kernel_step = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# wrappers it runs faster and compiles sooner. Ruling out NaN makes `max` one instruction, and changes no sum.
+kernel_step = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"nnan"})
 
 # An unsigned index needs no test for wrapping round. Counts start at signed(0), since a step that is
 # given a literal 0 is compiled a second time.

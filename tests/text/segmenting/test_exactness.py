@@ -81,6 +81,10 @@ def test_the_longest_words(reference, words):
     check(reference, [(word, word + word[:-1]) for word in words if len(word) > 10])
 
 
+def test_the_words_without_chinese(reference, words):
+    check(reference, [("", f"x {word}.") for word in words if word.isascii()])
+
+
 def test_ties_in_repeated_characters(reference):
     check(reference, [("", character * size) for character in "哈一好研丂龘" for size in range(1, 40)])
 
