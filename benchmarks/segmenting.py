@@ -1,6 +1,6 @@
 """Segmenting on one thread, beside rjieba, and whether the tokens are exactly jieba's."""
 
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -15,16 +15,13 @@ from ldatransforms.text.tokenizer import tokenize
 TIMED_ARTICLES = 4000
 CHECKED_ARTICLES = 500
 HANDFUL = 5
+TURNS = 5
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    """The best of three runs, so that loading tables is not counted for either side."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def _seconds(*works: Callable[[], object]) -> list[float]:
+    """The best time of each, taking turns, so that neither loading tables nor a busy moment counts."""
+    turns = [[timeit.timeit(work, number=1) for work in works] for _ in range(TURNS)]
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
 def measure(data: Path) -> Iterator[Row]:
@@ -51,15 +48,23 @@ def _measure_corpus(data: Path, corpus: str) -> Iterator[Row]:
         for article in joined:
             rjieba.cut(article)
 
-    peer = megabytes / _seconds(cut_with_peer)
-    ours = megabytes / _seconds(lambda: tokenize(*columns, raw, threads=1))
+    times = _seconds(
+        cut_with_peer,
+        lambda: tokenize(*columns, raw, threads=1),
+        lambda: tokenize(*columns, defaults, threads=1),
+    )
+    peer, ours, by_default = (megabytes / seconds for seconds in times)
     note = f"{same} of {len(found)} articles have exactly jieba's tokens"
     yield Row(f"Segmenting {corpus}, one thread", "MB/s", ours, "rjieba", peer, target=4, note=note)
 
-    ours = megabytes / _seconds(lambda: tokenize(*columns, defaults, threads=1))
     note = "with markup, normalising, stop words and sentences; the peer only segments"
-    yield Row(f"Tokenising {corpus} with defaults, one thread", "MB/s", ours, "rjieba", peer, note=note)
+    yield Row(f"Tokenising {corpus} with defaults, one thread", "MB/s", by_default, "rjieba", peer, note=note)
 
     handfuls = [[column[at : at + HANDFUL] for column in columns] for at in range(0, 200 * HANDFUL, HANDFUL)]
-    seconds = _seconds(lambda: [tokenize(*handful, defaults) for handful in handfuls]) / len(handfuls)
-    yield Row(f"Tokenising {HANDFUL} articles of {corpus}", "ms", 1000 * seconds, higher_is_better=False)
+    [seconds] = _seconds(lambda: [tokenize(*handful, defaults) for handful in handfuls])
+    yield Row(
+        f"Tokenising {HANDFUL} articles of {corpus}",
+        "ms",
+        1000 * seconds / len(handfuls),
+        higher_is_better=False,
+    )

@@ -52,8 +52,7 @@ def _tokenize(titles: pa.StringArray, texts: pa.StringArray, rules: Rules, raw: 
         titles, texts = plain_text(titles), plain_text(texts)
     sentence_offsets, token_offsets, ids, words = segment(titles, texts, rules.tables, rules.entries)
     if raw:
-        # A view would keep the kernel's whole buffer.
-        return Tokens.from_sentences(sentence_offsets, token_offsets, ids.copy(), words)
+        return Tokens.from_sentences(sentence_offsets, token_offsets, ids, words)
     final = rules.final_words(words).dictionary_encode()
     kept = renumber(token_offsets, ids, final.indices.fill_null(-1).to_numpy())
     return Tokens.from_sentences(sentence_offsets, *kept, final.dictionary)

@@ -43,16 +43,18 @@ def list_tokens(
 
 @kernel_step
 def hash_tokens(characters: np.ndarray, lengths: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
-    """Two characters at a time, so that tokens of one and of two take the same branches."""
+    """Three characters of 21 bits at a time, so that nearly all tokens take the same branches."""
     for token in range(len(starts)):
         at = unsigned(starts[token])
         left = signed(lengths[at])
-        word_hash = extend(EMPTY_HASH, unsigned(left))
-        while left > 0:
-            second = unsigned(characters[at + unsigned(1)] * min(left - 1, 1))
-            word_hash = extend(word_hash, characters[at] | second << unsigned(32))
-            at += unsigned(2)
-            left -= 2
+        word_hash = EMPTY_HASH
+        while True:
+            three = characters[at] | characters[at + unsigned(1)] << 21 | characters[at + unsigned(2)] << 42
+            word_hash = extend(word_hash, unsigned(three) & unsigned((1 << 21 * min(left, 3)) - 1))
+            if left <= 3:
+                break
+            at += unsigned(3)
+            left -= 3
         hashes[token] = word_hash
 
 

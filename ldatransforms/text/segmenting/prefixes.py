@@ -3,6 +3,9 @@
 It is a perfect hash table: prefixes fall into small buckets, and each bucket has a seed that sends its
 prefixes to slots of their own. A uint64 slot holds 48 bits of a prefix's hash, then its payload: 15 bits
 of value (0 unless the prefix is a word), and a bit that says whether longer words start with the prefix.
+
+The upper byte of a seed has a bit set for each prefix in its bucket. Most strings that are no prefix find
+their bit clear, and so read slot 0 instead of one that is not in the processor's cache.
 """
 
 from collections.abc import Sequence
@@ -12,7 +15,7 @@ import numpy as np
 from ldatransforms.text.segmenting.steps import kernel_step
 from ldatransforms.text.tokens import offsets_of
 
-Table = tuple[np.ndarray, np.ndarray]  # uint8 seeds and uint64 slots
+Table = tuple[np.ndarray, np.ndarray]  # uint16 seeds and uint64 slots
 
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 _PAYLOAD_BITS = np.uint64(16)
@@ -38,7 +41,8 @@ def hash_of(characters: np.ndarray, start: int, stop: int) -> np.uint64:
 @kernel_step
 def _slot(seeds: np.ndarray, size: int, prefix_hash: np.uint64) -> np.uint64:
     seed = seeds[(prefix_hash >> _HALF) * np.uint64(len(seeds)) >> _HALF]
-    return ((prefix_hash ^ seed * _ODD) * _ODD >> _HALF) * np.uint64(size) >> _HALF
+    slot = ((prefix_hash ^ (seed & np.uint64(255)) * _ODD) * _ODD >> _HALF) * np.uint64(size) >> _HALF
+    return slot * (seed >> (prefix_hash & np.uint64(7)) + np.uint64(8) & np.uint64(1))
 
 
 @kernel_step
@@ -115,14 +119,17 @@ def _prefixes(words: Sequence[str], values: np.ndarray) -> tuple[np.ndarray, np.
 
 def _choose_seeds(hashes: np.ndarray, size: int) -> np.ndarray | None:
     """Seeds that give each of the sorted `hashes` its own slot, or None if some bucket has no such seed."""
-    seeds = np.zeros(len(hashes) // 2 + 1, np.uint8)
+    seeds = np.zeros(len(hashes) // 2 + 1, np.uint16)
     buckets = ((hashes >> _HALF) * np.uint64(len(seeds)) >> _HALF).astype(np.int64)
+    filters = np.zeros_like(seeds)
+    np.bitwise_or.at(filters, buckets, (256 << (hashes & np.uint64(7))).astype(np.uint16))
     bucket_sizes = np.bincount(buckets)[buckets]
     taken, claims = np.zeros(size, bool), np.empty(size, np.int64)
     for bucket_size in np.unique(bucket_sizes)[::-1]:  # the largest first, while there is most room
         waiting = np.flatnonzero(bucket_sizes == bucket_size).reshape(-1, bucket_size)
         for seed in range(256):
-            seeds[buckets[waiting[:, 0]]] = seed
+            tried = buckets[waiting[:, 0]]
+            seeds[tried] = filters[tried] | seed
             slots = _slots(seeds, size, hashes[waiting])
             claims[slots] = waiting
             fits = ((claims[slots] == waiting) & ~taken[slots]).all(axis=1)

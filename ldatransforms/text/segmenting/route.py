@@ -11,6 +11,7 @@ from ldatransforms.text.segmenting.steps import LAST_HAN, SIGN, kernel_step, sig
 
 LONGEST_WORD = 16
 _USUAL_LENGTHS = 4  # few words are longer
+_STARTS_NO_WORD = 1  # a place in the weights
 _IN_NO_WORD = 1 << 31  # a bit that negative numbers have, and no character
 # Hex digit i is the longest length that is best, where the bits of i say whether 2, 3 and 4 are.
 _LONGEST_BEST = 0x44443321
@@ -86,22 +87,27 @@ def choose_words(
     """
     for at in range(count + 1):
         scores[at] = -np.inf if kinds[at] >= SIGN else 0.0  # no route beats 0, so each run starts afresh
+    for at in range(count):  # a character that is no word may stand alone only where no word starts
+        values[0, at] |= _STARTS_NO_WORD * (
+            values[0, at] | values[1, at] | values[2, at] | values[3, at] == 0
+        )
     after_1 = after_2 = after_3 = after_4 = 0.0
     for back in range(count):
         at = unsigned(count - 1 - back)
-        best, length = scores[at], 0
-        value_1, value_2, value_3, value_4 = values[0, at], values[1, at], values[2, at], values[3, at]
-        any_value = value_1 | value_2 | value_3 | value_4
-        score_2, score_3 = weights[value_2] + after_2, weights[value_3] + after_3
-        score_4 = weights[value_4] + after_4
-        longer = max(max(best, score_4), max(score_3, score_2))
-        if depths[at] > _USUAL_LENGTHS:
-            for size in range(_USUAL_LENGTHS + 1, depths[at] + 1):
-                score = weights[values[size - 1, at]] + scores[at + unsigned(size)]
-                if values[size - 1, at] and score >= longer:
-                    longer, length, any_value = score, size, 1
-        # A character that is no word may stand alone only where no word starts.
-        best = max(longer, weights[unsigned(value_1 | (any_value == 0))] + after_1)
+        score_1, score_2 = weights[values[0, at]] + after_1, weights[values[1, at]] + after_2
+        score_3, score_4 = weights[values[2, at]] + after_3, weights[values[3, at]] + after_4
+        longer, length = max(max(scores[at], score_4), max(score_3, score_2)), 0
+        size = _USUAL_LENGTHS
+        while size < depths[at]:
+            size += 1
+            if not values[size - 1, at]:
+                continue
+            if values[0, at] == _STARTS_NO_WORD:
+                score_1 = -np.inf
+            score = weights[values[size - 1, at]] + scores[at + unsigned(size)]
+            if score >= longer:
+                longer, length = score, size
+        best = max(longer, score_1)
         if length == 0 or best > longer:
             are_best = (score_2 == best) | (score_3 == best) << 1 | (score_4 == best) << 2
             length = _LONGEST_BEST >> 4 * are_best & 15

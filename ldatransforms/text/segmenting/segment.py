@@ -51,7 +51,8 @@ def segment(titles: pa.StringArray, texts: pa.StringArray, tables: Tables, entri
     found = (sentence_offsets, token_offsets, ids)
     known = _segment(title_bytes, text_bytes, tuple(tables), tuple(entries), (*scratch, values), found, words)
     token_offsets = token_offsets[: sentence_offsets[-1] + 1]
-    return Segments(sentence_offsets, token_offsets, ids[: token_offsets[-1]], as_strings(words, known))
+    ids.resize(token_offsets[-1], refcheck=False)
+    return Segments(sentence_offsets, token_offsets, ids, as_strings(words, known))
 
 
 @kernel
