@@ -41,7 +41,8 @@ class FeedNote:
 
     `given_model` is the version that --model named, and `refreshes` whether the model may change. It has
     taken in the first `model_rows` articles, at the time `refreshed`. The summary tables cover the first
-    `summarised_rows`. `streak` is the records and the rejected of the current run of bad input.
+    `summarised_rows`, and the report `reported_rows`. `streak` counts the records, and the bad ones, in the
+    current run of bad input.
     """
 
     given_model: str = ""
@@ -49,6 +50,7 @@ class FeedNote:
     model_rows: int = 0
     refreshed: float = 0.0
     summarised_rows: int = 0
+    reported_rows: int = 0
     streak: tuple[int, int] = (0, 0)
 
     def to_dict(self) -> dict[str, Any]:
@@ -57,7 +59,9 @@ class FeedNote:
     @staticmethod
     def of(manifest: Manifest, folder: str) -> "FeedNote":
         rows = manifest.rows(ARTICLES)
-        stored = manifest.notes.get("feed", {"model_rows": rows, "summarised_rows": rows})
+        stored = manifest.notes.get(
+            "feed", dict.fromkeys(("model_rows", "summarised_rows", "reported_rows"), rows)
+        )
         if (version := stored.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
             raise UserError(
                 f"{folder} holds a feed of format {version}, from a newer ldatransforms. Upgrade."

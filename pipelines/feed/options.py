@@ -1,7 +1,7 @@
 """How a feed is followed, beyond the settings that it shares with a batch run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ldatransforms.clustering.settings import ClusterSettings
 
@@ -34,4 +34,6 @@ class FeedOptions:
         """`stored`, with what these options choose."""
         method = self.method or stored.method
         inherited = stored.threshold if method == stored.method else None
-        return ClusterSettings(method, inherited if self.threshold is None else self.threshold)
+        return replace(
+            stored, method=method, threshold=inherited if self.threshold is None else self.threshold
+        )

@@ -28,7 +28,7 @@ def needs_refresh(note: FeedNote, rows: int, now: float) -> bool:
 
 def refreshed_model(results: Results, seen_rows: int, threads: int | None) -> TopicModel:
     """The folder's model, having taken in a sample of the articles after the first `seen_rows`."""
-    model, rows = results.model, results.snapshot.manifest.rows(ARTICLES)
+    model, rows = results.model, len(results)
     # A sample is all that will be fitted, so most of a long stretch need not even be tokenised.
     share = min(1.0, _SAMPLE_LIMITS[0] / (rows - seen_rows))
     last_hash = min(int((2 * share - 1) * 2**63), 2**63 - 1)

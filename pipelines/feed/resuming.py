@@ -27,8 +27,9 @@ class Start(NamedTuple):
 
 def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Start:
     """Raises UserError for a choice that would give the folder's ids another meaning."""
-    writer.refuse_foreign(OUR_NAMES)
     folder, manifest = writer.folder, writer.manifest
+    if not manifest.entries:
+        writer.refuse_foreign(OUR_NAMES)
     note = FeedNote.of(manifest, folder)
     given = None if options.model is None else TopicModel.load(options.model)
     if not manifest.rows(ARTICLES):

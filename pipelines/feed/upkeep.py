@@ -10,11 +10,12 @@ from ldatransforms.clustering.names.summaries import SUMMARY_COLUMNS
 from ldatransforms.results import open_results
 from ldatransforms.store import files
 from ldatransforms.store.compaction import plan_compaction, stage_compaction
-from ldatransforms.store.manifest import ARTICLES, TABLES
+from ldatransforms.store.manifest import TABLES
 from ldatransforms.store.staging import Staging
 from pipelines.feed.feed import PART_PREFIX, Feed, Prepared
 from pipelines.feed.journal import JOURNAL, needs_checkpoint
 from pipelines.feed.refreshing import needs_refresh, refreshed_model
+from pipelines.report.saving import stage_report
 
 Job = Callable[[], Prepared]
 
@@ -33,7 +34,8 @@ class Upkeep:
         self._running: dict[str, Future[Prepared]] = {}
         self._tidied = 0
         self._next_summary = time.monotonic() + _LEAST_SECONDS_BETWEEN_SUMMARIES
-        self._report_is_due = False
+        self._summary_began = 0.0
+        self._finishing = False
 
     def tend(self) -> None:
         """Commit the jobs that have finished, and start those that are due."""
@@ -44,11 +46,11 @@ class Upkeep:
 
     def finish(self, refresh: bool) -> None:
         """Leave the folder tidy, with its summaries and report current."""
+        self._finishing = True
         for lane in self._lanes:
             while True:
                 if lane in self._running:
                     self._feed.commit(self._running.pop(lane).result())
-                self._next_summary = 0.0
                 if (lane == "model" and not refresh) or not self._start(lane):
                     break
 
@@ -89,20 +91,19 @@ class Upkeep:
         return partial(_refresh, feed.writer.begin(), feed.note.model_rows)
 
     def _summarising(self) -> Job | None:
-        feed = self._feed
-        if time.monotonic() < self._next_summary or not feed.writer.manifest.entries:
+        feed, note = self._feed, self._feed.note
+        if self._summary_began and note.reported_rows < note.summarised_rows:
+            return partial(_report, feed.writer.begin())
+        if self._summary_began:
+            taken = time.monotonic() - self._summary_began
+            self._next_summary = self._summary_began + max(
+                _LEAST_SECONDS_BETWEEN_SUMMARIES, taken / _SUMMARY_SHARE
+            )
+            self._summary_began = 0.0
+        if note.reported_rows == feed.rows or (time.monotonic() < self._next_summary and not self._finishing):
             return None
-        if feed.note.summarised_rows == feed.rows:
-            return None
-        return partial(self._summarise, feed.writer.begin())
-
-    def _summarise(self, staging: Staging) -> Prepared:
-        start = time.monotonic()
-        results = open_results(staging.folder)
-        writing.stage_summaries(staging, lambda: results.article_parts(SUMMARY_COLUMNS), results.merges)
-        taken = time.monotonic() - start
-        self._next_summary = start + max(_LEAST_SECONDS_BETWEEN_SUMMARIES, taken / _SUMMARY_SHARE)
-        return Prepared(staging, {"summarised_rows": results.snapshot.manifest.rows(ARTICLES)})
+        self._summary_began = time.monotonic()
+        return partial(_summarise, feed.writer.begin())
 
 
 def _synced(job: Job) -> Prepared:
@@ -121,6 +122,16 @@ def _refresh(staging: Staging, seen_rows: int) -> Prepared:
     results = open_results(staging.folder)
     # One thread, so that the steps keep a core.
     writing.stage_model(staging, refreshed_model(results, seen_rows, threads=1))
-    return Prepared(
-        staging, {"model_rows": results.snapshot.manifest.rows(ARTICLES), "refreshed": time.time()}
-    )
+    return Prepared(staging, {"model_rows": len(results), "refreshed": time.time()})
+
+
+def _summarise(staging: Staging) -> Prepared:
+    results = open_results(staging.folder)
+    writing.stage_summaries(staging, lambda: results.article_parts(SUMMARY_COLUMNS), results.merges)
+    return Prepared(staging, {"summarised_rows": len(results)})
+
+
+def _report(staging: Staging) -> Prepared:
+    results = open_results(staging.folder)
+    stage_report(staging, results)
+    return Prepared(staging, {"reported_rows": results.snapshot.manifest.notes["feed"]["summarised_rows"]})

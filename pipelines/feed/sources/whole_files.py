@@ -43,7 +43,7 @@ def read_whole(source: Source, skipped: int, labelled: bool, abandoned: bool) ->
         items = read_split(Split(source.path), source.settings)
     else:
         records = text_files([source], labelled) if source.format is Format.TEXT else source.records()
-        items = _without_broken_end(records, abandoned)
+        items = records if abandoned else _without_broken_end(records, source.format)
     passed = 0
     for item in items:
         passed += weight(item)[0]
@@ -51,19 +51,22 @@ def read_whole(source: Source, skipped: int, labelled: bool, abandoned: bool) ->
             yield passed, item
 
 
-def _without_broken_end(records: Iterator[Record], abandoned: bool) -> Iterator[Record]:
+def _without_broken_end(records: Iterator[Record], kind: Format) -> Iterator[Record]:
     held: deque[Record] = deque()
     for record in records:
         held.append(record)
         if len(held) > 2:
             yield held.popleft()
-    if abandoned or not held or not held[-1].reason:
+    reason = held[-1].reason if held else ""
+    if held and kind is Format.CSV and not reason and held[-1].text.count('"') % 2:
+        reason = "a quote is not closed"
+    if not reason:
         yield from held
         return
     # Where an archive breaks off, the record before may be cut too.
-    if held[-1].reason != BROKEN_OFF and len(held) == 2:
+    if reason != BROKEN_OFF and len(held) == 2:
         yield held[0]
-    raise Unfinished(f"its end is broken ({held[-1].reason})")
+    raise Unfinished(f"its end is broken ({reason})")
 
 
 def rejected_file(path: str, reason: str) -> Record:
