@@ -43,7 +43,7 @@ class Prepared:
 
 
 class Feed:
-    """After an error the state in memory is ahead of the folder, so the object must be dropped."""
+    """After an error it must take no more. If it `is_ahead` of the folder, it must commit nothing at all."""
 
     def __init__(self, writer: Writer, start: Start, scratch: str, keep_rejecting: bool) -> None:
         self.writer, self.settings, self.note = writer, start.settings, start.note
@@ -55,6 +55,7 @@ class Feed:
         self._keys = KeySet(f"{scratch}/keys")
         self._schema: pa.Schema | None = None
         self._step: Step | None = None
+        self.is_ahead = False
         if writer.manifest.entries:
             snapshot = Snapshot(writer.folder)
             add_stored_keys(self._keys, snapshot)
@@ -70,7 +71,7 @@ class Feed:
             self._found(articles)
 
         staging, part = self.writer.begin(), f"{PART_PREFIX}{self.writer.manifest.number + 1:012d}"
-        change, placeholders = None, []
+        change, placeholders, self.is_ahead = None, [], True
         if articles.num_rows:
             self._step = self._step or Step(
                 SavedModel.at(self.writer.folder), self.settings, self.journal.clusters
@@ -83,7 +84,7 @@ class Feed:
                 staging.append(MERGES, change.merges, part)
         if rejected.num_rows:
             staging.append(REJECTED, pa.table(rejected), part)
-        self.journal.stage_step(staging, part, source, delivery.marks, change and change.to_bytes())
+        self.journal.stage_step(staging, part, source, delivery.marks, change.to_bytes() if change else None)
         self.rows, self.tally = self.rows + articles.num_rows, bounded(self.tally + tally)
         self.commit(Prepared(staging, {"streak": streak}, placeholders))
         repeats = tally.articles - articles.num_rows
@@ -110,10 +111,11 @@ class Feed:
         self.commit(Prepared(staging, {"model_rows": fitted, "refreshed": time.time()}, stale))
 
     def commit(self, prepared: Prepared) -> None:
-        self.note = replace(self.note, **prepared.note)
+        self.note, self.is_ahead = replace(self.note, **prepared.note), True
         summary = writing.summary(self.tally, self.rows, self.settings, {})
         notes = {"summary": summary, "feed": self.note.to_dict()}
         self.writer.commit(prepared.staging, notes, remove=prepared.remove, compacted=prepared.compacted)
+        self.is_ahead = False
         if "refreshed" in prepared.note:
             self._step = None
 

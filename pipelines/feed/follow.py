@@ -57,9 +57,13 @@ def follow(
         try:
             loop.run(upkeep, stack.enter_context(ThreadPoolExecutor(1, "source")))
             upkeep.finish(refresh=not should_stop())
-        except BaseException:
+        except BaseException as error:
             with suppress(OSError):
                 loop.publish(state="failed")
+            # A fault of the source is no reason to leave the summaries behind the articles.
+            if isinstance(error, UserError) and not feed.is_ahead:
+                with suppress(UserError, OSError):
+                    upkeep.finish(refresh=False)
             raise
         return loop.publish(state="stopped")
 

@@ -9,6 +9,7 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
+from ldatransforms.clustering.evaluation.metrics import score
 from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
 from ldatransforms.settings import Settings
@@ -264,3 +265,48 @@ def test_the_command_reports_each_step_and_finishes_on_sigterm(tmp_path, crawl, 
     assert (
         f'newstopics_articles_total{{source="{crawl.parent}"}} 50\n' in (tmp_path / "feed.prom").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "method"), [({"topics": 12}, None), ({"topics": "auto"}, "vsm"), ({}, "lda-js")]
+)
+def test_every_method_starts_cold_from_an_article_with_no_words(crawl, out, settings, method):
+    for some in ([{"id": "marks", "title": "！！"}], records()[:60], records()[60:80]):
+        append(crawl, lines(some))
+        results = catch_up(crawl.parent, out, Settings.of(**settings), method=method)
+    assert results.articles()["story_id"][-20:].null_count == 0
+    assert results.model.topics == 12 if settings.get("topics") == 12 else results.model.topics > 3
+
+
+def test_wrong_dates_do_not_end_live_stories(tmp_path, batch_result):
+    news = records()[:400]
+    odd = [
+        {"id": f"odd{n}", "title": f"Quenmore{n} Zorblat{n}", "published": published}
+        for n, published in enumerate(["3732-05-01", None, "1971-01-01", "2031-01-01"] * 3)
+    ]
+    stories = []
+    for name, some in {"plain": news, "odd": [*news[:200], *odd, *news[200:]]}.items():
+        results = catch_up(
+            write_records(tmp_path / f"{name}.jsonl", some), tmp_path / name, model=batch_result
+        )
+        rows = results.articles().to_pylist()
+        assert all(row["story_id"] for row in rows)
+        stories.append([row["story_id"] for row in rows if not row["id"].startswith("odd")])
+    assert score(*stories).bcubed_f1 > 0.97
+
+
+ODD_VALUES = [{}, [], [[]], [{}], {"a": {"b": []}}, None, 2**70, -1, 1.5, True, "\ud800", "", [1, "a"], "\0"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_message_is_poison(crawl, out, seed):
+    chance, names = random.Random(seed), ["id", "published", "url", "text", "a", "A", "story_id", "", "extra"]
+    for start in range(0, 60, 20):
+        odd = [
+            {**record, **{name: chance.choice(ODD_VALUES) for name in chance.sample(names, 3)}}
+            for record in records()[start : start + 20]
+        ]
+        append(crawl, "".join(f"{json.dumps(value)}\n" for value in [*odd, 7, None, "text"]).encode())
+        results = catch_up(crawl.parent, out)
+    assert len(pq.read_table(out / "articles")) + len(results.rejected()) == 69
+    assert len(results) > 50

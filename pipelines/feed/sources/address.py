@@ -46,7 +46,8 @@ def parse_address(url: str, options: Mapping[str, str]) -> Address:
         raise UserError(f"SOURCE must be {_FORMS}. In a password, write ? as %3F.")
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
     given = {unquote(name): unquote(value) for name, _, value in pairs}
-    return Address(scheme.lower(), hosts, *map(unquote, (path, username, password)), {**options, **given})
+    path, username, password = map(unquote, (path, username, password))
+    return Address(scheme.lower(), hosts, path, username, password, {**options, **given})
 
 
 def read_client_options(path: str) -> dict[str, str]:

@@ -44,12 +44,14 @@ class FileReader:
         self._first_seen: dict[str, tuple[Stamp, float]] = {}
         self._told: set[str] = set()
 
-    def read(self, path: str, mark: Mark, intake: Intake) -> Outcome:
-        """Add what follows `mark` to `intake`, until that is full."""
+    def read(self, path: str, inode: int, mark: Mark, intake: Intake) -> Outcome:
+        """Add what follows `mark` to `intake`, until that is full, if `path` still has this `inode`."""
         before = intake.checkpoint()
         try:
             with open(path, "rb") as file:
-                outcome = self._read(file, path, mark, intake)
+                if (stamp := Stamp.of(os.fstat(file.fileno()))).inode != inode:
+                    raise FileNotFoundError(path)
+                outcome = self._read(file, path, stamp, mark, intake)
         except FileNotFoundError:
             intake.roll_back(before)
             return Outcome(
@@ -62,8 +64,7 @@ class FileReader:
             self.forget(path)
         return outcome
 
-    def _read(self, file: BinaryIO, path: str, mark: Mark, intake: Intake) -> Outcome:
-        stamp = Stamp.of(os.fstat(file.fileno()))
+    def _read(self, file: BinaryIO, path: str, stamp: Stamp, mark: Mark, intake: Intake) -> Outcome:
         if stamp == mark.stamp and mark.done:
             return Outcome(mark)
         quiet = self._quiet_seconds(path, stamp)
@@ -72,7 +73,10 @@ class FileReader:
         now = replace(kept, done=False, **stamp._asdict())
         if not stamp.size:
             return Outcome(replace(now, done=True))
-        if not (now.offset or (mark.offset and file.seek(0) == 0 and file.read(4) == bytes(4))):
+        file.seek(0)
+        # Lines that were truncated under their writer start with a hole, which shows no format.
+        has_hole = mark != Mark() and file.read(4) == bytes(4)
+        if not now.offset and not has_hole:
             try:
                 source = self._source(path, stamp)
                 if source is None:

@@ -76,7 +76,9 @@ class FolderSource:
         while self._queue and not intake.is_full:
             path, count = self._queue[0][1], intake.count
             if path in self._unread and path not in self._later:
-                outcome = self._reader.read(path, self._marks.get(path, Mark()), intake)
+                outcome = self._reader.read(
+                    path, self._unread[path].inode, self._marks.get(path, Mark()), intake
+                )
                 self._set_mark(path, outcome.mark)
                 if intake.count > count:
                     arrived = outcome.mark.modified / 1e9

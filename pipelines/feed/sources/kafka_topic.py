@@ -1,34 +1,26 @@
 """A Kafka topic, with every partition read from the offset that the feed committed."""
 
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
+from zlib import crc32
 
-from confluent_kafka import OFFSET_INVALID, Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from ldatransforms import progress
 from ldatransforms.articles.read import read_messages
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
-from pipelines.feed.sources.address import DEFAULT_GROUP, Address
+from pipelines.feed.sources.address import Address
 from pipelines.feed.sources.interface import STEP_BYTES, STEP_RECORDS, Delivery, Marks, Unreachable
+from pipelines.feed.sources.kafka_settings import client_settings
 from pipelines.feed.sources.losses import report_loss
 
 _TIMEOUT_SECONDS = 5
 _SECONDS_BETWEEN_SURVEYS = 30
 _MESSAGES_AT_ONCE = 100
 
-_DEFAULTS = {
-    "group.id": DEFAULT_GROUP,
-    "client.id": DEFAULT_GROUP,
-    "queued.max.messages.kbytes": 4 * STEP_BYTES >> 10,
-    "fetch.queue.backoff.ms": 50,
-    "fetch.wait.max.ms": 200,
-}
-# Exactly-once reading rests on these.
-_FIXED = {"enable.auto.commit": False, "auto.offset.reset": "error", "enable.partition.eof": True}
 _REFUSALS = (
     KafkaError._AUTHENTICATION,
     KafkaError.SASL_AUTHENTICATION_FAILED,
@@ -37,52 +29,47 @@ _REFUSALS = (
 )
 
 
+class _Place(NamedTuple):
+    """The next `offset` to read. The `last` message is read again first, and its `checksum` shows whether
+    the topic is still the same one."""
+
+    offset: int
+    last: int = -1
+    checksum: int = 0
+
+
 class KafkaSource:
     """Partitions are assigned, not shared with a group. The group's offsets only show others our position."""
 
     unit = "messages"
 
     def __init__(self, address: Address, reading: ReadSettings, skip_lost: bool) -> None:
-        options = dict(address.options)
-        self._topic = options.pop("topic", address.path)
+        self._topic = address.options.get("topic", address.path)
         if not self._topic:
             raise UserError("Name the topic, as in kafka://localhost:9092/news.")
-        for name in options.keys() & _FIXED.keys():
-            raise UserError(f"The feed sets {name} itself, to read each message once. Leave it out.")
-        if address.username:
-            if not options.get("security.protocol", "").lower().startswith("sasl"):
-                raise UserError("A Kafka login needs its protocol: add ?security.protocol=SASL_SSL.")
-            options |= {"sasl.username": address.username, "sasl.password": address.password}
-        if "sasl.username" in options and "sasl.mechanism" not in options:
-            options.setdefault("sasl.mechanisms", "PLAIN")
         self.name = f"kafka://{address.hosts}/{self._topic}"
         self._address, self._reading, self._skip_lost = address, reading, skip_lost
-        self._offsets: dict[int, int] = {}
-        self._delivered: dict[int, int] = {}
+        self._places: dict[int, _Place] = {}
+        self._delivered: dict[int, _Place] = {}
+        self._replaced: set[int] = set()
         self._at_end: dict[int, bool] = {}
         self._trouble: Any = None
         self._next_survey = 0.0
-        # The client's own log would repeat every outage, and may quote its settings.
-        silent = logging.Logger("librdkafka")
-        silent.addHandler(logging.NullHandler())
-        ours = {"bootstrap.servers": address.hosts, "error_cb": self._note_trouble, "logger": silent}
         try:
-            self._consumer: Any = Consumer(_DEFAULTS | options | _FIXED | ours)
+            self._consumer: Any = Consumer(client_settings(address) | {"error_cb": self._note_trouble})
         except KafkaException as error:
             raise self._refusal(error.args[0]) from None
 
     def seek(self, marks: Marks) -> None:
-        self._offsets = {int(partition): offset for partition, offset in marks.items()}
-        self._delivered = dict(self._offsets)
+        self._places = {int(partition): _Place(**mark) for partition, mark in marks.items()}
+        self._delivered = dict(self._places)
 
     def poll(self) -> Delivery | None:
         with self._errors():
             if time.monotonic() >= self._next_survey:
                 self._survey()
-            messages = self._consume()
-        moved = {
-            part: offset for part, offset in self._offsets.items() if offset != self._delivered.get(part)
-        }
+        messages = self._consume()
+        moved = dict(self._places.items() - self._delivered.items())
         if not moved:
             self._raise_trouble()
             return None
@@ -92,7 +79,7 @@ class KafkaSource:
         sent = messages[-1].timestamp()[1] if messages else -1
         return Delivery(
             [read_messages(values, self.name, places, self._reading)] if messages else [],
-            {str(partition): offset for partition, offset in moved.items()},
+            {str(number): place._asdict() for number, place in moved.items()},
             self._backlog(),
             sent / 1000 if sent > 0 else None,
         )
@@ -106,57 +93,83 @@ class KafkaSource:
         for number in sorted(topic.partitions.keys() - self._at_end.keys()):
             partition = TopicPartition(self._topic, number)
             low, high = self._consumer.get_watermark_offsets(partition, _TIMEOUT_SECONDS)
-            offset = self._offsets.get(number, low)
-            if offset < low:
-                report_loss(self.name, f"{low - offset:,} messages of partition {number}", self._skip_lost)
-            elif offset > high:
-                progress.notice(f"Partition {number} of {self.name} was rolled back. Reading from its start.")
-            partition.offset = self._offsets[number] = offset if low <= offset <= high else low
+            place = self._places.get(number, _Place(low))
+            if number in self._replaced or place.offset > high:
+                progress.notice(f"Partition {number} of {self.name} was replaced. Reading it from its start.")
+                self._replaced.discard(number)
+                place = _Place(low)
+            elif place.offset < low:
+                lost = f"{low - place.offset:,} messages of partition {number}"
+                report_loss(self.name, lost, self._skip_lost)
+                place = _Place(low)
+            self._places[number] = place
+            partition.offset = place.last if place.last >= low else place.offset
             self._consumer.incremental_assign([partition])
             self._at_end[number] = False
         self._next_survey = time.monotonic() + _SECONDS_BETWEEN_SURVEYS
 
     def _consume(self) -> list[Any]:
         messages: list[Any] = []
-        size, out_of_range = 0, set()
+        size, astray = 0, set[int]()
         while size < STEP_BYTES and len(messages) < STEP_RECORDS:
             # While a backlog is being fetched, a short wait makes for fewer and larger steps.
             wait = 0 if all(self._at_end.values()) else 0.05
             if not (found := self._consumer.consume(_MESSAGES_AT_ONCE, wait)):
                 break
             for message in found:
-                number, error = message.partition(), message.error()
-                if error is None:
-                    self._offsets[number], self._at_end[number] = message.offset() + 1, False
-                    if message.value() is not None:  # a tombstone deletes a key, and is no record
-                        messages.append(message)
-                        size += len(message)
-                elif error.code() == KafkaError._PARTITION_EOF:
-                    # Transaction markers have offsets too, so the end may lie past the last message.
-                    self._offsets[number] = max(self._offsets[number], message.offset())
-                    self._at_end[number] = True
-                elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-                    out_of_range.add(number)
-                else:
-                    self._trouble = error
-        for number in out_of_range:
+                # A tombstone deletes a key, and is no record.
+                if (
+                    message.partition() not in astray
+                    and self._pass(message, astray)
+                    and message.value() is not None
+                ):
+                    messages.append(message)
+                    size += len(message)
+        for number in astray:
             self._consumer.incremental_unassign([TopicPartition(self._topic, number)])
             del self._at_end[number]
             self._next_survey = 0.0
         return messages
 
+    def _pass(self, message: Any, astray: set[int]) -> bool:
+        """Move past a message or an event, and say whether it is a new message.
+
+        A partition whose log is not as our place in it says joins those that are `astray`.
+        """
+        number, offset, error = message.partition(), message.offset(), message.error()
+        if error is None:
+            place, checksum = self._places[number], crc32(message.value() or b"")
+            if offset >= place.offset:
+                self._places[number], self._at_end[number] = _Place(offset + 1, offset, checksum), False
+                return True
+            if offset == place.last and checksum != place.checksum:
+                self._replaced.add(number)
+                astray.add(number)
+        elif error.code() == KafkaError._PARTITION_EOF:
+            # Transaction markers have offsets too, so the end may lie past the last message.
+            place = self._places[number]
+            self._places[number], self._at_end[number] = (
+                place._replace(offset=max(place.offset, offset)),
+                True,
+            )
+        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+            astray.add(number)
+        else:
+            self._trouble = error
+        return False
+
     def _backlog(self) -> int:
         backlog = 0
         for number in self._at_end:
             high = self._consumer.get_watermark_offsets(TopicPartition(self._topic, number), cached=True)[1]
-            backlog += 0 if high == OFFSET_INVALID else max(high - self._offsets[number], 0)
+            backlog += max(high - self._places[number].offset, 0)
         return backlog
 
     def is_drained(self) -> bool:
         return bool(self._next_survey) and all(self._at_end.values())
 
     def acknowledge(self, marks: Marks) -> None:
-        offsets = [TopicPartition(self._topic, int(number), offset) for number, offset in marks.items()]
+        offsets = [TopicPartition(self._topic, int(number), mark["offset"]) for number, mark in marks.items()]
         # The commit is the record. If this is not heard, the next one will be.
         with suppress(KafkaException):
             self._consumer.commit(offsets=offsets, asynchronous=True)
@@ -190,7 +203,7 @@ class KafkaSource:
         except KafkaException as error:
             # Only a poll hands over the reason, such as a wrong password. Whatever it reads is read again.
             self._consumer.unassign()
-            self._offsets, self._at_end = dict(self._delivered), {}
+            self._at_end = {}
             self._consumer.poll(0)
             self._trouble = self._trouble or error.args[0]
             self._raise_trouble()

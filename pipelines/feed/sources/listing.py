@@ -51,7 +51,7 @@ class Listing:
         """The files that are new or changed since the last call, and with None those that are gone."""
         if thorough:
             self._list_after.clear()
-        first = not self._stamps
+        first, busy = not self._stamps, {path: self._stamps[path].inode for path in self._busy}
         for path in [self._root, *(self._stamps if thorough else [*self._list_again, *self._busy])]:
             self._look_if_known(path)
         if first:
@@ -64,6 +64,11 @@ class Listing:
                 break
         else:
             self._turns = iter([path for path in self._stamps if path not in self._busy])
+        # Both ends of a rename must be given together, even if it came after its folder was looked at.
+        for path, inode in busy.items():
+            if path in self._changed and (path not in self._stamps or self._stamps[path].inode != inode):
+                self._list_after.pop(folder := os.path.dirname(path), None)
+                self._look_if_known(folder)
         changed, self._changed = self._changed, {}
         return changed
 

@@ -235,3 +235,15 @@ def test_an_address_hides_its_secrets():
     address = parse_address("kafka://me:dummy/1@127.0.0.1:1,127.0.0.1:2/news?ssl.key.password=dummy%2B2", {})
     assert (address.hosts, address.path, address.password) == ("127.0.0.1:1,127.0.0.1:2", "news", "dummy/1")
     assert "dummy" not in repr(address) + address.without_secrets(json.dumps(["dummy/1", "dummy+2"]))
+
+
+@pytest.mark.parametrize("count", [8, 30])
+def test_a_kafka_topic_that_was_replaced_is_read_from_its_start(tmp_path, topic, read, count):
+    send(topic, NEWS[:16])
+    (old := read(topic.address)).drain()
+    with kafka_crawler(tmp_path) as other:
+        send(other, NEWS[-count:])
+        reader = read(other.address)
+        reader.marks = old.marks
+        reader.restart()
+        assert sorted(reader.drain()) == ids(NEWS[-count:])
