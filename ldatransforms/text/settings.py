@@ -35,9 +35,10 @@ class TokenizerSettings:
     def __post_init__(self) -> None:
         for name in ("user_words", "stop_words", "only_words"):
             if isinstance(getattr(self, name), str):
+                reader = "read_user_words" if name == "user_words" else "read_stop_words"
                 raise UserError(
                     f"{name} takes a list of words, not one string. To read a file, use "
-                    f"ldatransforms.text.wordlists.read_{'user' if name == 'user_words' else 'stop'}_words(path)."
+                    f"ldatransforms.text.wordlists.{reader}(path)."
                 )
         entries = [
             UserWord(entry) if isinstance(entry, str) else UserWord(*entry) for entry in self.user_words
