@@ -38,7 +38,7 @@ def sweep_thresholds(
 ) -> Sweep:
     """Score the result's own threshold and `thresholds` by B-cubed F1. Nothing is refitted or written.
 
-    By default it tries four on each side, and goes on while the best is the last one tried. Each score is
+    By default it tries four on each side, and goes on where the last is as good as any. Each score is
     that of `run --model` with that threshold on the same articles.
     """
     column = id_column(level)
@@ -53,23 +53,25 @@ def sweep_thresholds(
         shards = _prepare(results, settings, scratch)
 
         def score_all(wanted: Sequence[float]) -> None:
-            new = sorted(set(wanted) - scores.keys())
+            if not (new := sorted(set(wanted) - scores.keys())):
+                return
             with progress.task("Trying thresholds", len(new)) as advance:
                 for threshold in new:
                     clusters = _cluster(shards, replace(settings, threshold=threshold), column, scratch)
                     scores[threshold] = compare(labels, clusters).scores
                     advance(1)
 
-        def best() -> float:
-            return max(scores, key=lambda value: (scores[value].bcubed_f1, -abs(value - current)))
+        def is_good(threshold: float) -> bool:
+            return max(found.bcubed_f1 for found in scores.values()) - scores[threshold].bcubed_f1 < MIN_GAIN
 
         steps = range(-_STEPS_EACH_WAY, _STEPS_EACH_WAY + 1)
         score_all([current, *(thresholds or [_stepped(current, step) for step in steps])])
         for step in () if thresholds else range(_STEPS_EACH_WAY + 1, _MOST_STEPS + 1):
-            if best() in (min(scores), max(scores)):
-                score_all([_stepped(current, step if best() == max(scores) else -step)])
-    gains = scores[best()].bcubed_f1 - scores[current].bcubed_f1 >= MIN_GAIN
-    return Sweep(dict(sorted(scores.items())), current, best() if gains else current)
+            ends = {-step: min(scores), step: max(scores)}
+            score_all([_stepped(current, further) for further, end in ends.items() if is_good(end)])
+    # The middle of a plateau is the likeliest to suit other articles too.
+    good = [threshold for threshold in sorted(scores) if is_good(threshold)]
+    return Sweep(dict(sorted(scores.items())), current, current if current in good else good[len(good) // 2])
 
 
 def _stepped(threshold: float, steps: int) -> float:

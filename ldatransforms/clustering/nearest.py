@@ -99,6 +99,7 @@ def _with_mixtures(
 
 
 def _stored(result: Result, name: str) -> tuple[str, np.ndarray]:
+    name = _valid(name)
     is_named = (pc.field("id") == name) | (pc.field("key") == name)
     parts = result.article_parts(["key", "id", "topic_mixture"])
     found = pa.concat_tables(part.filter(is_named) for part in parts)
@@ -113,10 +114,13 @@ def _stored(result: Result, name: str) -> tuple[str, np.ndarray]:
     return found["key"][0].as_py(), np.array(mixture, np.float32)
 
 
+def _valid(text: str) -> str:
+    """A command line's undecodable bytes arrive as surrogates, which Arrow refuses."""
+    return text.encode(errors="replace").decode()
+
+
 def _inferred(model: "TopicModel", text: str) -> np.ndarray:
-    tokens = tokenize(
-        pa.array([""]), pa.array([text.encode(errors="replace")], pa.string()), model.tokenizer, 1
-    )
+    tokens = tokenize(pa.array([""]), pa.array([_valid(text)]), model.tokenizer, 1)
     mixtures, known = model.infer(without_boilerplate(tokens, model.boilerplate), 1)
     if not known[0]:
         raise UserError("The text has no word that the model knows, so nothing is near it. Try a longer one.")

@@ -88,7 +88,7 @@ def _subjects(tokens: Tokens, kinds: np.ndarray, sentences: Sentences, is_repeat
     for start in range(0, len(own.ids), _TOKENS_AT_ONCE):
         counts += np.bincount(own.ids[start : start + _TOKENS_AT_ONCE], minlength=len(kinds))
     weights = np.log1p(len(own.ids) / np.maximum(counts, 1)) * (kinds == CONTENT) * (counts > 1)
-    return salient_words(own, weights, _SUBJECT_WORDS)[0]
+    return salient_words(own, weights, _SUBJECT_WORDS)
 
 
 def _share_a_word(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -8,8 +8,8 @@ from ldatransforms.text.tokens import Tokens
 TITLE_COUNT = 3
 
 
-def salient_words(tokens: Tokens, weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each article's `count` best word ids, best first and padded with -1, and their scores.
+def salient_words(tokens: Tokens, weights: np.ndarray, count: int) -> np.ndarray:
+    """Each article's `count` best word ids, best first and padded with -1.
 
     A word scores its weight times the root of its count, in which a place in the title counts
     `TITLE_COUNT` times. Words of weight 0 are left out, and of equals the earlier wins.
@@ -19,7 +19,7 @@ def salient_words(tokens: Tokens, weights: np.ndarray, count: int) -> tuple[np.n
     counts = np.zeros(len(weights), np.float32)
     squares = np.square(weights, dtype=np.float32)
     _choose(tokens.offsets, tokens.ids, tokens.title_lengths, squares, counts, best, scores)
-    return best, np.sqrt(scores)
+    return best
 
 
 @kernel

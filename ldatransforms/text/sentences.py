@@ -15,8 +15,8 @@ from ldatransforms.text.tokens import Tokens
 FIGURE, SINGLE, CONTENT, WEAK_CUE, STRONG_CUE, LABEL = range(6)
 
 _CUE_LISTS = {WEAK_CUE: credits.WEAK, STRONG_CUE: credits.STRONG, LABEL: credits.LABELS}
-_CUES = pa.array([word for words in _CUE_LISTS.values() for word in words])
-_CUE_KINDS = np.array([kind for kind, words in _CUE_LISTS.items() for _ in words], np.uint8)
+_CUES = pa.array([word for words in _CUE_LISTS.values() for word in words.split()])
+_CUE_KINDS = np.array([kind for kind, words in _CUE_LISTS.items() for _ in words.split()], np.uint8)
 _NUMERALS = pa.array(list("0123456789零〇一二两三四五六七八九十"))
 _CREDIT_TOKENS = 8
 
@@ -70,7 +70,7 @@ def _read(
     cues: np.ndarray,
     is_credit: np.ndarray,
 ) -> None:
-    """`marks` holds the last article whose title had each word, and the last sentence that it was a cue in."""
+    """`marks` holds the last article with each word in its title, and the last sentence with it as a cue."""
     for article in range(len(offsets) - 1):
         start = offsets[article]
         title = sentence_offsets[article]

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=float,
         metavar="X",
-        help="cluster again at these thresholds, or at a range of them, and recommend one; nothing is refitted",
+        help="cluster again at these thresholds, or at a range of them, and recommend one, with no refit",
     )
     parser.add_argument(
         "--all", action="store_true", help=f"list every label, not the {_LABELS_SHOWN} largest"
@@ -98,13 +98,12 @@ def _print_sweep(sweep: "Sweep") -> None:
     for threshold, scores in sweep.scores.items():
         note = "  current" * (threshold == sweep.current) + "  recommended" * (threshold == sweep.recommended)
         say(
-            f"{threshold:9g}  {scores.clusters:8,}  {scores.bcubed_precision:9.3f}  {scores.bcubed_recall:5.3f}  "
-            f"{scores.bcubed_f1:5.3f}  {scores.macro_f1:8.3f}  {scores.nmi:5.3f}  {scores.ari:5.3f}{note}"
+            f"{threshold:9g}  {scores.clusters:8,}  {scores.bcubed_precision:9.3f}  "
+            f"{scores.bcubed_recall:5.3f}  {scores.bcubed_f1:5.3f}  {scores.macro_f1:8.3f}  "
+            f"{scores.nmi:5.3f}  {scores.ari:5.3f}{note}"
         )
     say()
     if sweep.recommended == sweep.current:
         say(f"Keep --threshold {sweep.current:g}: no other that was tried is clearly better.")
     else:
-        say(
-            f"Recommended: --threshold {sweep.recommended:g}. Add --model DIR to the run to keep these topics."
-        )
+        say(f"Recommended: --threshold {sweep.recommended:g}. Run with --model DIR to keep these topics.")

@@ -15,7 +15,7 @@ _MOST_FREQUENT_PART = 30_000
 
 
 def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray) -> pa.StringArray:
-    """The words of `best[best >= 0]`, each with the lone character that is always beside it in its article."""
+    """The words `best[best >= 0]`, each with any lone character that is always beside it in its article."""
     words = tokens.words
     is_chinese = pc.binary_length(words).to_numpy() == 3 * facts.length
     is_part = is_chinese & (facts.length == 1) & (facts.frequency < _MOST_FREQUENT_PART)
@@ -26,7 +26,7 @@ def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray) -> pa.Strin
     before, after, count = sides[best >= 0].T
     # An everyday word has to show it more often than a name.
     is_name = (facts.is_name | (facts.frequency == 0))[word_ids]
-    is_cut = is_chinese[word_ids] & (facts.length[word_ids] <= 3) & (count >= np.where(is_name, 2, 5))
+    is_cut = is_chinese[word_ids] & (facts.length[word_ids] <= 3) & (count >= np.where(is_name, 3, 5))
     head, tail = (
         words.take(pa.array(side, mask=~(is_cut & (side >= 0) & is_part[side]))) for side in (before, after)
     )

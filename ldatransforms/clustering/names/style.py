@@ -4,30 +4,38 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_OPINION = (
+    r"评论|[社时快网锐短热点报媒]评|评[：:]|社论|个论|专栏|观察[：:丨|]|解读|[解透]析|浅[谈析]|启示|反思|思考"
+    r"|折射|拷问|之痛|之殇|有感|看待|怎么看|[三四五六七八九十几]问|别让|莫让|不能让|岂能|我们|^.{1,4}[日时晚京]报[：:]"
+    r"|(?i:^(?:opinion|editorial|analysis|comment|column|review|explainer|letters?)\b)"
+)
+_QUESTION = r"[?？]|为何|如何|怎么|怎样|什么|哪些|多少|[吗呢]$|(?i:^(?:why|how|what|is|are|should|can|will) )"
+_TEASER = (
+    r"揭秘|起底|内幕|真相|背后|震惊|惊[人天爆呆]|竟|网友|太[^平空原阳]|泪目|炸锅|吃瓜|大瓜|实锤|重磅|刚刚"
+    r"|速看|来了|火了|这[些个样么位次一]|你|(?i:\b(?:you|your|shocking|here's)\b)"
+)
+_ROUND_UP = (
+    r"最新消息|始末|来龙去脉|全过程|回顾|盘点|汇总|一览|梳理|个人资料|简历|早报|晚报[：:丨|]|早知道|要闻"
+    r"|一周|一图|组图|图解|夜读|[;；]"
+)
 # Each pattern that a headline matches multiplies its merit.
 _FAULTS = {
-    # Opinion and explainers.
-    r"评论|社评|时评|快评|网评|锐评|短评|热评|点评|评：|评:|[报媒社网]评|社论|个论|专栏|观察[：:丨|]|解读|解析|浅[谈析]|启示|反思|思考"
-    r"|折射|拷问|之痛|之殇|有感|看待|怎么看|[三四五六七八九十几]问|别让|莫让|不能让|岂能|我们|(?i:^(?:opinion|editorial|analysis"
-    r"|comment|column|review|explainer|letters?)\b)": 0.45,
-    # Questions and teasers.
-    r"[?？]|为何|为什么|如何|怎么|怎样|什么|哪些|多少|[吗呢]$|(?i:^(?:why|how|what|who|is|are|should|can|will) )": 0.55,
+    _OPINION: 0.45,
+    _QUESTION: 0.55,
+    _TEASER: 0.7,
+    _ROUND_UP: 0.5,
     r"[!！]": 0.6,
-    r"揭秘|起底|内幕|真相|背后|震惊|惊[人天爆呆]|竟|网友|太[^平空原阳]|泪目|炸锅|吃瓜|大瓜|实锤|重磅|刚刚|速看|来了|火了|这[些个样位次一]|你"
-    r"|(?i:\b(?:you|your|shocking|here's)\b)": 0.7,
-    # Round-ups, and titles written for search engines.
-    r"最新消息|始末|来龙去脉|全过程|回顾|盘点|汇总|一览|梳理|个人资料|简历|早报|晚报[：:丨|]|早知道|要闻|一周|一图|图解|夜读|[;；]": 0.5,
-    r"[|｜丨_【】\[\]#]": 0.75,
-    # Chatty titles run on with commas where a news desk leaves a space, and a bare quotation says no news.
-    r"，": 0.85,
-    r'^["“「][^"“”「」]*["”」]$': 0.6,
-    # Cut short.
-    r"(?:\.\.\.|…)": 0.5,
+    r"[|｜丨_【】\[\]#]": 0.75,  # a column's name
+    r"，": 0.85,  # chatty titles run on with commas, where a news desk leaves a space
+    r'^["“「][^"“”「」]*["”」]$': 0.6,  # a bare quotation
+    r"^[^“]*”": 0.85,  # a quotation mark the wrong way round
+    r"\.\.\.|…": 0.5,  # cut short
 }
-# What a report says that someone did, or that came about.
+# What a report says that someone did, or that came about. English headlines are not judged by this.
 _REPORTS = (
-    r"宣[布判告]|[发公颁]布|通报|回应|确认|证实|否认|承认|声明|决定|批准|通过|签署|达成|启动|暂停|停止|恢复|取消|解除|发生|举行|召开|开[幕庭]"
-    r"|会见|访问|抵达|登陆|发射|去世|逝世|身亡|遇[难袭]|辞[职去]|当选|出任|任命|起诉|调查|制裁|禁止|召回|夺冠|击败|[称已将被遭获致]|^[ -~]*$"
+    r"宣[布判告]|[发公颁]布|通报|回应|确认|证实|否认|承认|声明|决定|批准|通过|签署|达成|启动|暂停|停止|恢复"
+    r"|取消|解除|发生|举行|召开|开[幕庭]|会见|访问|抵达|登陆|发射|去世|逝世|身亡|遇[难袭]|辞[职去]|当选|出任"
+    r"|任命|起诉|调查|制裁|禁止|召回|夺冠|击败|[称已将被遭获致]|^[^一-鿿]*$"
 )
 _NO_REPORT = 0.75
 _IDEAL_WIDTHS = (28, 56)

@@ -51,7 +51,7 @@ class Profiles(NamedTuple):
 
 
 def profiles_of(terms: ArticleTerms, offsets: np.ndarray, rows: np.ndarray) -> tuple[Profiles, np.ndarray]:
-    """The profiles of the clusters `rows[offsets[i]:offsets[i + 1]]`, and how typical each row is of its own."""
+    """The profiles of the clusters `rows[offsets[i]:offsets[i + 1]]`, and how typical each row is."""
     taken, places = take_rows(terms.offsets, rows)
     articles = rows_of(taken)
     clusters = rows_of(offsets)[articles]

@@ -17,15 +17,19 @@ _SEPARATOR = re.compile(
     r"(\s*(?:[|｜丨_]+|(?<=\s)[-–—－]+(?=\s)|--+|—+|(?<![A-Za-z0-9])[-–－]|[-–－](?=[一-鿿]))\s*)"
 )
 _OUTLET = (
-    r"网|网站|之家|在线|热线|门户|[日晚时商早周快晨子字]报|周刊|周末|杂志|客户端|电视台|\.(?:com|cn|net|org)"
+    r"(?<![电落联断入上法])网|网站|之家|在线|热线|门户|[日晚时商早周快晨子字]报|周刊|周末|杂志|客户端|电视台"
+    r"|\.(?:com|cn|net|org)"
 )
-_IS_OUTLET = re.compile(rf"(?<![电落联断入上法])(?:{_OUTLET})$", re.IGNORECASE)
+_IS_OUTLET = re.compile(rf"(?:{_OUTLET})$", re.IGNORECASE)
 _IS_SECTION = re.compile(
     rf"(?:{_OUTLET}|频道|新闻|资讯|财经|视频|论坛|社区|博客|专栏|百科|知乎|文库|新闻中心|手机版|首页|体育|娱乐)$",
     re.IGNORECASE,
 )
 _TAGS = re.compile(r"[^,，]{1,8}(?:[,，][^,，]{1,8}){2,}[,，]?|(?:[^,，]{1,8},)+")
-_NEUTRAL = r"快讯|组图|高清组图|多图|图|图文|视频|[附含]视频|附图|全文|转载|转发|转|原创|独家|最新|滚动|双语|video|photos?|update ?\d*"
+_NEUTRAL = (
+    r"快讯|组图|高清组图|多图|图|图文|视频|[附含]视频|附图|全文|转载|转发|转|原创|独家"
+    r"|最新|滚动|双语|video|photos?|update ?\d*"
+)
 _OPENING = rf"(?:{_NEUTRAL}|原标题|breaking)"
 _LABELS = re.compile(
     rf"^(?:[【\[(（](?:{_NEUTRAL})[】\])）]|{_OPENING}\s*[:：|｜丨])\s*"

@@ -8,7 +8,7 @@ from ldatransforms.kernels.hashing import utf8_buffers
 from ldatransforms.kernels.jit import kernel
 
 _BITS = 18
-_PADDING = 10  # keeps a headline that is little more than the story's name from winning
+PADDING = 10  # keeps a headline that is little more than the story's name from winning
 
 
 def typical_wording(headlines: pa.StringArray, offsets: np.ndarray) -> np.ndarray:
@@ -63,7 +63,7 @@ def _compare(
                     features[count] = feature
                     count += 1
             for at in range(first, count):
-                weights[at] = 1 / np.sqrt(count - first + _PADDING)
+                weights[at] = 1 / np.sqrt(count - first + PADDING)
                 centre[features[at]] += 1
             features[count] = -1
             count += 1

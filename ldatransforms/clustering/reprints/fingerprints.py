@@ -16,7 +16,7 @@ FINGERPRINT_COLUMNS = pa.schema([(_COLUMN, pa.binary(FINGERPRINT.itemsize))])
 
 
 def fingerprint_columns(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> dict[str, pa.Array]:
-    """The columns of `FINGERPRINT_COLUMNS`. `batch` needs `published`, and `headline` or `title` and `text`."""
+    """The `FINGERPRINT_COLUMNS`. `batch` needs `published`, and `headline` or `title` and `text`."""
     buffers = [None, pa.py_buffer(fingerprints(batch, tokens))]
     return {_COLUMN: pa.Array.from_buffers(FINGERPRINT_COLUMNS[0].type, len(tokens), buffers)}
 

@@ -39,10 +39,7 @@ def find_originals(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> np.ndarr
 class ReprintIndex:
     """The latest `window` originals. Its answers depend on the articles' order, never on their batches."""
 
-    def close(self) -> None:
-        """Nothing is held outside memory."""
-
-    def __init__(self, scratch: object = None, *, window: int = WINDOW) -> None:
+    def __init__(self, *, window: int = WINDOW) -> None:
         self._total = 0
         self._fingerprints = np.zeros(window, FINGERPRINT)
         self._keys = np.zeros(window, _KEY)
@@ -67,7 +64,7 @@ class ReprintIndex:
         originals[is_earlier], tags[is_earlier] = self._keys[places], self._tags[places]
         self._set_latest(self._keys, keys[self._last_rows])
         self._set_latest(self._tags, np.full(len(self._last_rows), -1))
-        return Reprints(pa.array(originals, pa.string(), mask=serials < 0), rows, tags)
+        return Reprints(pa.array(originals.tolist(), pa.string(), mask=serials < 0), rows, tags)
 
     def tag(self, tags: np.ndarray) -> None:
         """Give each row of the batch just added an int64, which later reprints of it get back."""
@@ -81,7 +78,9 @@ class ReprintIndex:
         return self._pack(self._total)
 
     @classmethod
-    def restore(cls, snapshot: bytes, changes: Iterable[bytes] = (), window: int = WINDOW) -> "ReprintIndex":
+    def restore(
+        cls, snapshot: bytes, changes: Iterable[bytes] = (), *, window: int = WINDOW
+    ) -> "ReprintIndex":
         """The index as it was after a `snapshot` and each `change` since."""
         index = cls(window=window)
         index._extend(*_unpack(snapshot))

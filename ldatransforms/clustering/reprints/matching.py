@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldatransforms.clustering.reprints.sketches import FIGURES, SLOTS, UNDATED
+from ldatransforms.clustering.reprints.sketches import FIGURE_BITS, FIGURES, SLOTS, UNDATED, word_bits
 from ldatransforms.kernels.hashing import mix
 from ldatransforms.kernels.jit import kernel
 
@@ -41,11 +41,10 @@ def likeness(new: np.void, old: np.void) -> float:
         return 0.0
 
     # The same form filled in for another place, or two notes under one long disclaimer.
-    missing = 0
-    for at in range(new["subject_count"]):
-        bit = new["subjects"][at]
-        missing += not old["words"][bit >> 3] & 1 << (bit & 7)
-    if missing > (0 if new["subjects_in_body"] else new["subject_count"] // 3):
+    if _missing_subjects(new, old) > (0 if new["subjects_in_body"] else new["subject_count"] // 3):
+        return 0.0
+    # A copy may be cut short, so it need not have all of the original's.
+    if old["subjects_in_body"] and 2 * _missing_subjects(old, new) >= old["subject_count"]:
         return 0.0
 
     # The same form with other figures.
@@ -53,11 +52,21 @@ def likeness(new: np.void, old: np.void) -> float:
         figure = new["figures"][at]
         has_place = has_figure = False
         for other in range(FIGURES):
-            has_place |= old["figures"][other] >> 16 == figure >> 16
+            has_place |= old["figures"][other] >> FIGURE_BITS == figure >> FIGURE_BITS
             has_figure |= old["figures"][other] == figure
         if figure and has_place and not has_figure:
             return 0.0
     return jaccard
+
+
+@kernel
+def _missing_subjects(one: np.void, other: np.void) -> int:
+    """How many of the words of one article's title are surely not in the other article."""
+    words, missing = other["words"], 0
+    for at in range(one["subject_count"]):
+        first, second = word_bits(one["subjects"][at])
+        missing += not words[first >> 3] >> (first & 7) & words[second >> 3] >> (second & 7) & 1
+    return missing
 
 
 @kernel

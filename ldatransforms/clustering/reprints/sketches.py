@@ -8,27 +8,25 @@ from ldatransforms.text.sentences import CONTENT, FIGURE, SINGLE, Sentences
 from ldatransforms.text.tokens import Tokens
 
 SLOTS = 64
-FIGURES = 24
+FIGURES = 16
+FIGURE_BITS = 18
 SUBJECTS = 12
-WORD_BITS = 512
+WORD_BITS = 1024
 MIN_SHINGLES = 8
 UNDATED = np.iinfo(np.int64).min
 
 FINGERPRINT = np.dtype(
     [
-        (
-            "headline",
-            "<u8",
-        ),  # a hash of its letters and digits, and of the body if that is too short to sketch
+        ("headline", "<u8"),  # a hash of its letters, and of a body that is too short to sketch
         ("time", "<i8"),
         ("shingles", "<i4"),  # runs of three tokens in the body, or 0 if there is no sketch
         ("tokens", "<u2"),
         ("subject_count", "u1"),
         ("subjects_in_body", "u1"),
         ("sketch", "u1", SLOTS),  # MinHash of the shingles, a byte a slot
-        ("figures", "<u4", FIGURES),  # the first ones: 16 bits for the words around, 16 for the figure
+        ("figures", "<u4", FIGURES),  # the first ones: hashes of the words around, then of the figure
         ("words", "u1", WORD_BITS // 8),  # a Bloom filter of all words
-        ("subjects", "<u2", SUBJECTS),  # the bits in that filter of the title's words
+        ("subjects", "<u2", SUBJECTS),  # the hashes of the title's words
     ]
 )
 
@@ -52,6 +50,12 @@ def sketch_articles(tokens: Tokens, kinds: np.ndarray, sentences: Sentences, rec
         np.empty(SLOTS, np.uint64),
         records,
     )
+
+
+@kernel
+def word_bits(word_hash: np.uint16) -> tuple[int, int]:
+    """The two bits of the Bloom filter that stand for a word."""
+    return int(word_hash % WORD_BITS), int(word_hash // (0x10000 // WORD_BITS))
 
 
 @kernel
@@ -85,8 +89,8 @@ def _sketch_articles(
             content = 0
             for at in range(start, stop):
                 value = word_hashes[ids[at]]
-                bit = np.int64(value % np.uint64(WORD_BITS))
-                words[bit >> 3] |= 1 << (bit & 7)
+                for bit in word_bits(np.uint16(value)):
+                    words[bit >> 3] |= 1 << (bit & 7)
                 content += kinds[ids[at]] == CONTENT
                 if sentence != title:
                     shingles[count] = value + (previous + before_previous * _STEP) * _STEP
@@ -108,7 +112,7 @@ def _sketch_articles(
             else:
                 is_subject = kinds[ids[at]] >= CONTENT
             if is_subject and record["subject_count"] < SUBJECTS:
-                record["subjects"][record["subject_count"]] = word_hashes[ids[at]] % np.uint64(WORD_BITS)
+                record["subjects"][record["subject_count"]] = np.uint16(word_hashes[ids[at]])
                 record["subject_count"] += 1
 
         record["tokens"] = min(count + lengths[title], 0xFFFF)
@@ -138,8 +142,8 @@ def _note_figures(
                     context += word_hashes[ids[near]]
                     words += 1
         if 5 * words >= 2 * neighbours:
-            place = mix(context) >> np.uint64(48) | np.uint64(1)
-            figures[count] = place << np.uint64(16) | word_hashes[ids[at]] >> np.uint64(48)
+            value = word_hashes[ids[at]] >> np.uint64(64 - FIGURE_BITS)
+            figures[count] = np.uint32(mix(context) << np.uint64(FIGURE_BITS) | value)
             count += 1
     return count
 

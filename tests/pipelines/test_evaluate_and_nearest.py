@@ -1,0 +1,181 @@
+import csv
+import json
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from ldatransforms.api import find_stories
+from ldatransforms.clustering import nearest
+from ldatransforms.clustering.evaluation.labels import compare, evaluate, labels_of
+from ldatransforms.clustering.evaluation.metrics import score
+from ldatransforms.clustering.nearest import nearest_articles, story_distances
+from ldatransforms.errors import UserError
+from ldatransforms.results import open_results
+from ldatransforms.sweep import MIN_GAIN, sweep_thresholds
+from pipelines.cli.main import main
+from tests.news import read_records, write_records
+
+ODD = [
+    {"id": "wordless", "title": "的", "text": "了", "label": "\x1b[31m空"},
+    {"id": "twice", "title": "台风登陆", "text": "电杆倒伏"},
+    {"id": "twice", "title": "酸奶召回", "text": "超市下架"},
+]
+
+
+def run(folder, records, *options):
+    main(["run", str(write_records(folder / "in.jsonl", records)), "--out", str(folder / "out"), *options])
+    return open_results(folder / "out")
+
+
+@pytest.fixture(scope="module")
+def records(sample_path):
+    return read_records(sample_path) + ODD
+
+
+@pytest.fixture(scope="module")
+def results(records, tmp_path_factory):
+    return run(tmp_path_factory.mktemp("result"), records)
+
+
+@pytest.fixture
+def command(results, capsys):
+    def output(name, *arguments):
+        capsys.readouterr()
+        main([name, results.folder, *arguments])
+        return capsys.readouterr().out
+
+    return output
+
+
+def divergence(p, q):
+    p, q = np.array(p), np.array(q)
+    return (p * np.log2(2 * p / (p + q)) + q * np.log2(2 * q / (p + q))).sum() / 2
+
+
+class InParts:
+    """A result whose articles come a few at a time, as a feed's do."""
+
+    def __init__(self, results):
+        self.results, self.model = results, results.model
+
+    def article_parts(self, columns=None):
+        table = self.results.articles(columns)
+        return (table.slice(start, 7) for start in range(0, len(table), 7))
+
+
+@pytest.mark.parametrize(("label", "level"), [("label", "story"), ("angle", "subtopic")])
+def test_evaluate_scores_the_labelled_articles(results, command, label, level):
+    rows = [row for row in results.articles().to_pylist() if row[label]]
+    expected = score([row[label] for row in rows], [str(row[f"{level}_id"]) for row in rows])
+    printed = json.loads(command("evaluate", "--label", label, "--level", level, "--json"))
+    assert {name: printed[name] for name in vars(expected)} == pytest.approx(vars(expected))
+    assert printed["unlabelled"] == 73 - len(rows)
+    assert sum(match["label_size"] for match in printed["matches"]) == len(rows)
+    table = command("evaluate", "--label", label, "--level", level)
+    assert f"{expected.bcubed_f1:.3f}" in table
+    assert "\x1b" not in table
+
+
+@pytest.mark.parametrize("labels", [["a", "a", " ", None, "a"], [1.0, 1.0, float("nan"), None, 1.0]])
+def test_blanks_are_no_labels_and_unclustered_articles_stand_alone(labels):
+    found = compare(labels_of(pa.table({"x": labels}), "x"), pa.chunked_array([[None, None, 4, 4, 4]]))
+    assert (found.unlabelled, found.unclustered, found.scores.clusters) == (2, 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"label": "missing"}, "no column 'missing'"),
+        ({"label": "keywords"}, "holds list"),
+        ({"label": "extra"}, "No article has a value"),
+        ({"level": "topic"}, "story or subtopic"),
+    ],
+)
+def test_evaluate_refuses_what_it_cannot_score(results, options, message):
+    with pytest.raises(UserError, match=message):
+        evaluate(results, **options)
+
+
+def test_a_sweep_gives_what_runs_at_those_thresholds_give(records, results):
+    sweep = sweep_thresholds(results, thresholds=[0.9])
+    assert sweep.scores[sweep.current] == evaluate(results).scores
+    again = find_stories(records, results.model, threshold=0.9).articles
+    assert sweep.scores[0.9] == compare(labels_of(again, "label"), again["story_id"]).scores
+    assert sweep.scores[0.9].clusters > sweep.scores[sweep.current].clusters
+    assert sweep.recommended == sweep.current
+
+
+def test_a_sweep_finds_its_way_from_a_bad_threshold(records, tmp_path, capsys):
+    bad = run(tmp_path, records, "--method", "vsm", "--threshold", "0.8")
+    capsys.readouterr()
+    main(["evaluate", bad.folder, "--sweep", "--json"])
+    printed = json.loads(capsys.readouterr().out)
+    scores = {row["threshold"]: row["bcubed_f1"] for row in printed["sweep"]}
+    assert scores[printed["recommended_threshold"]] > max(scores.values()) - MIN_GAIN
+    assert max(scores.values()) > printed["bcubed_f1"] + 0.3
+
+
+def test_a_sweep_prints_its_advice_and_refuses_a_bad_threshold(command):
+    assert "Keep --threshold" in command("evaluate", "--sweep", "0.9")
+    with pytest.raises(SystemExit, match="between 0 and 1"):
+        command("evaluate", "--sweep", "7")
+
+
+@pytest.mark.parametrize("reprints", [False, True])
+def test_nearest_equals_brute_force_in_any_parts(results, reprints):
+    rows = [row for row in results.articles().to_pylist() if row["topic_mixture"]]
+    query = rows[20]
+    others = [row for row in rows if row is not query and (reprints or not row["duplicate_of"])]
+    distance = {row["key"]: divergence(query["topic_mixture"], row["topic_mixture"]) for row in others}
+    found = nearest_articles(InParts(results), query["id"], count=25, reprints=reprints)
+    assert found["distance"].to_pylist() == pytest.approx(sorted(distance.values())[:25], abs=1e-6)
+    assert found["distance"].to_pylist() == pytest.approx(
+        [distance[k] for k in found["key"].to_pylist()], abs=1e-6
+    )
+    assert found == nearest_articles(results, query["key"], count=25, reprints=reprints)
+    assert len(nearest_articles(results, query["id"], count=1000, reprints=reprints)) == len(others)
+
+
+def test_a_new_text_finds_the_article_with_the_same_words(records, command):
+    text = f"{records[0]['title']}\n{records[0]['text']}"
+    first, second = map(json.loads, command("nearest", "--text", text, "-n", "2", "--json").splitlines())
+    assert (first["id"], first["distance"]) == (records[0]["id"], 0)
+    assert second["distance"] > 0
+    assert records[0]["title"] in command("nearest", "--text", text).splitlines()[1]
+
+
+def test_a_story_matrix(results, command, monkeypatch):
+    story = results.articles(["story_id"])["story_id"][0].as_py()
+    rows = [
+        row for row in results.articles().to_pylist() if row["story_id"] == story and not row["duplicate_of"]
+    ]
+    expected = [[divergence(a["topic_mixture"], b["topic_mixture"]) for b in rows] for a in rows]
+    articles, matrix = story_distances(InParts(results), story)
+    header, *lines = csv.reader(command("nearest", "--story", str(story)).splitlines())
+    assert articles["key"].to_pylist() == header[1:] == [row["key"] for row in rows]
+    np.testing.assert_allclose(matrix, expected, atol=1e-6)
+    np.testing.assert_allclose(np.array(lines)[:, 1:].astype(float), expected, atol=2e-6)
+    monkeypatch.setattr(nearest, "MOST_IN_A_MATRIX", 2)
+    with pytest.raises(UserError, match="a row at a time"):
+        story_distances(results, story)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Give one of"),
+        (["sample-01", "--text", "台风"], "Give one of"),
+        (["nobody"], "No article has"),
+        (["\udcff"], "No article has"),
+        (["twice"], "2 articles have"),
+        (["wordless"], "no word that the model knows"),
+        (["--text", "zzzz"], "no word that the model knows"),
+        (["sample-01", "-n", "0"], "1 or more"),
+        (["--story", "9" * 30], "no story"),
+        (["--story", "9999"], "no story"),
+    ],
+)
+def test_nearest_says_what_is_wrong(command, arguments, message):
+    with pytest.raises(SystemExit, match=message):
+        command("nearest", *arguments)
