@@ -17,9 +17,11 @@ from ldatransforms.errors import UserError
 
 # Long columns that are known not to be the article.
 _ASIDE = re.compile(
-    "comment|repl[yi]|keyword|tags?$|author|image|img|caption|related|html|raw|token|agent|label|categor"
+    "comment|repl[yi]|keyword|tags?$|author|image|img|caption|related|token|agent|label|categor"
     "|评论|評論|留言|关键|關鍵|标签|標籤|作者|图片|圖片|分词|分詞"
 )
+# Beside a text, these are the page that it was taken from.
+_PAGE = re.compile("html|raw|rich|origin")
 _PROSE = r"^\s*[^\s{](?s:.{0,60})[ \p{Han}]"
 _LINK = r"^\s*(?:[a-z]+:)?/"
 
@@ -140,7 +142,8 @@ class Fields:
         if self.named.get("text") or self.settings.fields.get("text") == "":
             return
         beside = np.maximum(_LONG_BESIDE, _lengths(texts) * (2 if self._summaries_only else 4))
-        long = np.where(filled(texts), beside, np.maximum(_LONG_ALONE, _lengths(titles)))
+        has_text = filled(texts)
+        long = np.where(has_text, beside, np.maximum(_LONG_ALONE, _lengths(titles)))
         fields = set(self.names(*self.groups))
         for name, column in self._columns.items():
             if fields & {name, name.partition(".")[0]} or _ASIDE.search(name.lower()):
@@ -149,6 +152,8 @@ class Fields:
                 continue
             strings = text_column(column, {})
             longer = _lengths(strings) >= long
+            if _PAGE.search(name.lower()):
+                longer &= ~has_text
             if longer.any() and not any(other.startswith(f"{name}.") for other in self._columns):
                 prose = longer & matches(strings, _PROSE) & ~matches(strings, _LINK)
                 if prose.any() and 2 * prose.sum() >= filled(strings).sum():

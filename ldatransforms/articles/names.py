@@ -20,6 +20,7 @@ _GROUPS = {
         "text content body article fulltext maintext bodytext textcontent contenttext fullcontent "
         "contents texts zhengwen neirong "
         "正文 内容 內容 内文 內文 全文 文本 正文内容 正文內容 文本内容 文本內容 文章",
+        "rawcontent rawtext richcontent "
         "contenthtml bodyhtml htmlcontent htmlbody paragraph paragraphs detail details document story "
         "详情 詳情 详细内容 詳細內容",
         "description desc 描述",
@@ -46,7 +47,7 @@ _GROUPS = {
     ],
     "url": [
         "url",
-        "link href weburl docurl permalink 链接 連結 鏈接 网址 網址 链接地址",
+        "link href uri weburl docurl permalink 链接 連結 鏈接 网址 網址 链接地址",
         "sourceurl pageurl 原文链接 原文連結",
     ],
     "label": ["label"],

@@ -30,6 +30,7 @@ def test_usual_names_are_recognised_and_reported(names):
     "record,column",
     [
         ({"title": "Bridge", "artile": LONG}, "artile"),
+        ({"title": "Bridge", "page_html": LONG}, "page_html"),
         ({"title": "Bridge", "summary": "Opened.", "whole": [LONG]}, "whole"),
         ({"title": "Bridge", "page": {"words": LONG}}, "page.words"),
     ],

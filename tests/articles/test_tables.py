@@ -168,3 +168,9 @@ def test_large_tables_come_in_bounded_chunks(monkeypatch):
 def test_prose_that_starts_with_a_column_s_name_is_one_article(tmp_path):
     text = "Story, continued\nThe bridge, long awaited, opened.\n正文\nBody, mind\n"
     assert read(save(tmp_path / "a.txt", text))["text"] == [text]
+
+
+def test_an_unquoted_last_text_is_whole_only_where_the_cells_before_it_are_in_place(tmp_path):
+    text = "title,url,content\nA,https://example.org,One, two\nB, b,https://example.org,Three\n"
+    got = read(save(tmp_path / "a.csv", text))
+    assert (got["text"], [row["place"] for row in got.rejected]) == (["One, two"], ["line 3"])

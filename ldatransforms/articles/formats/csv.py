@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from ldatransforms.articles.formats.header import (
     no_header,
 )
 from ldatransforms.articles.garbled import is_garbled
+from ldatransforms.articles.names import field_of
 from ldatransforms.articles.records import Origin, Record
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.values import valid_text
@@ -29,6 +31,7 @@ TOO_FEW_CELLS = "fewer cells than the header has; a line break in the text may l
 _DELIMITERS = ",\t;|"
 # Ways in which rows are written by hand or by databases, tried on a line that is not standard CSV.
 _LOOSE_QUOTING: list[dict[str, Any]] = [{"quoting": csv.QUOTE_NONE}, {"escapechar": "\\", "strict": True}, {}]
+_ANCHORS = {"url": r"https?://", "published": r"\d{4}[-/年]\d"}
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_RECORD_CHARACTERS))
 
@@ -148,6 +151,12 @@ def _rows(lines: Iterable[str], layout: Layout, number: int) -> Iterator[tuple[i
         number += len(source.row)
 
 
+def _only_the_text_spills(row: list[str], names: list[str]) -> bool:
+    """Whether surplus cells are the rest of an unquoted text: it is last, and the cell before is in place."""
+    anchor = _ANCHORS.get(field_of(names[-2]))
+    return field_of(names[-1]) == "text" and bool(anchor and re.match(anchor, row[len(names) - 2]))
+
+
 def read_rows(
     lines: Iterable[str], origin: Origin, layout: Layout, first: int, in_body: bool
 ) -> Iterator[Record]:
@@ -168,7 +177,10 @@ def read_rows(
         elif len(names) == 1:
             row = [layout.delimiter.join(row)]
         elif len(row) > len(names) and _has_cells(row[len(names) :]):
-            reason = TOO_MANY_CELLS
+            if _only_the_text_spills(row, names):
+                row = [*row[: len(names) - 1], layout.delimiter.join(row[len(names) - 1 :])]
+            else:
+                reason = TOO_MANY_CELLS
         elif len(row) == 1:
             reason = TOO_FEW_CELLS
         values = {name: cell or None for name, cell in zip(names, row or (), strict=False)}
