@@ -5,7 +5,8 @@ from typing import Any
 from numba import types
 
 from ldatransforms.kernels.jit import kernel
-from ldatransforms.kernels.simd import LANES, Argument, Code, instruction, maximum, splat
+from ldatransforms.kernels.llvm import LANES, Argument, Code, instruction
+from ldatransforms.kernels.simd import maximum, splat
 
 # exp(-50) times the least entry of a word table is still a normal float32; denormal ones are very slow.
 _LEAST_EXPONENT = -50.0
@@ -32,15 +33,7 @@ def transpose_rows(
     for row in range(LANES):
         start = builder.load(code.address(starts, (step.type(row), types.intp)))
         rows.append(code.load(source, index(start, column_at)))
-    # Each round swaps the off-diagonal blocks of one size.
-    for size in (1, 2, 4, 8):
-        upper = [LANES + lane - size if lane & size else lane for lane in range(LANES)]
-        lower = [LANES + lane if lane & size else lane + size for lane in range(LANES)]
-        for row in range(LANES):
-            if not row & size:
-                pair = rows[row], rows[row + size]
-                rows[row], rows[row + size] = code.shuffle(*pair, upper), code.shuffle(*pair, lower)
-    for row, values in enumerate(rows):
+    for row, values in enumerate(code.transposed(rows)):
         address = code.address(target, index(target_at, builder.mul(step, step.type(row))))
         builder.store(values, builder.bitcast(address, values.type.as_pointer()), align=1)
 

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from ldatransforms.lda.counts import TopicCounts
 from ldatransforms.lda.fit import fit_topics
+from ldatransforms.lda.model import TopicModel
 from ldatransforms.lda.settings import LdaSettings
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.vocabulary import build_vocabulary
 
 NO_BOILERPLATE = np.empty(0, np.uint64)
 
@@ -22,6 +25,18 @@ def planted(topics, articles=300, length=60, words=8, mixed=2, seed=0):
 
 def fitted(tokens, threads=None, **settings):
     return fit_topics(tokens, LdaSettings(**settings), TokenizerSettings(), NO_BOILERPLATE, threads)
+
+
+def true_model(tokens, count, **settings):
+    """The model of planted `tokens` in which topic k is planted topic k, for k below `count`."""
+    vocabulary = build_vocabulary(tokens)
+    owners = [int(word[1:].split("w")[0]) for word in vocabulary.words.to_pylist()]
+    word_topic = np.eye(count)[owners] * np.bincount(vocabulary.encode(tokens)[1])[:, None]
+    counts = TopicCounts(word_topic.astype(np.float32), np.full(count, 0.1), 0.01, 0, 0.0)
+    coherence = np.ones(count, np.float32)
+    return TopicModel(
+        TokenizerSettings(), vocabulary, NO_BOILERPLATE, counts, coherence, LdaSettings(**settings)
+    )
 
 
 def sources(model, words=5):

@@ -13,13 +13,13 @@ from ldatransforms.lda.model import TopicModel
 from ldatransforms.store.tables import TOPICS_SCHEMA
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokens import Tokens
-from tests.lda.corpora import fitted, planted, sources
+from tests.lda.corpora import planted, sources, true_model
 
 
 @pytest.fixture(scope="module")
 def model():
     return replace(
-        fitted(planted(5), topics=5),
+        true_model(planted(5), 5, topics=5),
         tokenizer=TokenizerSettings(user_words=("*ST舜船", ("云计算", 5, "n")), stop_words=("记者",)),
         boilerplate=np.array([3, 2**64 - 1], np.uint64),
         k_curve=pa.table({"topics": [4, 5], "score": [1.0, 2.0]}),

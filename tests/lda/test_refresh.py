@@ -7,7 +7,7 @@ from ldatransforms.lda.fit import refresh_topics
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import count_words
-from tests.lda.corpora import NO_BOILERPLATE, fitted, planted, sources
+from tests.lda.corpora import NO_BOILERPLATE, fitted, planted, sources, true_model
 
 
 def refreshed(model, tokens, threads=None):
@@ -21,9 +21,9 @@ def leading_topics(model, planted_topics):
 
 def test_new_words_join_their_topics_and_ids_keep_their_meaning():
     old, new = planted(5, words=4), planted(5, words=8, seed=1)
-    first = fitted(old, topics=7)
+    first = true_model(old, 5, topics=5)
     model = refreshed(first, new)
-    assert model.topics == 7
+    assert model.topics == 5
     assert leading_topics(model, range(5)) == leading_topics(first, range(5))
     mixtures, known = model.infer(Tokens.from_lists([["t2w6", "t2w7"]]))
     assert (known[0], sources(model, 1)[mixtures[0].argmax()]) == (2, 2)
@@ -44,8 +44,7 @@ def test_a_model_of_the_first_article_grows_more_topics(first, topics):
 
 
 def test_new_subjects_take_the_new_topics():
-    first = fitted(planted(4, articles=36, length=200, mixed=1))
-    assert len(set(leading_topics(first, range(4)))) == 4
+    first = true_model(planted(4, articles=16, length=200), 4)
     model = refreshed(first, planted(8, articles=400))
     assert leading_topics(model, range(4)) == leading_topics(first, range(4))
     assert min(leading_topics(model, range(4, 8))) >= first.topics
@@ -54,7 +53,7 @@ def test_new_subjects_take_the_new_topics():
 def test_words_and_counts_stay_bounded_while_the_words_drift(monkeypatch):
     for name, value in {"_MAX_WORDS": 100, "_MEMORY": 20_000, "_LEAST_MEMORY": 200}.items():
         monkeypatch.setattr(refresh, name, value)
-    model = first = fitted(planted(8, mixed=1), topics=8, sweeps=200)
+    model = first = true_model(planted(8), 8, topics=8)
     for day in range(1, 21):
         model = refreshed(model, planted([0, 1, 10 * day, 10 * day + 1], articles=100, seed=day))
         assert len(model.vocabulary) <= 100

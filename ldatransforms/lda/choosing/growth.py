@@ -18,19 +18,20 @@ from ldatransforms.text.bags import Bags
 from ldatransforms.text.tokens import rows_of
 
 _FIRST_TOPICS = 10
-_LEAST_GAIN = 2e-3  # of the bound, from one more topic
-_ARTICLE_SEEDS = 3
+_LEAST_GAIN = 5e-4  # of the likelihood, from one more topic
+_RETRIES = 3
 
 
 def by_growth(corpus: Corpus, settings: LdaSettings, threads: int | None = None) -> Choice:
-    """Every `growth_interval` passes, add a topic of the most uncertain words, until the bound converges.
+    """Add a topic of the most uncertain words every `growth_interval` passes, while the likelihood gains.
 
     That rule alone stops early on clean data, since a topic that has swallowed two true ones holds their
     words with certainty. So unless `growth_as_published`, a step that gains nothing is tried again with
     the words that a badly explained article has in excess, and topics that later ones made needless are
     dropped at the end.
     """
-    seeds = 0 if settings.growth_as_published else _ARTICLE_SEEDS
+    retries = 0 if settings.growth_as_published else _RETRIES
+    uses = np.bincount(corpus.word_ids, minlength=corpus.words)
     scores: dict[int, float] = {}
 
     def trained(counts: TopicCounts) -> TopicCounts:
@@ -38,13 +39,23 @@ def by_growth(corpus: Corpus, settings: LdaSettings, threads: int | None = None)
             state = EmState(counts)
             statistics, _ = state.expect(corpus.bags, threads)
             counts = maximise(counts, state.words, statistics, settings.paper_priors)
+        # The paper's likelihood takes the topics as known, and so charges nothing for their number. The
+        # statistics hold it, but for the scale of each row of the word table.
+        scales = state.counts.word_probabilities().sum(axis=1, dtype=np.float64)
+        counts = replace(counts, log_likelihood=statistics.bound + float((uses * np.log(scales)).sum()))
         scores[counts.topics] = max(counts.log_likelihood, scores.get(counts.topics, -np.inf))
         return counts
 
     def grown(counts: TopicCounts) -> TopicCounts | None:
-        weights = _new_topics(counts, corpus.bags, settings.growth_entropy, seeds, threads)
+        weights = _new_topics(counts, corpus.bags, settings.growth_entropy, retries, threads)
         tries = (trained(_with_topic(counts, topic)) for topic in weights)
         return next((larger for larger in tries if _is_better(larger, counts)), None)
+
+    def shrunk(counts: TopicCounts) -> TopicCounts | None:
+        smallest = np.argsort(counts.word_topic.sum(axis=0), kind="stable")[:retries]
+        whole = trained(counts)  # the likelihood moves a little with every pass, so compare like with like
+        tries = (trained(_without_topic(counts, topic)) for topic in smallest)
+        return next((smaller for smaller in tries if not _is_better(whole, smaller)), None)
 
     limit = min(len(corpus), corpus.words, MAX_TOPICS)
     start = random_start(corpus.words, min(_FIRST_TOPICS, limit), settings.seed, settings.paper_priors)
@@ -53,12 +64,14 @@ def by_growth(corpus: Corpus, settings: LdaSettings, threads: int | None = None)
         while counts.topics < limit and (larger := grown(counts)):
             counts = larger
             advance(1)
-        while (
-            seeds and counts.topics > 1 and not _is_better(counts, fewer := trained(_without_least(counts)))
-        ):
-            counts = fewer
-    finish = EmState(replace(counts, sweeps=0), settings.paper_priors, settings.sweeps)
-    return Choice(counts.topics, "variational bound", scores, run_em(corpus.bags, finish, threads).result())
+        while retries and counts.topics > 1 and (smaller := shrunk(counts)):
+            counts = smaller
+    finish = EmState(
+        replace(counts, sweeps=0, log_likelihood=-np.inf), settings.paper_priors, settings.sweeps
+    )
+    return Choice(
+        counts.topics, "log-likelihood bound", scores, run_em(corpus.bags, finish, threads).result()
+    )
 
 
 def _is_better(larger: TopicCounts, smaller: TopicCounts) -> bool:
@@ -99,10 +112,9 @@ def _with_topic(counts: TopicCounts, weights: np.ndarray) -> TopicCounts:
     )
 
 
-def _without_least(counts: TopicCounts) -> TopicCounts:
-    least = counts.word_topic.sum(axis=0).argmin()
+def _without_topic(counts: TopicCounts, topic: int) -> TopicCounts:
     return replace(
         counts,
-        word_topic=np.delete(counts.word_topic, least, axis=1),
-        doc_topic_prior=np.delete(counts.doc_topic_prior, least),
+        word_topic=np.delete(counts.word_topic, topic, axis=1),
+        doc_topic_prior=np.delete(counts.doc_topic_prior, topic),
     )

@@ -33,7 +33,8 @@ def by_spectrum(corpus: Corpus, settings: LdaSettings, threads: int | None = Non
     values, errors = (array[:articles] / edge for array in found)
     topics = min(_count_signals(values, errors), _MAX_TOPICS)
     if topics == 1:  # as with a few articles on as many subjects: the spectrum has nothing to say
-        topics = min(default_topics(len(corpus)), len(values))
+        topics = default_topics(len(corpus))
+        values = np.pad(values, (0, max(0, topics - len(values))))
     shown = values[: topics + max(10, topics // 4)].round(3).tolist()
     return Choice(topics, "eigenvalue / noise edge", dict(enumerate(shown, start=1)))
 
@@ -44,15 +45,12 @@ def _count_signals(values: np.ndarray, errors: np.ndarray) -> int:
     The edge takes all the table's energy for noise, so it is too high where the topics hold much of it.
     Values that have not converged come in bunches, so a gap must also be wider than their `errors`.
     """
-    best, widest = max(1, int((values > 1).sum())), 1.05
-    for count in range(best, min(int((values > 0.5).sum()) + 1, len(values) - _NOISE_VALUES)):
+    best = max(1, int((values > 1).sum()))
+    for count in range(best + 1, min(int((values > 0.5).sum()) + 1, len(values) - _NOISE_VALUES)):
         last, noise, later = values[count - 1], values[count], values[count + _NOISE_VALUES]
-        if (
-            later > 0.01
-            and last > widest * noise
-            and last - noise > max(noise - later, 2 * errors[count - 1])
-        ):
-            best, widest = count, last / noise
+        widest = values[best - 1] - values[best]
+        if later > 0.01 and last - noise > max(widest, noise / 20, noise - later, 2 * errors[count - 1]):
+            best = count
     return best
 
 
@@ -90,8 +88,9 @@ def _top_eigenvalues(
         width = min(LANES, room - size)
         # A trace of noise gives a direction to go on in when the table's rank is used up.
         block = image[:, :width] + np.float32(1e-4) * random.standard_normal((words, width), np.float32)
-        for _ in range(2):  # once leaves rounding errors that build up
-            block = np.linalg.qr(block - basis[:size].T @ (basis[:size] @ block)).Q
+        # In exact arithmetic the last two blocks would do; the second round removes what rounding leaves.
+        for earlier in (basis[max(size - 2 * LANES, 0) : size], basis[:size]):
+            block = np.linalg.qr(block - earlier.T @ (earlier @ block)).Q
         vectors, image = np.zeros((2, words, LANES), np.float32)
         vectors[:, :width] = block
         _multiply_gram(*table, vectors, image)

@@ -35,7 +35,7 @@ class ShardedFit:
         """
         vocabulary = model.vocabulary if vocabulary is None else vocabulary
         counts = replace(
-            model.counts, word_topic=model.counts_of(vocabulary), sweeps=0, log_likelihood=-np.inf
+            model.counts, word_topic=_first_counts(model, vocabulary), sweeps=0, log_likelihood=-np.inf
         )
         state = EmState(
             counts, model.settings.paper_priors, sweeps, Stage.MEAN_FIELD, finished=not vocabulary
@@ -60,3 +60,14 @@ class ShardedFit:
         counts = self.state.result()
         coherence = npmi_coherence(counts.word_topic, *self.latest.vocabulary.encode(sample))
         return replace(self.latest, counts=counts, coherence=coherence)
+
+
+def _first_counts(model: TopicModel, vocabulary: Vocabulary) -> np.ndarray:
+    """The model's counts, with each word that it lacks as likely in one topic as in another.
+
+    With no counts at all, such words would be likeliest in the smallest topic, and would all gather there.
+    """
+    word_topic, smoothing = model.counts_of(vocabulary), model.counts.topic_word_prior
+    sizes = word_topic.sum(axis=0, dtype=np.float64) + smoothing * max(len(vocabulary), 1)
+    word_topic[~word_topic.any(axis=1)] = smoothing * (sizes / sizes.min() - 1)
+    return word_topic

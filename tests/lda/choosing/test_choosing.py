@@ -32,6 +32,7 @@ def test_a_plain_gap_under_the_edge_counts_and_an_even_slope_does_not():
     values = np.array([3, 1.1, 0.98, 0.95, 0.9, *np.linspace(0.6, 0.5, 20)])
     assert spectrum._count_signals(values, np.zeros(25)) == 5
     assert spectrum._count_signals(values, np.full(25, 0.2)) == 2
+    assert spectrum._count_signals(np.array([9, 1.2, 0.65, *np.linspace(0.3, 0.1, 9)]), np.zeros(12)) == 2
     assert spectrum._count_signals(np.linspace(1.25, 0.05, 13), np.zeros(13)) == 3
 
 

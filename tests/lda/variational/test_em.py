@@ -14,7 +14,7 @@ from ldatransforms.lda.variational.fit import EmState, Stage, fit_variational, r
 from ldatransforms.lda.variational.shards import ShardedFit
 from ldatransforms.text.tokens import Tokens, rows_of
 from ldatransforms.text.vocabulary import build_vocabulary
-from tests.lda.corpora import fitted, planted, sources
+from tests.lda.corpora import fitted, planted, sources, true_model
 
 
 def bags_of(tokens):
@@ -106,7 +106,7 @@ def test_statistics_of_shards_add_up_to_those_of_the_whole():
 
 def test_a_sharded_fit_survives_pickling_and_learns_what_its_sample_lacked():
     shards = [planted(5, articles=100, words=words, seed=words) for words in (4, 8, 8)]
-    first = fitted(shards[0], topics=8)
+    first = true_model(shards[0], 6)  # with an empty topic, which new words must not fall into
     fit = ShardedFit.start(first, build_vocabulary(Tokens.concat(shards)))
     while not fit.finished:
         sent = pickle.loads(pickle.dumps(fit))
@@ -117,7 +117,7 @@ def test_a_sharded_fit_survives_pickling_and_learns_what_its_sample_lacked():
     assert model.counts.word_topic.sum() == pytest.approx(300 * 60, rel=1e-3)
     assert set(sources(model)) >= set(range(5))
     mixtures, _ = model.infer(Tokens.from_lists([["t3w6", "t3w7"]]))
-    assert sources(model, 1)[mixtures[0].argmax()] == 3
+    assert mixtures[0].argmax() == 3
 
 
 def test_a_sharded_fit_of_no_words_is_finished_at_once():
