@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
+from ldatransforms.clustering.online.compiling import kernel_entry
 
 
-@kernel_part
+@kernel_entry
 def js_bits(p: np.ndarray, q: np.ndarray) -> float:
-    """`scipy.spatial.distance.jensenshannon(p, q, 2) ** 2`, which scales each to a sum of 1. NaN for zeros."""
+    """`scipy.spatial.distance.jensenshannon(p, q, 2) ** 2`, which scales each to a sum of 1; or NaN."""
     p_sum = q_sum = total = 0.0
     for topic in range(len(p)):
         p_sum += p[topic]

@@ -1,15 +1,29 @@
-"""The scores of "hybrid". Change them here; their constants are `Weights` in settings.py.
-
-A `gap` is in days, and NaN where either side is undated. A `divergence` is the JS divergence of topic
-mixtures in bits. No score may rise with it: it is only worked out where a score at 0 could win.
-"""
+"""The scores of "hybrid". Change them here; their constants are `Weights` in settings.py."""
 
 import math
+
+import numpy as np
 
 from ldatransforms.clustering.online.compiling import kernel_entry
 from ldatransforms.clustering.online.records import Record
 
-_UNSEEN_COUNT = 5.0  # what a word outside jieba's dictionary is taken to have there
+# What is known of a story and an article, or of two stories. No score may rise with `divergence` or
+# `conflict`: they are only worked out where a score with both at 0 could win.
+EVIDENCE = np.dtype(
+    [
+        ("cosine", "f8"),  # of their terms
+        ("crowd", "f8"),  # the cosine of the also-rans, which likeness of genre is enough to reach
+        ("gap", "f8"),  # days between them; NaN if either is undated
+        ("divergence", "f8"),  # the JS divergence of their topic mixtures, in bits
+        ("conflict", "f8"),  # from 0 to 1: how far each dwells on a word that the other lacks
+        ("novelty", "f8"),  # the share of recent articles that were like no story
+        ("members", "f8"),  # of the story
+        ("coherence", "f8"),  # the product of the lengths of their mean vectors; 1 for two articles
+    ]
+)
+
+_USUAL_NOVELTY = 0.2
+_UNSEEN_COUNT = 5.0  # what a word outside the dictionary is taken to have there
 _COUNT_OF_EVERY_ARTICLE = 60_000.0  # the count there of a word that nearly every article uses
 
 
@@ -22,62 +36,25 @@ def rarity(weights: Record, frequency: float, documents: float, background: floa
 
 
 @kernel_entry
-def closeness(gap: float, floor: float, half_days: float) -> float:
-    """1 for the same moment, and falling towards `floor`: a story can always come back."""
-    return floor + (1 - floor) / (1 + gap / half_days)
+def story_score(weights: Record, evidence: Record, merging: bool) -> float:
+    """An article joins, or a story merges with, the best story that is over the threshold."""
+    terms = evidence.cosine - weights.crowding * evidence.crowd
+    topics = 1 - weights.divergence * evidence.divergence
+    # Time never rules a story out, since stories come back.
+    time = weights.time_floor + (1 - weights.time_floor) / (1 + evidence.gap / weights.half_days)
+    if math.isnan(time):
+        time = weights.undated
+    # A loose match is seldom the same event in a portal's feed, and usually is in a crawl of a few events.
+    stream = math.exp(weights.novelty * (_USUAL_NOVELTY - evidence.novelty))
+    # So it is in a portal's feed that two fires with different place names are two stories.
+    names = math.exp(-weights.conflict * evidence.conflict**2 * evidence.novelty**3)
+    # Big stories draw more follow-ups. But coherence falls as they spread, so each merge makes the next harder.
+    size = evidence.coherence**weights.coherence_power if merging else evidence.members**weights.size_power
+    return terms * topics * names * time * stream * size
 
 
 @kernel_entry
-def _evidence(
-    weights: Record, cosine: float, crowd: float, gap: float, divergence: float, novelty: float
-) -> float:
-    """What joining and merging share.
-
-    `crowd` is the cosine that the also-rans reach, which mere likeness of genre explains. `novelty` is the
-    share of recent articles that were like no story: high in a portal's feed, where a loose match is
-    seldom the same event, and low in a crawl of a few events, where it usually is.
-    """
-    time = weights.undated if math.isnan(gap) else closeness(gap, weights.time_floor, weights.half_days)
-    topics = 1 - weights.divergence * divergence
-    return (cosine - weights.crowding * crowd) * time * topics * math.exp(-weights.novelty * novelty)
-
-
-@kernel_entry
-def story_score(
-    weights: Record,
-    cosine: float,
-    crowd: float,
-    gap: float,
-    divergence: float,
-    novelty: float,
-    members: float,
-) -> float:
-    """An article joins the best story that is over the threshold. Big stories draw more follow-ups."""
-    return _evidence(weights, cosine, crowd, gap, divergence, novelty) * members**weights.size_power
-
-
-@kernel_entry
-def merge_score(
-    weights: Record,
-    cosine: float,
-    crowd: float,
-    gap: float,
-    divergence: float,
-    novelty: float,
-    coherence: float,
-) -> float:
-    """Two stories merge over the threshold.
-
-    `coherence` is the product of the lengths of their mean vectors. It falls as a story spreads, so each
-    merge makes the next one harder.
-    """
-    evidence = _evidence(weights, cosine, crowd, gap, divergence, novelty)
-    return evidence * weights.merge * coherence**weights.coherence_power
-
-
-@kernel_entry
-def subtopic_score(weights: Record, cosine: float, gap: float, members: float) -> float:
+def subtopic_score(weights: Record, cosine: float, gap: float) -> float:
     """An article joins the best sub-topic that is over `subtopic_share` of its cosine with the story."""
-    floor = weights.subtopic_time_floor
-    time = (1 + floor) / 2 if math.isnan(gap) else closeness(gap, floor, weights.subtopic_half_days)
-    return cosine * time * members**-weights.subtopic_size_power
+    floor, days = weights.subtopic_time_floor, weights.subtopic_half_days
+    return cosine * (floor + (1 - floor) / (2 if math.isnan(gap) else 1 + gap / days))

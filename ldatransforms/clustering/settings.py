@@ -13,45 +13,42 @@ DEFAULT_THRESHOLDS = {"hybrid": 0.1, "lda-js": 0.12, "vsm": 0.2}
 class Weights:
     """The constants of "hybrid". score.py shows what each does, and docs/clustering.md what each is worth."""
 
-    # A word's weight in an article, for finding its story and for finding its sub-topic.
+    # What one use of a word adds in the title, and at the start of the body, over 1 elsewhere.
     story_title: float = 4.0
     story_lead: float = 1.0
     subtopic_title: float = 6.0
     subtopic_lead: float = 3.0
-    names: float = 1.3
+    # Beside a noun's weight of 1, for finding the story.
+    names: float = 1.5
     other_words: float = 0.7
+    # Document frequencies start from this many articles' worth of the dictionary's,
     background_articles: float = 1000.0
+    # and a story's nth article adds n ** -story_damping to them.
     story_damping: float = 0.8
-    # Joining and merging stories.
-    divergence: float = 0.5
-    time_floor: float = 0.6
+
+    # `story_score`. An article is novel if no story has a cosine of `familiar` with it.
+    crowding: float = 0.6
+    divergence: float = 0.7
+    time_floor: float = 0.7
     half_days: float = 7.0
     undated: float = 0.8
+    familiar: float = 0.3
+    novelty: float = 1.0
+    conflict: float = 30.0
     size_power: float = 0.1
-    novelty: float = 1.5
-    crowding: float = 0.0
-    merge: float = 0.83
-    coherence_power: float = 0.5
-    horizon: float = 1e9
-    familiar: float = 0.25
-    familiar_crowding: float = 0.0
-    start_novelty: float = 0.3
-    start_count: float = 300
-    # Sub-topics.
-    subtopic_time_floor: float = 0.3
+    coherence_power: float = 0.7
+    merging: bool = True
+
+    # `subtopic_score`. A lone article joins a sibling once its story has had `patience` more.
+    subtopic_time_floor: float = 0.35
     subtopic_half_days: float = 2.0
-    subtopic_share: float = 0.45
-    subtopic_size_power: float = 0.05
-    patience: float = 8
-    # A batch run's last pass. 0 turns either part off.
+    subtopic_share: float = 0.5
+    patience: int = 8
+
+    # A batch run's last pass. Articles with less than this cosine to their own story look for a better one.
     reassign_below: float = 0.5
     resolution: float = 1.6
-    smoothing: float = 10
-    ceiling: float = 0.05
-    small: float = 10
-    title_share: float = 0.3
-    degree_power: float = 0.2
-    graph_floor: float = 0.35
+    title_share: float = 0.15
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,6 @@ def _final_stories(state: ClusterState, parts: Parts, terms: _Terms) -> np.ndarr
 
 
 def _final_subtopics(state: ClusterState, stories: np.ndarray, terms: _Terms) -> np.ndarray:
-    if not state.settings.weights.resolution:
-        return stories
     by_story, subtopics, used = np.argsort(stories, kind="stable"), np.zeros_like(stories), 0
     for start, stop in pairwise(offsets_of(np.bincount(stories))[1:].tolist()):
         groups = regroup(by_story[start:stop], terms.read, state.settings)

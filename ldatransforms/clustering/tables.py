@@ -12,8 +12,10 @@ from ldatransforms.clustering.online.records import Level, Record
 from ldatransforms.clustering.online.search import NEAREST
 from ldatransforms.clustering.online.single_pass import Memory
 from ldatransforms.clustering.online.vectors import PROBE
+from ldatransforms.clustering.score import EVIDENCE
 from ldatransforms.clustering.settings import ClusterSettings
 
+_NOVELTY_AT_FIRST = 0.3
 ROWS_AT_ONCE = 512  # articles between releases of the mapped pages
 
 # The arrays that grow, the total that counts each one's rows, and its first row.
@@ -35,6 +37,7 @@ def blank(dtype: np.dtype) -> Record:
 def _rules(settings: ClusterSettings, active_stories: int) -> Record:
     values = asdict(settings.weights) | {
         "hybrid": settings.method == "hybrid",
+        "merging": settings.method == "hybrid" and settings.weights.merging,
         "threshold": settings.effective_threshold,
         "subtopic_bar": settings.weights.subtopic_share * settings.fineness**0.5,
         "active_stories": active_stories,
@@ -48,11 +51,11 @@ class Tables:
     def __init__(self, settings: ClusterSettings, scratch: str, active_stories: int) -> None:
         self.rules = _rules(settings, active_stories)
         self.totals = blank(records.TOTALS)
-        self.totals["novelty"] = settings.weights.start_novelty
+        self.totals["novelty"] = _NOVELTY_AT_FIRST
         self.frequencies = np.zeros(records.FREQUENCY_CELLS, np.float32)
         self.keys = np.zeros(records.KEY_BUCKETS, records.KEY_BUCKET)
         self.index = blank(INDEX)
-        self._room = blank(PROBE), blank(NEAREST)
+        self._room = blank(PROBE), blank(NEAREST), blank(EVIDENCE)
         self.growing = {
             "stories": DiskArray(scratch, records.CLUSTER),
             "story_mixtures": DiskArray(scratch, np.float32, 1),

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ldatransforms.clustering.background import english_counts
 from ldatransforms.clustering.online.compiling import kernel_entry
 from ldatransforms.clustering.online.records import TERM, TERMS
 from ldatransforms.clustering.online.vectors import cutoff
@@ -16,6 +17,7 @@ from ldatransforms.text.weights import inverse_document_frequency
 _LEAD_WORDS = 35.0  # the lead's extra weight has halved by this word of the body
 _REPEAT_POWER = 0.7
 _NUMBER = 0.5
+_UNKNOWN_IN_SUBTOPICS = 0.7
 _SINGLE_CHARACTER = 0.05
 _IS_NOUN = np.array([tag[:1] in ("n", "j", "") or tag in ("vn", "l", "i", "s") for tag in lexicon.TAGS])
 
@@ -90,16 +92,17 @@ def _select(
 def hybrid_terms(tokens: Tokens, weights: Weights) -> tuple[np.ndarray, np.ndarray]:
     """The offsets and `TERM`s of each article. Names tell stories apart, but not a story's sub-topics."""
     facts = lexicon.describe(tokens.words)
-    is_unknown = facts.frequency == 0
+    counts = facts.frequency + english_counts(tokens)
+    is_unknown = counts == 0  # as most names in the news are
     slight = np.where(facts.is_number, _NUMBER, np.where(facts.length == 1, _SINGLE_CHARACTER, 0))
     by_kind = np.where(_IS_NOUN[facts.part_of_speech], 1, weights.other_words)
     words = np.zeros(len(tokens.words), TERM)
     words["for_story"] = np.where(
         slight, slight, np.where(facts.is_name | is_unknown, weights.names, by_kind)
     )
-    words["for_subtopic"] = np.where(slight, slight, np.where(is_unknown, 0.7, 1))
-    words["background"] = np.minimum(facts.frequency, np.iinfo(np.uint16).max)
-    rarities = np.log1p(60_000 / (facts.frequency + 10.0))
+    words["for_subtopic"] = np.where(slight, slight, np.where(is_unknown, _UNKNOWN_IN_SUBTOPICS, 1))
+    words["background"] = np.minimum(counts, np.iinfo(np.uint16).max)
+    rarities = np.log1p(60_000 / (counts + 10.0))
     emphasis = weights.story_title, weights.story_lead, weights.subtopic_title, weights.subtopic_lead
     return _select(tokens, words, rarities, (*emphasis, _REPEAT_POWER))
 

@@ -30,7 +30,7 @@ def _finish(level: Level, articles: Articles, row: int, length: int, totals: Rec
     measure(article)
     for place in range(length):
         article.weights[place] /= article.norm
-    article.norm = article.mass = article.members = 1
+    article.norm = article.members = 1
     article.first = article.last = article.centre = articles.times[row]
     article.touched, article.novelty = totals.articles, totals.novelty
     for topic in range(level.mixtures.shape[1]):

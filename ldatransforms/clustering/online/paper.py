@@ -52,7 +52,7 @@ def paper_pass(
     memory: Memory, articles: Articles, start: int, stop: int, outcomes: np.ndarray, roots: np.ndarray
 ) -> None:
     """As `single_pass`. `roots[topic, slot]` is room for the square roots of the centroids."""
-    rules, totals, index, probe, _, frequencies, keys, stories, subtopics, placements, _ = memory
+    rules, totals, index, probe, _, _, frequencies, keys, stories, subtopics, placements, _ = memory
     for slot in range(1, index.used_slots + 1):
         _set_roots(stories.mixtures[index.story[slot]], roots, slot)
     for row in range(start, stop):

@@ -38,7 +38,6 @@ CLUSTER = _record(
     due="<i4",  # the size of the story at which a story looks for a merge, or a lone sub-topic is folded
     slot="<i4",  # of an active story, in the index
     novelty="<f4",  # the stream's, when it last grew
-    mass="<f4",  # the members that the weights still add up
     norm="<f4",
     length="<i4",
     open_count="<i4",

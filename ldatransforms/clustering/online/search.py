@@ -5,7 +5,7 @@ import numpy as np
 from ldatransforms.clustering.online.compiling import kernel_part
 from ldatransforms.clustering.online.postings import add_dots
 from ldatransforms.clustering.online.records import CANDIDATES, KEY_BUCKETS, Record
-from ldatransforms.clustering.online.vectors import cosine, live, load
+from ldatransforms.clustering.online.vectors import cosine, live
 
 _WAKING_WEIGHT = 0.1  # lighter terms of a unit vector are not looked up among the keys
 _WAKING_COSINE = 0.03  # what the key terms alone must give before a dormant story is read
@@ -59,7 +59,7 @@ def offer_active(nearest: Record, index: Record, query: Record, skip: int) -> No
 def offer_dormant(
     nearest: Record, probe: Record, keys: np.ndarray, stories: np.ndarray, query: Record, skip: int
 ) -> None:
-    """Add the few dormant stories whose key terms match best. Only those are read from disk."""
+    """Add the few dormant stories whose key terms match best. Only those are read. `probe` is the query's."""
     count = 0
     for place in range(query.length):
         term, weight = query.terms[place], query.weights[place] / query.norm
@@ -75,7 +75,6 @@ def offer_dormant(
                     nearest.hits[hit], nearest.hit_cosines[hit] = bucket.stories[way], 0.0
                     count += 1
                 nearest.hit_cosines[hit] += weight * bucket.weights[way]
-    load(probe, query)
     for _ in range(_DORMANT_READS):
         best = 0
         for hit in range(count):

@@ -1,4 +1,4 @@
-"""The single pass of "hybrid" and "vsm": each article joins the best story over a threshold, or starts one."""
+"""The single pass of "hybrid" and "vsm": an article joins the best story over a threshold, or starts one."""
 
 from typing import NamedTuple
 
@@ -8,16 +8,17 @@ from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
 from ldatransforms.clustering.online.dormancy import activate
 from ldatransforms.clustering.online.frequencies import count_terms, take_article
 from ldatransforms.clustering.online.records import Articles, Level, Record
-from ldatransforms.clustering.online.stories import best_story, crowd_of, merge_stories
+from ldatransforms.clustering.online.stories import best_story, merge_stories
 from ldatransforms.clustering.online.subtopics import (
     best_subtopic,
     fold_lone_subtopic,
     keep_open,
     place_article,
 )
-from ldatransforms.clustering.online.vectors import cosine, live, load
+from ldatransforms.clustering.online.vectors import cosine, live
 
 _NOVELTY_WINDOW = 300.0
+_NOVELTY_PRIOR = 100.0  # articles; the first few of any stream are all novel
 _GROWTH_BETWEEN_CHECKS = 1.2
 
 
@@ -29,6 +30,7 @@ class Memory(NamedTuple):
     index: Record
     probe: Record
     nearest: Record
+    evidence: Record
     frequencies: np.ndarray
     keys: np.ndarray
     stories: Level
@@ -60,17 +62,32 @@ def follow_original(
 @kernel_entry
 def single_pass(memory: Memory, articles: Articles, start: int, stop: int, outcomes: np.ndarray) -> None:
     """Cluster rows `start` to `stop`. Their placements already say which are reprints."""
-    rules, totals, index, probe, nearest, frequencies, keys, stories, subtopics, placements, merges = memory
+    (
+        rules,
+        totals,
+        index,
+        probe,
+        nearest,
+        evidence,
+        frequencies,
+        keys,
+        stories,
+        subtopics,
+        placements,
+        merges,
+    ) = memory
     in_hand = np.int64(0)
     for row in range(start, stop):
         placement = placements[totals.articles]
         if placement.original < 0 and articles.offsets[row] < articles.offsets[row + 1]:
             take_article(rules, totals, frequencies, stories, subtopics, articles, row)
             article = stories.clusters[0]
-            story, _ = best_story(rules, totals, index, keys, probe, nearest, stories, in_hand, in_hand)
-            is_novel = nearest.cosines[0] - rules.familiar_crowding * crowd_of(nearest) < rules.familiar
+            story, _ = best_story(
+                rules, totals, index, keys, probe, nearest, evidence, stories, in_hand, in_hand
+            )
+            is_novel = nearest.cosines[0] < rules.familiar
             totals.novelty += (is_novel - totals.novelty) / min(
-                _NOVELTY_WINDOW, totals.articles + rules.start_count
+                _NOVELTY_WINDOW, totals.articles + _NOVELTY_PRIOR
             )
 
             subtopic = story
@@ -78,7 +95,6 @@ def single_pass(memory: Memory, articles: Articles, start: int, stop: int, outco
                 totals.stories += 1
                 story = totals.stories
             elif rules.hybrid:
-                load(probe, article)
                 bar = rules.subtopic_bar * cosine(probe, article, stories.clusters[story])
                 subtopic = best_subtopic(
                     rules, probe, stories.clusters[story], subtopics.clusters, in_hand, bar
@@ -92,14 +108,16 @@ def single_pass(memory: Memory, articles: Articles, start: int, stop: int, outco
 
             grown = stories.clusters[story]
             if rules.hybrid:
-                # A story's later articles count for less, so that a big story does not make its own words common.
+                # Later articles count for less, so that a big story does not make its own words common.
                 count_terms(totals, frequencies, article, np.float64(grown.members) ** -rules.story_damping)
                 lone = fold_lone_subtopic(rules, probe, grown, subtopics)
                 if lone:
                     _log_merge(totals, merges, np.bool_(False), lone, live(subtopics.clusters, lone))
-            if rules.hybrid and grown.members > 1 and grown.members >= grown.due:
+            if rules.merging and grown.members > 1 and grown.members >= grown.due:
                 grown.due = grown.members * _GROWTH_BETWEEN_CHECKS
-                other, _ = best_story(rules, totals, index, keys, probe, nearest, stories, story, story)
+                other, _ = best_story(
+                    rules, totals, index, keys, probe, nearest, evidence, stories, story, story
+                )
                 if other:
                     gone, kept = merge_stories(index, probe, stories, story, other)
                     for at in range(stories.clusters[gone].open_count):

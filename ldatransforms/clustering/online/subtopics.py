@@ -19,9 +19,9 @@ def best_subtopic(
     for at in range(story.open_count):
         subtopic = np.int64(story.open[at])
         other = subtopics[subtopic]
-        gap, members = abs(query.centre - other.centre), np.float64(other.members)
+        gap = abs(query.centre - other.centre)
         if subtopic != asker:
-            score = subtopic_score(rules, cosine(probe, query, other), gap, members)
+            score = subtopic_score(rules, cosine(probe, query, other), gap)
             if score > bar:
                 best, bar = subtopic, score
     return best

@@ -8,6 +8,7 @@ from ldatransforms.clustering.online.compiling import kernel_part
 from ldatransforms.clustering.online.records import TERMS, Record
 
 _CELLS = 4096
+_MENTION = 3.0  # a term is not lacking where it has a third of the weight
 _CENTRE_RATE = 0.1
 _CENTRE_PULL_DAYS = 30.0  # so that one wrong date barely moves a centre
 
@@ -70,6 +71,24 @@ def cosine(probe: Record, loaded: Record, other: Record) -> float:
 
 
 @kernel_part
+def conflict(probe: Record, loaded: Record, other: Record) -> float:
+    """The lesser of the unit weights of each one's heaviest term that the other lacks, or barely mentions."""
+    ours = theirs = 0.0
+    for place in range(loaded.length):
+        probe.spare[place] = 0
+    for at in range(other.length):
+        place, weight = place_of(probe, loaded, other.terms[at]), other.weights[at] / other.norm
+        lacked = np.float64(weight)
+        if place >= 0:
+            probe.spare[place] = weight
+            lacked -= _MENTION * loaded.weights[place] / loaded.norm
+        theirs = max(theirs, lacked)
+    for place in range(loaded.length):
+        ours = max(ours, loaded.weights[place] / loaded.norm - _MENTION * probe.spare[place])
+    return min(ours, theirs)
+
+
+@kernel_part
 def measure(cluster: Record) -> None:
     squares = 0.0
     for at in range(cluster.length):
@@ -125,7 +144,6 @@ def absorb(probe: Record, clusters: np.ndarray, mixtures: np.ndarray, source: in
         pull = max(-_CENTRE_PULL_DAYS, min(_CENTRE_PULL_DAYS, loaded.centre - target.centre))
         target.centre += pull * max(_CENTRE_RATE, loaded.members / (loaded.members + target.members))
     target.members += loaded.members
-    target.mass += loaded.mass
     if loaded.touched >= target.touched:
         target.touched, target.novelty = loaded.touched, loaded.novelty
 

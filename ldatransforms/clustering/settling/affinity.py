@@ -6,6 +6,8 @@ from ldatransforms.clustering.online.compiling import kernel_entry
 from ldatransforms.clustering.settings import Weights
 from ldatransforms.text.tokens import rows_of
 
+_SMOOTHING = 20  # articles, so that what a small story's articles all say still counts
+
 
 @kernel_entry
 def _add_products(
@@ -25,7 +27,7 @@ def _add_products(
 
 
 class _Cosines:
-    """Cosines with some articles, under the idf of those articles alone: what all of them say counts least."""
+    """Cosines with some articles, under their own idf: what all of them say counts least."""
 
     def __init__(
         self,
@@ -34,7 +36,6 @@ class _Cosines:
         hashes: np.ndarray,
         values: np.ndarray,
         power: float,
-        smoothing: float,
     ) -> None:
         order = np.sort(hashes.astype(np.uint64) << np.uint64(32) | np.arange(len(rows), dtype=np.uint64))
         ordered, entries = (order >> np.uint64(32)).astype(np.uint32), order.astype(np.uint32)
@@ -43,7 +44,7 @@ class _Cosines:
         self._starts = np.flatnonzero(is_first)
         self._hashes, frequencies = ordered[self._starts[:-1]], np.diff(self._starts)
         # A word of one article links it to nothing, and would only dilute the rest.
-        self._idf = (frequencies > 1) * np.log((count + 1 + smoothing) / (frequencies + 0.5)) ** power
+        self._idf = (frequencies > 1) * np.log((count + 1 + _SMOOTHING) / (frequencies + 0.5)) ** power
         self._count, self._owners = count, rows[entries].astype(np.uint32)
         self._words = rows_of(self._starts)
         self._weights = self._unit(self._owners, self._words, values[entries])
@@ -80,8 +81,8 @@ class Affinity:
 
     def __init__(self, offsets: np.ndarray, terms: np.ndarray, times: np.ndarray, weights: Weights) -> None:
         whole, titles = _views(offsets, terms)
-        self._whole = _Cosines(*whole, 0.5, weights.smoothing)
-        self._titles = _Cosines(*titles, 1.0, weights.smoothing)
+        self._whole = _Cosines(*whole, 0.5)
+        self._titles = _Cosines(*titles, 1.0)
         self._times, self._weights = times, weights
 
     def among(self) -> np.ndarray:
@@ -96,7 +97,7 @@ class Affinity:
         return self._combine(self._whole.of(*whole), self._titles.of(*titles), times)
 
     def _combine(self, whole: np.ndarray, titles: np.ndarray, times: np.ndarray) -> np.ndarray:
-        weights, floor = self._weights, self._weights.graph_floor
+        weights, floor = self._weights, self._weights.subtopic_time_floor
         gaps = np.abs(times[:, None] - self._times).astype(np.float32)
         gaps[np.isnan(gaps)] = weights.subtopic_half_days
         closeness = floor + (1 - floor) / (1 + gaps / weights.subtopic_half_days)

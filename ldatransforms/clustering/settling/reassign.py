@@ -9,7 +9,7 @@ from ldatransforms.clustering.online.dormancy import activate
 from ldatransforms.clustering.online.frequencies import take_article
 from ldatransforms.clustering.online.records import Articles, Record
 from ldatransforms.clustering.online.single_pass import Memory, follow_original
-from ldatransforms.clustering.online.stories import best_story, crowd_of, merge_stories, score_pair
+from ldatransforms.clustering.online.stories import best_story, merge_stories, score_pair
 from ldatransforms.clustering.online.subtopics import place_article
 from ldatransforms.clustering.online.vectors import live, load, place_of
 
@@ -17,11 +17,11 @@ from ldatransforms.clustering.online.vectors import live, load, place_of
 @kernel_entry
 def merge_active(memory: Memory, ids: np.ndarray, outcome: Record) -> None:
     """Give each of these stories a last look for merges, since the pass only looks as a story grows."""
-    rules, totals, index, probe, nearest, _, keys, stories, _, _, _ = memory
+    rules, totals, index, probe, nearest, evidence, _, keys, stories, _, _, _ = memory
     for at in range(len(ids)):
         story = ids[at]
-        while stories.clusters[story].slot and stories.clusters[story].members > 1:
-            other, _ = best_story(rules, totals, index, keys, probe, nearest, stories, story, story)
+        while rules.merging and stories.clusters[story].slot and stories.clusters[story].members > 1:
+            other, _ = best_story(rules, totals, index, keys, probe, nearest, evidence, stories, story, story)
             if not other:
                 break
             _, story = merge_stories(index, probe, stories, story, other)
@@ -50,7 +50,9 @@ def reassign(
 
     No story changes meanwhile, so the answers do not depend on one another.
     """
-    rules, totals, index, probe, nearest, frequencies, keys, stories, subtopics, placements, _ = memory
+    rules, totals, index, probe, nearest, evidence, frequencies, keys, stories, subtopics, placements, _ = (
+        memory
+    )
     in_hand = np.int64(0)
     for row in range(start, stop):
         placement = placements[first + row]
@@ -62,15 +64,18 @@ def reassign(
         stories.clusters[0].novelty = stories.clusters[own].novelty
         cosine = _cosine_with_the_rest(probe, stories.clusters[0], stories.clusters[own])
         if cosine < rules.reassign_below:
-            rival, score = best_story(rules, totals, index, keys, probe, nearest, stories, in_hand, own)
-            if rival and score > score_pair(rules, stories, in_hand, own, cosine, crowd_of(nearest), score):
+            rival, score = best_story(
+                rules, totals, index, keys, probe, nearest, evidence, stories, in_hand, own
+            )
+            evidence.cosine = cosine
+            if rival and score > score_pair(rules, probe, evidence, stories, in_hand, own, np.float64(0)):
                 chosen[first + row] = rival
 
 
 @kernel_entry
 def replay(memory: Memory, articles: Articles, start: int, stop: int, outcomes: np.ndarray) -> None:
     """Add rows to the clusters that `outcomes` names, without searching or indexing."""
-    rules, totals, _, probe, _, frequencies, _, stories, subtopics, placements, _ = memory
+    rules, totals, _, probe, _, _, frequencies, _, stories, subtopics, placements, _ = memory
     for row in range(start, stop):
         story, subtopic = np.int64(outcomes[row].story), np.int64(outcomes[row].subtopic)
         if story:

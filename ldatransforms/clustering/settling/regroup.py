@@ -14,6 +14,8 @@ from ldatransforms.clustering.settling.affinity import Affinity
 
 LANDMARKS = 1000  # a larger story is grouped on this many, and the rest join those groups
 _FEWEST = 4  # a smaller story cannot hold two sub-topics of more than one article
+_SMALL = 10  # a story of this size gets half the resolution
+_SURE = 0.05  # an affinity that pulls together however tight the story is
 _SWEEPS = 12
 
 Reader = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -62,20 +64,17 @@ def _likeliest(affinities: np.ndarray, groups: np.ndarray, strengths: np.ndarray
 
 
 def regroup(articles: np.ndarray, read: Reader, settings: ClusterSettings) -> np.ndarray:
-    """A group, from 0, for each of a story's `articles`. `read` gives some articles' offsets, terms and times."""
+    """A group, from 0, for each of a story's `articles`. `read` gives articles' offsets, terms and times."""
     if len(articles) < _FEWEST:
         return np.zeros(len(articles), np.uint32)
     weights, count = settings.weights, min(len(articles), LANDMARKS)
     landmarks = np.arange(count) * len(articles) // count
     affinity = Affinity(*read(articles[landmarks]), weights)
     affinities = affinity.among()
-    raw = affinities.sum(axis=1) + 1e-9
-    damping = (raw / raw.mean()) ** -weights.degree_power
-    affinities *= damping * damping[:, None]
     strengths = affinities.sum(axis=1) + 1e-9
-    resolution = weights.resolution * settings.fineness * count / (count + weights.small)
+    resolution = weights.resolution * settings.fineness * count / (count + _SMALL)
     expected = strengths[:, None] * (strengths * (resolution / strengths.sum()))
-    gains = affinities - np.minimum(expected, weights.ceiling * settings.fineness)
+    gains = affinities - np.minimum(expected, _SURE * settings.fineness)
 
     groups = _moved(gains, np.arange(count, dtype=np.uint32))
     between = np.ascontiguousarray(_by_group(_by_group(gains, groups).T, groups))
@@ -96,7 +95,7 @@ def regroup(articles: np.ndarray, read: Reader, settings: ClusterSettings) -> np
     others = np.delete(np.arange(len(articles)), landmarks)
     for start in range(0, len(others), LANDMARKS):
         rows = others[start : start + LANDMARKS]
-        pulls = affinity.of(*read(articles[rows])) * damping
+        pulls = affinity.of(*read(articles[rows]))
         shares = np.bincount(groups, strengths) * (resolution / strengths.sum())
         found[rows] = (_by_group(pulls, groups) - pulls.sum(axis=1)[:, None] * shares).argmax(axis=1)
     return found
