@@ -33,7 +33,7 @@ from ldatransforms.lda.gibbs.rounds import Rounds, finish_block, take_block
 
 GROUP = LANES
 _TILE = GROUP * LANES  # one vector for each token of a group
-_LOOKAHEAD = np.uint64(2 * GROUP)
+_LOOKAHEAD = np.uint64(GROUP)
 _FOR_LANE, _FOR_TILE, _FOR_KEEPING, _FOR_REDRAWING = range(0, 4 * GROUP, GROUP)  # parts of `uniform`
 
 

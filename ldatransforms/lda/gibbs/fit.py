@@ -7,7 +7,7 @@ from ldatransforms.lda.gibbs.sampler import PRIOR_INTERVAL, GibbsSampler
 from ldatransforms.progress import task
 
 _MOST_SWEEPS = 500
-_LEAST_GAIN = 0.001  # in log P(w, z), for each token and sweep
+_LEAST_GAIN = 0.0015  # in log P(w, z), for each token and sweep
 _TOKENS_A_STEP = 30_000_000  # so that progress shows, and Ctrl-C is heard, every second or so
 
 
@@ -45,7 +45,9 @@ def fit_gibbs(
         if sweeps is not None:
             sweep(sweeps)
             return sampler.counts()
-        before = -np.inf
+        # A small corpus has a noisy likelihood that would stop it too soon, and its sweeps cost little.
+        sweep(PRIOR_INTERVAL * min(max(1_000_000 // max(sampler.tokens, 1), 3), 19))
+        before = sampler.log_likelihood()
         while sampler.sweeps < _MOST_SWEEPS:
             sweep(PRIOR_INTERVAL)
             now = sampler.log_likelihood()
