@@ -5,12 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ldatransforms.api import find_stories
+    from ldatransforms.clustering.evaluation.labels import evaluate
+    from ldatransforms.clustering.nearest import nearest_articles, story_distances
     from ldatransforms.errors import UserError
     from ldatransforms.lda.model import TopicModel
     from ldatransforms.results import open_results
     from ldatransforms.settings import Settings
 
-__all__ = ["Settings", "TopicModel", "UserError", "find_stories", "open_results"]
+__all__ = [
+    "Settings",
+    "TopicModel",
+    "UserError",
+    "evaluate",
+    "find_stories",
+    "nearest_articles",
+    "open_results",
+    "story_distances",
+]
 
 # Imported on first use, so that `newstopics --help` loads neither numba nor pyarrow.
 _HOMES = {
@@ -18,7 +29,10 @@ _HOMES = {
     "TopicModel": "lda.model",
     "UserError": "errors",
     "find_stories": "api",
+    "evaluate": "clustering.evaluation.labels",
+    "nearest_articles": "clustering.nearest",
     "open_results": "results",
+    "story_distances": "clustering.nearest",
 }
 
 

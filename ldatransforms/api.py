@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,7 @@ from ldatransforms.clustering.state import ClusterState
 from ldatransforms.fitting import check_model_suits, fit_model
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.model import TopicModel
+from ldatransforms.results import require_columns
 from ldatransforms.settings import Settings
 from ldatransforms.store.files import StrPath
 from ldatransforms.store.tables import MERGES_SCHEMA
@@ -37,6 +38,11 @@ class Stories:
     rejected: pa.Table
     model: TopicModel
     summary: dict[str, Any]
+
+    def article_parts(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """As `Results.article_parts`, so that `evaluate` and `nearest_articles` take either."""
+        require_columns(self.articles.schema, columns)
+        return iter([self.articles if columns is None else self.articles.select(columns)])
 
     def __repr__(self) -> str:
         sizes = (f"{len(getattr(self, name)):,} {name}" for name in ("articles", "stories", "subtopics"))

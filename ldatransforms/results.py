@@ -49,10 +49,7 @@ class Results:
 
     def article_parts(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The articles a file at a time, for results too large to hold."""
-        if missing := [name for name in columns or () if name not in self.schema.names]:
-            raise UserError(
-                f"{self.folder} has no column {missing[0]!r}. Its columns: {', '.join(self.schema.names)}."
-            )
+        require_columns(self.schema, columns)
         return (resolve_merges(part, self.merges) for part in self.snapshot.parts(ARTICLES, columns))
 
     def articles(self, columns: Sequence[str] | None = None) -> pa.Table:
@@ -127,9 +124,15 @@ class Results:
 
     def _table(self, name: str) -> pa.Table:
         try:
-            return pq.ParquetFile(pa.BufferReader(self.snapshot.contents[name])).read()
+            # Arrow's threads abort the process if they let go of Python's bytes while it is exiting.
+            return pq.ParquetFile(pa.BufferReader(self.snapshot.contents[name])).read(use_threads=False)
         except pa.ArrowInvalid as error:
             raise self.snapshot.damaged(f"{name}: {error}") from error
+
+
+def require_columns(schema: pa.Schema, columns: Sequence[str] | None) -> None:
+    if missing := [name for name in columns or () if name not in schema.names]:
+        raise UserError(f"The articles have no column {missing[0]!r}. They have {', '.join(schema.names)}.")
 
 
 def open_results(folder: StrPath) -> Results:

@@ -17,6 +17,7 @@ from ldatransforms.articles.schema import article_schema
 from ldatransforms.clustering.features import CLUSTER_INPUTS, cluster_features
 from ldatransforms.clustering.names.headlines import article_headlines
 from ldatransforms.clustering.names.keywords import article_keywords
+from ldatransforms.clustering.names.titles import trim_titles
 from ldatransforms.clustering.reprints.fingerprints import fingerprint_columns
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.settle import settle
@@ -67,7 +68,9 @@ def add_tokens(part: P, settings: TokenizerSettings, threads: int | None = None,
     """Add `TOKEN_COLUMNS`."""
     require(part, "content_hash")
     batch = read_part(part, ("title", "text"))
-    tokens = tokenize(batch["title"], batch["text"], settings, threads)
+    # A site's name in a title would otherwise join its articles into a story.
+    titles = batch["title"] if settings.raw else trim_titles(batch["title"])
+    tokens = tokenize(titles, batch["text"], settings, threads)
     stamps = pa.array(np.full(len(tokens), _stamp(settings), np.uint32))
     return extend(part, layer, tokens.to_columns() | {_TOKENIZER: stamps})
 
@@ -100,7 +103,7 @@ def add_features(part: P, model: TopicModel, settings: ClusterSettings, layer: s
 
 
 def add_clusters(parts: Sequence[P], state: ClusterState, layer: str = "clusters") -> list[P]:
-    """Add `CLUSTER_COLUMNS` to a whole corpus in order, with merges resolved, one part in memory at a time."""
+    """Add `CLUSTER_COLUMNS` to a whole corpus in order, with merges resolved, a part at a time."""
     passed = []
     with progress.task("Clustering", sum(part.num_rows for part in parts)) as advance:
         for part in parts:

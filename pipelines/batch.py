@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import apache_beam as beam
-
 from ldatransforms import writing
 from ldatransforms.articles.order import plan_merges
 from ldatransforms.errors import UserError
@@ -13,19 +11,21 @@ from ldatransforms.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES
-from ldatransforms.store.shards import Shard, delete_shard
+from ldatransforms.store.shards import delete_shard
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms import (
+    Classify,
     ClusterArticles,
-    FitLda,
     InferTopics,
     ReadArticles,
     Tokenize,
     WriteResults,
 )
-from ldatransforms.transforms.models import SavedModel, save_model
+from ldatransforms.transforms.models import SavedModel
 from ldatransforms.transforms.order import MergeRuns, SortRuns
+from pipelines.fitting import fit_shards
 from pipelines.reading import expect, expect_rows, read_shards
+from pipelines.report.saving import stage_report
 from pipelines.runners import DIRECT, Runner, open_runner
 
 
@@ -35,6 +35,8 @@ def run_batch(
     settings: Settings | None = None,
     *,
     model: files.StrPath | None = None,
+    classifier: files.StrPath | None = None,
+    passes: int = 0,
     overwrite: bool = False,
     runner: str = DIRECT,
     beam_options: Sequence[str] = (),
@@ -42,6 +44,9 @@ def run_batch(
     """Do what `newstopics run` does. `out` changes only once the new result is complete."""
     saved = None if model is None else SavedModel.at(model)
     settings = settings or Settings()
+    classify = None if classifier is None else Classify(classifier, settings.threads)
+    if passes < 0 or (passes and saved):
+        raise UserError("--passes takes a number from 0 up, and cannot refit a --model.")
     settings = settings.for_fitting() if saved is None else settings.for_model(saved.load().tokenizer)
     with Writer(out) as writer:
         writing.refuse_to_replace(writer, overwrite)
@@ -49,13 +54,22 @@ def run_batch(
         source = ReadArticles(inputs, settings.reading, staging=staging, threads=settings.threads)
         _refuse_inputs_inside(writer, [split.path for split in source.splits])
         with open_runner(runner, beam_options, staging.scratch()) as engine:
-            summary = _stage_result(engine, source, staging, settings, saved)
+            summary = _stage_result(engine, source, staging, settings, saved, passes, classify)
         writer.commit(staging, {"summary": summary}, replace_all=True)
+        staging = writer.begin()
+        stage_report(staging, open_results(out))
+        writer.commit(staging)
     return open_results(out)
 
 
 def _stage_result(
-    runner: Runner, source: ReadArticles, staging: Staging, settings: Settings, model: SavedModel | None
+    runner: Runner,
+    source: ReadArticles,
+    staging: Staging,
+    settings: Settings,
+    model: SavedModel | None,
+    passes: int,
+    classify: Classify | None,
 ) -> dict[str, object]:
     threads = settings.threads
     runs, tally = read_shards(runner, source, staging, SortRuns(threads))
@@ -68,23 +82,18 @@ def _stage_result(
         delete_shard(run)
 
     if model is None:
-        model = _fit(runner, shards, staging, settings)
+        model = fit_shards(runner, shards, staging, settings, passes)
     else:
         check_model_suits(model.load(), shards)
 
+    if classify is not None:
+        shards = runner.shards("classify", classify, shards)
     cluster = ClusterArticles(model, settings.clusters, staging=staging, threads=threads)
     shards = runner.shards("infer", InferTopics(model, threads), shards)
     shards = runner.shards("cluster", cluster, shards)
     runner.run("write", WriteResults(staging, model, threads=threads), shards)
     expect("articles", staging.rows(ARTICLES), articles)
     return writing.summary(tally, articles, settings, runner.seconds)
-
-
-def _fit(runner: Runner, shards: list[Shard], staging: Staging, settings: Settings) -> SavedModel:
-    folder = staging.scratch("model")
-    fit = FitLda(settings.lda, settings.words, settings.threads)
-    runner.run("fit", fit | beam.Map(save_model, folder), shards)
-    return SavedModel.at(folder)
 
 
 def _refuse_inputs_inside(writer: Writer, paths: Sequence[str]) -> None:

@@ -1,9 +1,10 @@
-"""Jobs that give one Parquet file with a row for each article, in the input's order."""
+"""Jobs that give one file, such as a Parquet row for each article in the input's order."""
 
 import posixpath
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 import apache_beam as beam
 import pyarrow as pa
@@ -14,11 +15,11 @@ from ldatransforms.errors import UserError
 from ldatransforms.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.manifest import REJECTED
-from ldatransforms.store.shards import read_part
+from ldatransforms.store.shards import Shard, read_part
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms import ReadArticles, Tokenize
 from pipelines.reading import expect_rows, read_shards
-from pipelines.runners import DIRECT, open_runner
+from pipelines.runners import DIRECT, Runner, open_runner
 
 TOKENS_SCHEMA = pa.schema([("id", pa.string()), ("tokens", pa.list_(pa.string()))])
 _OURS = {b"written_by": b"ldatransforms"}
@@ -33,79 +34,80 @@ class Exported:
     rejected: str | None
 
 
-def tokenize_files(
-    inputs: Sequence[files.StrPath],
-    out: files.StrPath,
-    settings: Settings | None = None,
-    *,
-    overwrite: bool = False,
-    runner: str = DIRECT,
-    beam_options: Sequence[str] = (),
-) -> Exported:
+@dataclass(frozen=True)
+class FileJob:
+    """A job whose output is one file. Unless `overwrite`, it replaces only a file of the kind it writes."""
+
+    inputs: Sequence[files.StrPath]
+    out: files.StrPath
+    settings: Settings = field(default_factory=Settings)
+    overwrite: bool = False
+    runner: str = DIRECT
+    beam_options: Sequence[str] = ()
+
+    @contextmanager
+    def reading(self, is_ours: Callable[[str], bool]) -> Iterator[tuple[Runner, list[Shard], Exported]]:
+        """Read the inputs into shards beside `out`, which last until the block ends."""
+        out = files.absolute(self.out)
+        rejected = f"{out.removesuffix('.parquet')}.rejected.parquet"
+        work = Staging(files.join(posixpath.dirname(out), f".newstopics-{uuid.uuid4().hex[:8]}"))
+        try:
+            source = ReadArticles(
+                self.inputs, self.settings.reading, staging=work, threads=self.settings.threads
+            )
+            paths = [split.path for split in source.splits]
+            _refuse_to_replace(out, paths, self.overwrite, is_ours)
+            _refuse_to_replace(rejected, paths, self.overwrite, _is_our_table)
+            with open_runner(self.runner, self.beam_options, work.scratch()) as runner:
+                shards, tally = read_shards(runner, source, work)
+                yield runner, shards, Exported(out, tally, rejected if tally.rejected else None)
+            if tally.rejected:
+                parts = [
+                    files.read_table(work.path(REJECTED, name))
+                    for name in files.list_files(work.path(REJECTED))
+                ]
+                files.write_table(rejected, pa.concat_tables(parts).replace_schema_metadata(_OURS))
+            else:
+                files.delete(rejected)
+        finally:
+            files.delete_folder(work.folder)
+
+
+def tokenize_files(job: FileJob) -> Exported:
     """Do what `newstopics tokenize` does."""
-    settings = settings or Settings()
-    transform = Tokenize(settings.words, settings.threads)
-    return export(inputs, out, settings, transform, TOKENS_SCHEMA, overwrite, runner, beam_options)
+    return export(job, Tokenize(job.settings.words, job.settings.threads), TOKENS_SCHEMA)
 
 
-def export(
-    inputs: Sequence[files.StrPath],
-    out: files.StrPath,
-    settings: Settings,
-    transform: beam.PTransform,
-    schema: pa.Schema,
-    overwrite: bool,
-    runner: str,
-    beam_options: Sequence[str],
-) -> Exported:
-    """Write the columns of `schema` that `transform` gives. Repeats keep their rows.
-
-    The file appears whole or not at all, and replaces one that this function did not write only
-    with `overwrite`.
-    """
-    out = files.absolute(out)
-    rejected = f"{out.removesuffix('.parquet')}.rejected.parquet"
-    work = Staging(files.join(posixpath.dirname(out), f".newstopics-{uuid.uuid4().hex[:8]}"))
-    try:
-        source = ReadArticles(inputs, settings.reading, staging=work, threads=settings.threads)
-        for path in (out, rejected):
-            _refuse_to_replace(path, [split.path for split in source.splits], overwrite)
-        with open_runner(runner, beam_options, work.scratch()) as engine:
-            shards, tally = read_shards(engine, source, work)
-            shards = engine.shards("transform", transform, shards)
-        expect_rows(shards, tally.articles)
-        if tally.rejected:
-            parts = [
-                files.read_table(work.path(REJECTED, name)) for name in files.list_files(work.path(REJECTED))
-            ]
-            files.write_table(rejected, pa.concat_tables(parts).replace_schema_metadata(_OURS))
+def export(job: FileJob, transform: beam.PTransform, schema: pa.Schema) -> Exported:
+    """Write the columns of `schema` that `transform` gives, whole or not at all. Repeats keep their rows."""
+    with job.reading(_is_our_table) as (runner, shards, exported):
+        shards = runner.shards("transform", transform, shards)
+        expect_rows(shards, exported.tally.articles)
         with (
-            files.replacing(out) as file,
+            files.replacing(exported.out) as file,
             pq.ParquetWriter(file, schema.with_metadata(_OURS), compression="zstd") as writer,
         ):
             for shard in shards:
                 writer.write_batch(read_part(shard, schema.names).cast(schema))
-        if not tally.rejected:
-            files.delete(rejected)
-    finally:
-        files.delete_folder(work.folder)
-    return Exported(out, tally, rejected if tally.rejected else None)
+    return exported
 
 
-def _refuse_to_replace(path: str, inputs: Sequence[str], overwrite: bool) -> None:
+def _refuse_to_replace(
+    path: str, inputs: Sequence[str], overwrite: bool, is_ours: Callable[[str], bool]
+) -> None:
     if not files.exists(path):
         return
     if not files.info(path).is_file:
-        raise UserError(f"{path} is a folder. Give --out a file name, such as out.parquet.")
+        raise UserError(f"{path} is a folder. Give --out a file's name.")
     if files.resolved(path) in map(files.resolved, inputs):
         raise UserError(f"{path} is one of the inputs. Choose another --out.")
-    if not overwrite and not _is_ours(path):
+    if not overwrite and not is_ours(path):
         raise UserError(
             f"{path} exists, and is not a file of ours. Add --overwrite, or choose another --out."
         )
 
 
-def _is_ours(path: str) -> bool:
+def _is_our_table(path: str) -> bool:
     try:
         with files.open_file(path) as file:
             return bool(_OURS.items() <= (pq.read_schema(file).metadata or {}).items())

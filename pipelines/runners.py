@@ -4,6 +4,7 @@ A job is a few short, linear pipelines that pass shard descriptors, since that i
 runner gets right: Dask runs only a graph's last leaf, and takes its parallelism from `Create` alone.
 """
 
+import logging
 import re
 import time
 import uuid
@@ -22,10 +23,11 @@ from ldatransforms.store import files
 from ldatransforms.store.shards import Shard
 
 DIRECT = "DirectRunner"
+_STEP_NAME = " [while running "
 
 
 def local_pipeline(options: PipelineOptions | None = None) -> beam.Pipeline:
-    """A pipeline on the DirectRunner's in-memory engine. Asked for by name, Beam would first download Prism."""
+    """A pipeline on the DirectRunner's in-memory engine. Given that name, Beam would download Prism."""
     return beam.Pipeline(FnApiRunner(), options or PipelineOptions([]))
 
 
@@ -43,7 +45,7 @@ class Runner:
 
     def run(self, stage: str, transform: beam.PTransform, elements: Sequence[Any] | None = None) -> None:
         """Apply `transform` to `elements`, or to the pipeline itself if it is a source."""
-        with self.timed(stage), _user_errors():
+        with self.timed(stage), plain_errors():
             pipeline = self._pipeline()
             if elements is not None:
                 (
@@ -92,6 +94,8 @@ def _note_shard(shard: Shard, folder: str) -> None:
 def open_runner(name: str, beam_options: Sequence[str], scratch: str) -> Iterator[Runner]:
     """The runner called `name`, with Beam's own command-line options, checked before any work starts."""
     name = _full_name(name)
+    if name != "DaskRunner" and any(option.startswith("--dask_") for option in beam_options):
+        raise UserError("--scheduler and the --dask_ options need --runner DaskRunner.")
     with ExitStack() as stack:
         if name == "DaskRunner":
             from pipelines.dask_cluster import dask_options
@@ -131,20 +135,25 @@ def _full_name(name: str) -> str:
 
 
 @contextmanager
-def _user_errors() -> Iterator[None]:
-    """Beam raises a worker's error anew, with the step's name added. Give the user the original."""
+def plain_errors() -> Iterator[None]:
+    """Raise a step's UserError or OSError as it was. Beam logs it, and raises a copy with the step's name."""
+    logger = logging.getLogger("apache_beam.runners.common")
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not isinstance(record.msg, Exception)
+
+    logger.addFilter(is_news)
     try:
         yield
     except Exception as error:
         cause: BaseException | None = error
-        while cause is not None and not (isinstance(cause, OSError) and cause.errno):
-            cause = cause.__cause__ or cause.__context__
-        message = re.sub(r"\s*\[while running '.*", "", str(error), flags=re.DOTALL)
-        if isinstance(error, UserError):
-            raise UserError(message) from error
-        # From another process, only the text of a traceback arrives.
-        if found := re.search(r"errors\.UserError: (.*)", message):
-            raise UserError(found[1]) from error
-        if isinstance(error, OSError) and cause is not None:
+        while cause is not None and _STEP_NAME in str(cause):
+            cause = cause.__context__
+        if isinstance(cause, UserError | OSError):
             raise cause from None
+        # From some runners, only the text of a traceback arrives.
+        if found := re.search(r"errors\.UserError: (.*)", str(error)):
+            raise UserError(found[1].partition(_STEP_NAME)[0]) from error
         raise
+    finally:
+        logger.removeFilter(is_news)

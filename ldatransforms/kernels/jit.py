@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from ldatransforms import progress
 
@@ -49,11 +50,14 @@ class _KernelCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = None
         try:
-            compiled = super().load_overload(sig, target_context)
+            # numba's own method first loads all its compiler's tables, and SciPy with them: a second's work.
+            rtsys.initialize(target_context)
+            compiled = self._load_overload(sig, target_context)
         except (OSError, EOFError, pickle.UnpicklingError):
             with suppress(OSError):
                 self.flush()
         if compiled is None:
+            target_context.refresh()
             _announce_compiling()
         return compiled
 

@@ -45,15 +45,19 @@ class ClusterArticles(beam.PTransform):
         self._threads = threads
 
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
-        features = partial(_features, self._settings, layer_name("features"))
         cluster = beam.Map(_cluster, self._settings, self._staging, layer_name("clusters"))
         return (
             articles
-            | each_part(features, "Weighing terms", self._threads, self._model)
+            | weigh_terms(self._model, self._settings, self._threads)
             | Gather()
             | "Clustering" >> cluster.with_output_types(Any)
             | Scatter()
         )
+
+
+def weigh_terms(model: Any, settings: ClusterSettings, threads: int | None) -> Any:
+    """The stateless part of clustering. `model` comes from `as_argument`."""
+    return each_part(partial(_features, settings, layer_name("features")), "Weighing terms", threads, model)
 
 
 def _features(

@@ -1,4 +1,4 @@
-"""How a topic model reaches the workers."""
+"""How a topic model or a classifier reaches the workers."""
 
 import threading
 from dataclasses import dataclass
@@ -10,28 +10,32 @@ from ldatransforms.errors import UserError
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.store import files
 
-_loaded: dict[str, TopicModel] = {}
+_loaded: dict[str, Any] = {}
 _loading = threading.Lock()
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    """A model by its folder, so that a worker process loads it once however many tasks use it."""
+    """A model by its path, so that a worker process loads it once however many tasks use it.
 
-    folder: str
+    `kind` is a class with `load(path)`, whose objects have a `version`.
+    """
+
+    path: str
     version: str
+    kind: Any = TopicModel
 
     @staticmethod
-    def at(folder: files.StrPath) -> "SavedModel":
-        model = TopicModel.load(folder)
+    def at(path: files.StrPath, kind: Any = TopicModel) -> "SavedModel":
+        model = kind.load(path)
         _keep(model)
-        return SavedModel(files.absolute(folder), model.version)
+        return SavedModel(files.absolute(path), model.version, kind)
 
-    def load(self) -> TopicModel:
+    def load(self) -> Any:
         with _loading:
-            model = _loaded.get(self.version) or TopicModel.load(self.folder)
+            model = _loaded.get(self.version) or self.kind.load(self.path)
             if model.version != self.version:
-                raise UserError(f"The model in {self.folder} changed while the pipeline ran. Use a copy.")
+                raise UserError(f"The model in {self.path} changed while the pipeline ran. Use a copy.")
             _keep(model)
             return model
 
@@ -42,10 +46,10 @@ def save_model(model: TopicModel, folder: str) -> None:
         files.write_bytes(files.join(folder, name), data)
 
 
-def _keep(model: TopicModel) -> None:
-    # A long-lived worker sees many jobs, so only the latest two stay.
-    _loaded[model.version] = model
-    for version in list(_loaded)[:-2]:
+def _keep(model: Any) -> None:
+    # A long-lived worker sees many jobs, so only the last few that were used stay.
+    _loaded[model.version] = _loaded.pop(model.version, model)
+    for version in list(_loaded)[:-3]:
         del _loaded[version]
 
 

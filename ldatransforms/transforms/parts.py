@@ -74,13 +74,13 @@ class Gather(beam.PTransform):
         return (
             elements
             | beam.WindowInto(GlobalWindows())
-            | beam.Map(_with_one_key).with_output_types(tuple[int, Any])
+            | beam.Map(with_one_key).with_output_types(tuple[int, Any])
             | beam.GroupByKey()
             | beam.MapTuple(_listed).with_output_types(Any)
         )
 
 
-def _with_one_key(element: Any) -> tuple[int, Any]:
+def with_one_key(element: Any) -> tuple[int, Any]:
     return 0, element
 
 

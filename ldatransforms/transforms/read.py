@@ -50,7 +50,7 @@ class ReadArticles(beam.PTransform):
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         splits = begin | beam.Create(list(enumerate(self.splits))).with_output_types(Any)
         if self._staging is None:
-            return splits | "Read" >> beam.FlatMapTuple(_read_batches, self._settings)
+            return splits | "Read" >> beam.FlatMap(_read_batches, self._settings)
         return splits | each_part(_ShardReader(self._settings, self._staging), "Reading", self._threads)
 
 
@@ -87,8 +87,8 @@ class _ShardReader:
         record_tally(self._staging, f"{number:08d}", total)
 
 
-def _read_batches(_: int, split: Split, settings: ReadSettings) -> Iterator[pa.RecordBatch]:
-    return _whole(read_split(split, settings))
+def _read_batches(numbered: tuple[int, Split], settings: ReadSettings) -> Iterator[pa.RecordBatch]:
+    return _whole(read_split(numbered[1], settings))
 
 
 def _convert(elements: list[Any], settings: ReadSettings) -> Iterator[pa.RecordBatch]:

@@ -18,6 +18,12 @@ def add_threads_option(parser: argparse._ActionsContainer) -> None:
     )
 
 
+def add_classifier_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--classifier", metavar="FILE", help="add this classifier's `predicted` and `predicted_score`"
+    )
+
+
 def add_runner_options(parser: argparse.ArgumentParser) -> None:
     """Arguments that are not ours end up in `args.beam_options`."""
     group = parser.add_argument_group("running", "Beam's own options, such as --setup_file, pass through.")

@@ -1,6 +1,7 @@
 """The `newstopics` command. Each sub-command is a module with `add_arguments` and `main`."""
 
 import argparse
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -53,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         args.beam_options = [*args.beam_options, *unknown]
     elif unknown:
         parser.error(f"unknown arguments: {' '.join(unknown)}")
+    # Importing Beam warns about a BigQuery library that nothing here uses.
+    logging.getLogger().addFilter(lambda record: "apitools" not in str(record.msg))
     try:
         with showing_progress():
             args.main(args)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ldatransforms.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options, cluster_settings
-from pipelines.cli.job_options import add_inputs, add_runner_options
+from pipelines.cli.job_options import add_classifier_option, add_inputs, add_runner_options
 from pipelines.cli.lda_options import add_lda_options, lda_settings
 from pipelines.cli.read_options import add_read_options, read_settings
 from pipelines.cli.terminal import say
@@ -25,6 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="PATH", help="apply this model, or this result's, instead of fitting"
     )
+    parser.add_argument(
+        "--passes",
+        type=int,
+        default=0,
+        metavar="N",
+        help="after the fit, make N passes of variational EM over every shard",
+    )
+    add_classifier_option(parser)
     add_cluster_options(parser)
     add_lda_options(parser)
     add_read_options(parser)
@@ -47,6 +55,8 @@ def main(args: argparse.Namespace) -> None:
         args.out,
         settings,
         model=args.model,
+        classifier=args.classifier,
+        passes=args.passes,
         overwrite=args.overwrite,
         runner=args.runner,
         beam_options=args.beam_options,
@@ -85,7 +95,7 @@ def _print_account(results: "Results") -> None:
         say(line)
     if unclustered := summary["articles"] - (pc.sum(results.stories["size"]).as_py() or 0):
         say(f"Kept {unclustered:,} in no story, for want of usable words")
-    say(
-        f"Stories {len(results.stories):,}, sub-topics {len(results.subtopics):,}, topics {len(results.topics):,}"
-    )
+    tables = {"Stories": results.stories, "sub-topics": results.subtopics, "topics": results.topics}
+    say(", ".join(f"{name} {len(table):,}" for name, table in tables.items()))
     say(f"Parquet: {results.folder} (articles/, stories.parquet, subtopics.parquet, topics.parquet)")
+    say(f"Report: {results.folder}/report.html")

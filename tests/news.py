@@ -1,0 +1,28 @@
+"""Small corpora for tests of whole jobs, and ways to compare their results."""
+
+import json
+
+import pyarrow as pa
+
+from benchmarks.generated import generate
+
+TABLES = ("stories", "subtopics", "topics")
+
+
+def generated_records(count, seed=0):
+    return pa.concat_tables(generate(count, body_words=48, seed=seed)).to_pylist()
+
+
+def read_records(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def write_records(path, records):
+    path.write_text("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), "utf-8")
+    return path
+
+
+def tables_of(result):
+    """Every table of a `Results` or of `find_stories`, as plain rows."""
+    articles = result.articles() if callable(result.articles) else result.articles
+    return {"articles": articles.to_pylist(), **{name: getattr(result, name).to_pylist() for name in TABLES}}
