@@ -5,7 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
-from ldatransforms import writing
+import pyarrow as pa
+
+from ldatransforms import progress, writing
 from ldatransforms.clustering.names.summaries import SUMMARY_COLUMNS
 from ldatransforms.results import open_results
 from ldatransforms.store import files
@@ -110,6 +112,9 @@ def _synced(job: Job) -> Prepared:
     """Waiting for the disk here keeps the commit short."""
     prepared = job()
     files.sync(map(prepared.staging.path, files.list_files(prepared.staging.path())))
+    # An idle thread's allocator would otherwise hold the job's peak until the next one.
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
     return prepared
 
 
@@ -133,5 +138,12 @@ def _summarise(staging: Staging) -> Prepared:
 
 def _report(staging: Staging) -> Prepared:
     results = open_results(staging.folder)
-    stage_report(staging, results)
+    try:
+        stage_report(staging, results)
+    except OSError:
+        raise
+    except Exception as error:  # the page can be made again at any time, but a source does not wait for ever
+        progress.notice(
+            f"The report was left as it was ({error!r}). Try `newstopics report {results.folder}`."
+        )
     return Prepared(staging, {"reported_rows": results.snapshot.manifest.notes["feed"]["summarised_rows"]})

@@ -9,6 +9,7 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
+from ldatransforms import progress
 from ldatransforms.clustering.evaluation.metrics import score
 from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
@@ -16,7 +17,7 @@ from ldatransforms.settings import Settings
 from ldatransforms.store import compaction
 from ldatransforms.store.manifest import ARTICLES, latest_manifest, manifest_path
 from pipelines.batch import run_batch
-from pipelines.feed import journal
+from pipelines.feed import journal, upkeep
 from pipelines.feed.sources import growing_files, intake
 from tests.feed.feeding import append, catch_up, following, ids, lines, records, stored_ids, until
 from tests.news import write_records
@@ -310,3 +311,11 @@ def test_no_message_is_poison(crawl, out, seed):
         results = catch_up(crawl.parent, out)
     assert len(pq.read_table(out / "articles")) + len(results.rejected()) == 69
     assert len(results) > 50
+
+
+def test_a_report_that_fails_does_not_stop_the_feed(crawl, continued, monkeypatch):
+    monkeypatch.setattr(upkeep, "stage_report", lambda *_: 1 / 0)
+    append(crawl, lines(records()[300:310]))
+    with progress.noticed_by((notices := []).append):
+        assert sum(catch_up(crawl.parent, continued).stories["size"].to_pylist()) == 310
+    assert any("ZeroDivisionError" in line for line in notices)
