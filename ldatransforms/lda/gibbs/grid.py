@@ -11,24 +11,29 @@ from typing import NamedTuple
 import numpy as np
 
 from ldatransforms.kernels.threads import map_threads
+from ldatransforms.text.tokens import rows_of, take_rows
 
 PADDING = 64  # kernels read this far past the last token, to fetch rows before they need them
 
 _LEAST_BLOCK = 2048  # tokens; a smaller block costs too much to start, beside sampling it
 _LEAST_DOCUMENTS = 32  # in a part, so that the dense sampler finds enough different ones to interleave
-_MOST_PARTS = 64
-_COMMON_WORDS = 1024
+_USUAL_PARTS, _MOST_PARTS = 16, 64
+_LARGE_ITEMS = 1024  # these are balanced with care, and the rest dealt in turn
 
 
 class Grid(NamedTuple):
-    """Tokens, block by block, and in a block by document. Words are renumbered as rows, part by part."""
+    """Tokens, block by block, and in a block by document. Documents and words are renumbered by part."""
 
     block_starts: np.ndarray  # int64[parts * parts + 1]; a block is doc_part * parts + word_part
     docs: np.ndarray  # uint32[tokens + PADDING]
     rows: np.ndarray  # uint32[tokens + PADDING]
+    row_of_doc: np.ndarray
     row_of_word: np.ndarray
-    row_frequencies: np.ndarray
-    documents: int
+    row_frequencies: np.ndarray  # of words
+
+    @property
+    def documents(self) -> int:
+        return len(self.row_of_doc)
 
     @property
     def parts(self) -> int:
@@ -39,9 +44,11 @@ class Grid(NamedTuple):
         return len(self.docs) - PADDING
 
 
-def choose_parts(tokens: int, documents: int, most: int = _MOST_PARTS) -> int:
+def choose_parts(tokens: int, documents: int) -> int:
     """The greatest power of two that leaves blocks worth starting. As many threads can be used."""
-    fitting = min(most, isqrt(tokens // _LEAST_BLOCK), documents // _LEAST_DOCUMENTS)
+    fitting = isqrt(tokens // _LEAST_BLOCK)
+    # More parts slow each thread a little, so past the usual number they wait for larger blocks.
+    fitting = min(fitting, max(_USUAL_PARTS, fitting // 2), _MOST_PARTS, documents // _LEAST_DOCUMENTS)
     return 1 << max(fitting.bit_length() - 1, 0)
 
 
@@ -49,33 +56,36 @@ def cut_grid(offsets: np.ndarray, word_ids: np.ndarray, words: int, parts: int, 
     """`offsets` must run from 0 to `len(word_ids)`."""
     frequencies = np.zeros(words, np.int64)
     np.add.at(frequencies, word_ids, 1)
-    by_frequency = np.argsort(-frequencies, kind="stable")
-    dealt = _deal(frequencies[by_frequency], parts)
-    word_of_row, part_of_row = by_frequency[np.argsort(dealt, kind="stable")], np.sort(dealt)
-    row_of_word = np.argsort(word_of_row)
-    doc_cuts = np.searchsorted(offsets, np.linspace(0, len(word_ids), parts + 1))
+    lengths = np.diff(offsets)
+    (word_of_row, part_of_row), (doc_order, doc_parts) = _deal(frequencies, parts), _deal(lengths, parts)
+    row_of_word, doc_cuts = np.argsort(word_of_row), np.searchsorted(doc_parts, np.arange(parts + 1))
+    doc_starts = np.append(0, np.cumsum(lengths[doc_order]))
     docs, rows = np.zeros((2, len(word_ids) + PADDING), np.uint32)
 
     def sort_part(doc_part: int) -> np.ndarray:
         first, end = doc_cuts[doc_part : doc_part + 2]
-        tokens, size = slice(offsets[first], offsets[end]), max(end - first, 1)
+        tokens, size = slice(doc_starts[first], doc_starts[end]), max(end - first, 1)
+        part_offsets, places = take_rows(offsets, doc_order[first:end])
         # One sort of (word part, document, row), packed into a number.
-        keys = row_of_word[word_ids[tokens]]
-        majors = np.repeat(np.arange(end - first), np.diff(offsets[first : end + 1]))
-        keys |= (majors + part_of_row[keys] * size) << 32
+        keys = row_of_word[word_ids[places]]
+        keys |= (rows_of(part_offsets) + part_of_row[keys] * size) << 32
         keys.sort()
         rows[tokens], docs[tokens] = keys, (keys >> 32) % size + first
         return np.searchsorted(keys, np.arange(parts) * size << 32) + tokens.start
 
     block_starts = np.append(map_threads(sort_part, range(parts), threads), len(word_ids))
-    return Grid(block_starts, docs, rows, row_of_word, frequencies[word_of_row], len(offsets) - 1)
+    return Grid(block_starts, docs, rows, np.argsort(doc_order), row_of_word, frequencies[word_of_row])
 
 
-def _deal(falling: np.ndarray, parts: int) -> np.ndarray:
-    """A part for each of some falling sizes, such that the parts' sums are about equal."""
-    dealt = np.arange(len(falling)) % parts
+def _deal(sizes: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Deal items into parts of about equal size. Give the items part by part, and the part of each.
+
+    Neighbours are parted too: articles on one event share words, which would cut the dense groups short.
+    """
+    falling = np.argsort(-sizes, kind="stable")
+    dealt = np.arange(len(sizes)) % parts
     loads = [(0, part) for part in range(parts)]
-    for at, size in enumerate(falling[:_COMMON_WORDS].tolist()):
+    for at, size in enumerate(sizes[falling[:_LARGE_ITEMS]].tolist()):
         load, dealt[at] = lightest = loads[0]
         heapreplace(loads, (load + size, lightest[1]))
-    return dealt
+    return falling[np.argsort(dealt, kind="stable")], np.sort(dealt)

@@ -64,7 +64,7 @@ class GibbsSampler:
         first = random_start(grid, lengths.max(initial=0), topics, earlier, random)
         self._chain = DenseChain(grid, first, threads) if is_dense else SparseChain(grid, first)
         self._rounds = new_rounds(parts, first.totals, random.integers(2**64, dtype=np.uint64))
-        self._row_of_word = grid.row_of_word
+        self._row_of_doc, self._row_of_word = grid.row_of_doc, grid.row_of_word
         # The documents behind the earlier counts are gone, so their alpha keeps a say in their place.
         self._earlier_alpha = self.doc_topic_prior.astype(np.float64)
         self._earlier_share = 1 - self.tokens / max(first.totals.sum(), 1)
@@ -85,7 +85,7 @@ class GibbsSampler:
 
     def doc_topic(self) -> np.ndarray:
         """How many tokens of each document have each topic, as int32[documents, topics]."""
-        return self._chain.doc_topic[:, : self.topics].astype(np.int32)
+        return self._chain.doc_topic[self._row_of_doc, : self.topics].astype(np.int32)
 
     def word_log_likelihood(self) -> float:
         """log P(w | z)."""

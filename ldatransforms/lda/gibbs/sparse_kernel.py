@@ -136,7 +136,7 @@ def _set_factor(scratch: Scratch, topic: int, scale: np.float32, factor: np.floa
 
 
 @inlined
-def _fetch_ahead(state: SparseState, at: np.uint64) -> None:
+def _fetch_ahead(state: SparseState, at: Any) -> None:
     prefetch(state.lists, 2 * state.rows[at + _LOOKAHEAD + _LOOKAHEAD])
     start = state.lists[state.rows[at + _LOOKAHEAD], 0]
     for entry in range(start, start + 4 * LANES, 2 * LANES):
@@ -181,7 +181,7 @@ def _draw_by_factor(scratch: Scratch, for_lane: np.float32, within_lane: np.floa
 
 
 @inlined
-def _find_entry(state: SparseState, row: int, topic: int) -> int:
+def _find_entry(state: SparseState, row: int, topic: Any) -> int:
     """The word's entry for `topic`, or else the end of its list."""
     entry, stop = state.lists[row, 0], state.lists[row, 1]
     while True:

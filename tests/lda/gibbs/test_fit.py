@@ -37,8 +37,8 @@ def as_start(word_topic):
 
 @each_sampler
 def test_recovers_planted_topics_and_priors():
-    # One chain may settle with two topics merged, so take the likeliest of a few.
-    fits = [fit_gibbs(*planted_corpus(1000), TOPICS, seed=seed) for seed in range(3)]
+    # About every other chain settles with a small topic lost and a large one split, so take the likeliest.
+    fits = [fit_gibbs(*planted_corpus(1000), TOPICS, seed=seed, threads=1) for seed in range(8)]
     counts = max(fits, key=lambda fit: fit.log_likelihood)
     shared = overlaps(PLANTED, counts.word_probabilities().T)
 

@@ -37,7 +37,7 @@ def test_groups_hold_every_token_and_repeat_no_document_or_word(corpus):
     grid = cut_grid(*corpus, PARTS, threads=2)
     starts = _group_tokens(grid, threads=2)
 
-    docs = np.repeat(np.arange(800), np.diff(offsets))
+    docs = np.repeat(grid.row_of_doc, np.diff(offsets))
     assert pairs(grid.docs[: grid.tokens], grid.rows[: grid.tokens]) == pairs(
         docs, grid.row_of_word[word_ids]
     )
@@ -48,5 +48,5 @@ def test_groups_hold_every_token_and_repeat_no_document_or_word(corpus):
 
 
 def test_parts_grow_with_the_corpus():
-    sizes = [(0, 0), (5_000, 20), (10**6, 3_000), (10**7, 30_000), (10**7, 3)]
-    assert [choose_parts(*size) for size in sizes] == [1, 1, 16, 64, 1]
+    sizes = [(0, 0), (5_000, 20), (10**6, 3_000), (10**7, 30_000), (10**8, 10**6), (10**7, 3)]
+    assert [choose_parts(*size) for size in sizes] == [1, 1, 16, 32, 64, 1]
