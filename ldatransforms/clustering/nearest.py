@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.clustering.divergence import js_matrix, js_to_many
 from ldatransforms.errors import UserError
+from ldatransforms.results import Results
 from ldatransforms.text.boilerplate import without_boilerplate
 from ldatransforms.text.tokenizer import tokenize
 
@@ -78,24 +79,26 @@ def story_mixtures(result: Result, story_id: int, *, reprints: bool = False) -> 
 
 
 def _live_story(result: Result, story_id: int) -> int:
-    merges = getattr(result, "merges", None)
-    for merge in [] if merges is None else merges.to_pylist():
-        if (merge["level"], merge["id"]) == ("story", story_id):
-            return int(merge["merged_into"])
-    parts = result.article_parts(["story_id"])
-    if not 0 <= story_id < 2**63 or not any(
-        pc.equal(part["story_id"], story_id).combine_chunks().true_count for part in parts
-    ):
+    live = result.live_story(story_id) if isinstance(result, Results) else story_id
+    if not any(live in part["story_id"].unique().to_pylist() for part in result.article_parts(["story_id"])):
         raise UserError(f"There is no story {story_id}. `newstopics show DIR` lists the stories.")
-    return story_id
+    return live
 
 
 def _with_mixtures(
     part: pa.Table, wanted: pc.Expression, reprints: bool, topics: int
 ) -> tuple[pa.Table, np.ndarray]:
-    wanted &= pc.list_value_length(pc.field("topic_mixture")) == topics
+    wanted &= pc.field("topic_mixture").is_valid()
     part = part.filter(wanted if reprints else wanted & pc.field("duplicate_of").is_null())
-    return part.select(SHOWN), pc.list_flatten(part["topic_mixture"]).to_numpy().reshape(-1, topics)
+    return part.select(SHOWN), _as_matrix(part["topic_mixture"], topics)
+
+
+def _as_matrix(mixtures: pa.ChunkedArray, topics: int) -> np.ndarray:
+    """A feed's model may gain topics. Its earlier articles have none of them."""
+    matrix = np.zeros((len(mixtures), topics), np.float32)
+    lengths = pc.list_value_length(mixtures).to_numpy()
+    matrix[np.arange(topics) < lengths[:, None]] = pc.list_flatten(mixtures).to_numpy()
+    return matrix
 
 
 def _stored(result: Result, name: str) -> tuple[str, np.ndarray]:
@@ -108,10 +111,9 @@ def _stored(result: Result, name: str) -> tuple[str, np.ndarray]:
     if len(found) > 1:
         keys = ", ".join(found["key"][:3].to_pylist())
         raise UserError(f"{len(found):,} articles have the id {name!r}. Give one's key, such as: {keys}.")
-    mixture = found["topic_mixture"][0].as_py()
-    if mixture is None:
+    if found["topic_mixture"].null_count:
         raise UserError(f"Article {name!r} has no word that the model knows, so nothing is near it.")
-    return found["key"][0].as_py(), np.array(mixture, np.float32)
+    return found["key"][0].as_py(), _as_matrix(found["topic_mixture"], result.model.topics)[0]
 
 
 def _valid(text: str) -> str:

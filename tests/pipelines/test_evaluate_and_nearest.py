@@ -1,5 +1,6 @@
 import csv
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -135,6 +136,35 @@ def test_nearest_equals_brute_force_in_any_parts(results, reprints):
     )
     assert found == nearest_articles(results, query["key"], count=25, reprints=reprints)
     assert len(nearest_articles(results, query["id"], count=1000, reprints=reprints)) == len(others)
+
+
+def test_mixtures_from_before_a_feed_gained_topics_are_compared(results):
+    table = results.articles()[:3]
+    full = [0.5, 0.5] + [0.0] * (results.model.topics - 2)
+    column = table.schema.get_field_index("topic_mixture")
+    table = table.set_column(column, "topic_mixture", [[[0.5, 0.5], [1.0], full]])
+    grown = SimpleNamespace(model=results.model, article_parts=lambda columns: [table.select(columns)])
+    found = nearest_articles(grown, table["key"][0].as_py(), reprints=True)
+    assert found["key"].to_pylist() == [table["key"][row].as_py() for row in (2, 1)]
+    assert found["distance"].to_pylist() == pytest.approx([0, 0.311278], abs=1e-6)
+
+
+def test_a_result_in_memory_serves_too(records, results):
+    found = find_stories(records, results.model)
+    assert evaluate(found).scores == evaluate(results).scores
+    assert nearest_articles(found, "sample-01") == nearest_articles(results, "sample-01")
+    np.testing.assert_array_equal(story_distances(found, 1)[1], story_distances(results, 1)[1])
+
+
+def test_the_sample_reads_well(results):
+    stories = results.stories.to_pylist()
+    assert [story["name"][:9] for story in stories if story["recurring"]] == ["澄湖区空气质量日报"]
+    assert sum(story["reprints"] for story in stories) == 8
+    articles = results.articles(["headline", "keywords"]).to_pylist()
+    assert not [row for row in articles if "新闻网" in row["headline"] or "快报" in row["headline"]]
+    assert not {"新闻网", "客户端", "版权", "转载", "扫码"} & {
+        word for row in articles for word in row["keywords"]
+    }
 
 
 def test_a_new_text_finds_the_article_with_the_same_words(records, command):

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.articles.publishers import publishers
 from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.text.tokens import offsets_of, rows_of
 
 SAMPLE = 200
 UNDATED = np.iinfo(np.int64).min
-_HOST = r"^(?:[A-Za-z]+:)?//(?:www\.)?(?P<host>[^/:?#]+)"
 
 
 class Articles(NamedTuple):
@@ -85,10 +85,7 @@ def members_of(cluster_ids: np.ndarray, articles: Articles) -> Members:
 
 
 def _numbers(part: pa.Table) -> Articles:
-    sources = part["source"].combine_chunks().fill_null("")
-    if part["url"].null_count < len(part):
-        hosts = pc.struct_field(pc.extract_regex(part["url"].combine_chunks(), _HOST), "host")
-        sources = pc.if_else(pc.equal(sources, ""), pc.utf8_lower(hosts).fill_null(""), sources)
+    sources = publishers(part)
     is_known = pc.not_equal(sources, "").to_numpy(zero_copy_only=False)
     return Articles(
         part["story_id"].to_numpy(),

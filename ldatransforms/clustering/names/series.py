@@ -18,9 +18,10 @@ _TOLL = (
     r"|[0-9][余多]?[人名]?(?:死[^亡]|死$|伤|遇难|罹难|丧生|受伤|失联|失踪|被困|获救|牺牲)"
     r"|(?i:\b(?:kill(?:s|ed|ing)?|dead|toll|injur\w+|missing)\b)"
 )
-# A running count, of anything but money, or a regular reading.
+# A running count, of anything but money or time, or a regular reading.
 _ROUTINE = (
-    r"(?:新增|累计|增至|升至|单日)[^0-9]*[0-9][0-9.]*万?(?:[^0-9.万亿元美%]|$)|[0-9][例宗].*(?:新增|累计)|[无零]新增"
+    r"(?:新增|累计|增至|升至|单日)[^0-9]*[0-9][0-9.]*万?(?:[^0-9.万亿元美%年月天]|$)"
+    r"|[0-9][例宗].*(?:新增|累计)|[无零]新增"
     r"|(?:收[盘报涨跌于]|[高低]开|开盘|中间价|[日周]报).*[0-9]|第[0-9]+期"
     r"|(?i:[0-9] (?:\w+ )?new (?:\S+ )?cases|\b(?:clos(?:e|es|ed)|ends?) (?:up|down|at) \S*[0-9])"
 )

@@ -72,7 +72,7 @@ def trim_title(title: str) -> str:
         ):
             pieces = pieces[: at - 1]
             break
-    while len(pieces) > 1 and _is_suffix("".join(pieces[:-2]), *pieces[-2:], in_list=len(pieces) < whole):
+    while len(pieces) > 1 and _is_suffix("".join(pieces[:-2]), pieces[-2], pieces[-1], len(pieces) < whole):
         pieces = pieces[:-2]
     return without_labels("".join(pieces)) or title
 

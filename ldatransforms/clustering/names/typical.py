@@ -45,7 +45,7 @@ def _compare(
             first, at, stop = count, starts[member], starts[member + 1]
             word = previous = 0
             while at <= stop:
-                byte = np.int64(data[at]) if at < stop else 32
+                byte = int(data[at]) if at < stop else 32
                 value = character = 0
                 if 0xE4 <= byte <= 0xE9:
                     character = (byte & 15) << 12 | (data[at + 1] & 63) << 6 | data[at + 2] & 63

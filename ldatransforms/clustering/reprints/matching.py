@@ -4,7 +4,8 @@ import numpy as np
 
 from ldatransforms.clustering.reprints.sketches import FIGURE_BITS, FIGURES, SLOTS, UNDATED, word_bits
 from ldatransforms.kernels.hashing import mix
-from ldatransforms.kernels.jit import kernel
+from ldatransforms.kernels.jit import kernel_with
+from ldatransforms.kernels.llvm import inlined
 
 MIN_JACCARD = 0.5
 MIN_COPIED = 0.7
@@ -18,7 +19,7 @@ _SAME_WEEK = 7 * 24
 _SHORT_HEADLINE = 6
 
 
-@kernel
+@inlined
 def likeness(new: np.void, old: np.void) -> float:
     """How closely `new` copies `old`, up to 1, or 0 if it is no reprint of it."""
     is_dated = new["time"] != UNDATED and old["time"] != UNDATED
@@ -59,7 +60,7 @@ def likeness(new: np.void, old: np.void) -> float:
     return jaccard
 
 
-@kernel
+@inlined
 def _missing_subjects(one: np.void, other: np.void) -> int:
     """How many of the words of one article's title are surely not in the other article."""
     words, missing = other["words"], 0
@@ -69,7 +70,7 @@ def _missing_subjects(one: np.void, other: np.void) -> int:
     return missing
 
 
-@kernel
+@kernel_with(_nrt=False)
 def find_and_keep(
     records: np.ndarray,
     search: bool,

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ldatransforms.kernels.hashing import mix
-from ldatransforms.kernels.jit import kernel
+from ldatransforms.kernels.jit import kernel_with
+from ldatransforms.kernels.llvm import inlined
 from ldatransforms.text.sentences import CONTENT, FIGURE, SINGLE, Sentences
 from ldatransforms.text.tokens import Tokens
 
@@ -52,13 +53,13 @@ def sketch_articles(tokens: Tokens, kinds: np.ndarray, sentences: Sentences, rec
     )
 
 
-@kernel
+@inlined
 def word_bits(word_hash: np.uint16) -> tuple[int, int]:
     """The two bits of the Bloom filter that stand for a word."""
     return int(word_hash % WORD_BITS), int(word_hash // (0x10000 // WORD_BITS))
 
 
-@kernel
+@kernel_with(_nrt=False)
 def _sketch_articles(
     ids: np.ndarray,
     sentence_offsets: np.ndarray,
@@ -124,7 +125,7 @@ def _sketch_articles(
                 record["headline"] = mix(record["headline"] + shingles[at])
 
 
-@kernel
+@inlined
 def _note_figures(
     ids: np.ndarray, word_hashes: np.ndarray, kinds: np.ndarray, figures: np.ndarray, count: int
 ) -> int:
@@ -148,7 +149,7 @@ def _note_figures(
     return count
 
 
-@kernel
+@inlined
 def _min_hash(shingles: np.ndarray, minima: np.ndarray, sketch: np.ndarray) -> None:
     """Throw each shingle into one slot, and again with other hashes while any slot is empty.
 
@@ -161,8 +162,8 @@ def _min_hash(shingles: np.ndarray, minima: np.ndarray, sketch: np.ndarray) -> N
     while empty:
         for shingle in shingles:
             value = mix(shingle + turn * _STEP)
-            slot = np.int64(value % np.uint64(SLOTS))
-            minima[slot] = min(minima[slot], turn << np.uint64(48) | value >> np.uint64(16))
+            hit = value % np.uint64(SLOTS)
+            minima[hit] = min(minima[hit], turn << np.uint64(48) | value >> np.uint64(16))
         turn += np.uint64(1)
         empty = 0
         for slot in range(SLOTS):
