@@ -9,7 +9,7 @@ import pyarrow as pa
 from ldatransforms.briefing.index import ArticleIndex, Level
 from ldatransforms.briefing.links import web_links
 from ldatransforms.briefing.naming import Names, name_clusters
-from ldatransforms.briefing.ranking import Counts, count_clusters, in_order
+from ldatransforms.briefing.ranking import Counts, count_clusters, earliest_reports, in_order
 from ldatransforms.briefing.rising import Rising, find_rising
 from ldatransforms.briefing.watchlist import Entry, find_mentions
 from ldatransforms.briefing.window import Moment, Window
@@ -132,11 +132,7 @@ class Briefing:
     @cached_property
     def is_earliest(self) -> np.ndarray:
         """Whether each article is the earliest collected report of its story."""
-        times, stories = self.window.credible(self.index.time), self.index.stories.of
-        rows = np.flatnonzero(times == np.append(self.counts.first, np.nan)[stories])
-        marked = np.zeros(len(times), bool)
-        marked[rows[np.unique(stories[rows], return_index=True)[1]]] = True
-        return marked
+        return earliest_reports(self.index, self.window)
 
     def article_table(self, rows: np.ndarray) -> pa.Table:
         """`url` is null unless it is a web address."""

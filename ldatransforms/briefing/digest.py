@@ -78,6 +78,11 @@ def story_digest(briefing: Briefing, story_id: int, limit: int | None = None) ->
     return {"window": _window(briefing), **_cards(briefing, place, leads=True)[0], "subtopics": subtopics}
 
 
+def developments(story: Record) -> list[Record]:
+    """A story's new sub-topics, but for one that its headline already tells of."""
+    return [subtopic for subtopic in story["new_subtopics"] if subtopic["headline"] != story["headline"]]
+
+
 def _window(briefing: Briefing) -> Record:
     index, window = briefing.index, briefing.window
     return {

@@ -1,5 +1,7 @@
 """The opening of an article, to print under its headline."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -28,9 +30,12 @@ def _lead(headline: str, text: str) -> str:
     head, _, rest = text.strip().partition("\n")
     if _squeezed(head) == _squeezed(headline):
         text = rest
-    elif head.startswith(headline) and head[len(headline) :][:1] not in "，,、；;：:":
-        text = text.strip()[len(headline) :] if not headline.isascii() else text
-    return " ".join(first_sentence(text, _WIDTH).split())
+    elif not headline.isascii() and head.startswith(headline) and head[len(headline)] not in "，,、；;：:":
+        text = text.strip()[len(headline) :]
+    lead = " ".join(first_sentence(text, _WIDTH).split())
+    return lead + ("。" if re.search("[一-鿿]", lead) else ".") * (
+        lead[-1:].isalnum() and lead != text.strip()
+    )
 
 
 def _squeezed(text: str) -> str:

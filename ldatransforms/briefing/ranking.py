@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldatransforms.briefing.index import ArticleIndex, Level
+from ldatransforms.briefing.index import ArticleIndex, Level, ranks_within
 from ldatransforms.briefing.rising import Rising
 from ldatransforms.briefing.window import DAY, Window
 
 ORDERS = ("top", "rising", "latest")
 # A story is revived after a silence of this long, or of the window's length if that is more.
 SILENCE = 3 * DAY
+# Up to this share of a story's articles are taken to be misdated if a year's silence follows them.
+_MISDATED_SHARE, _MISDATED_GAP = 0.05, 365 * DAY
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,20 @@ def count_clusters(index: ArticleIndex, level: Level, window: Window) -> Counts:
         status=status,
         recurring=level.stored["recurring"].fill_null(False).to_numpy(),
     )
+
+
+def earliest_reports(index: ArticleIndex, window: Window) -> np.ndarray:
+    """Whether each article is the first of its story to have a date that can be believed."""
+    times, stories = window.credible(index.time), index.stories.of
+    rows = np.flatnonzero((stories >= 0) & ~np.isnan(times))
+    rows = rows[np.lexsort([index.is_reprint[rows], times[rows], stories[rows]])]
+    ranks = ranks_within(stories[rows])
+    follows_silence = np.diff(times[rows], prepend=0) > _MISDATED_GAP
+    is_early = ranks <= _MISDATED_SHARE * index.stories.count(rows)[stories[rows]]
+    starts = rows[(ranks == 0) | (follows_silence & is_early)]
+    marked = np.zeros(len(times), bool)
+    marked[starts[np.diff(stories[starts], append=-1) != 0]] = True
+    return marked
 
 
 def in_order(places: np.ndarray, order: str, counts: Counts, rising: Rising) -> np.ndarray:

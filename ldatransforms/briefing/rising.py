@@ -8,7 +8,8 @@ from ldatransforms.briefing.index import ArticleIndex
 from ldatransforms.briefing.window import DAY, WEEK, Window
 
 PAST_PERIODS = 7
-MIN_ORIGINALS = 3
+# One press conference makes three articles, and one wire report any number of reprints.
+MIN_ARTICLES, MIN_ORIGINALS = 4, 3
 MIN_GROWTH = 2.0
 MIN_SCORE = 1.645  # chance alone gives this to one story in twenty
 MIN_PAST_ARTICLES = 10
@@ -33,19 +34,30 @@ class Rising:
 
 
 def find_rising(index: ArticleIndex, window: Window) -> Rising:
-    """Compare the window, or else the latest day or week, with up to `PAST_PERIODS` like it before."""
-    stories, nothing = index.stories, np.full(len(index.stories.ids), np.nan)
+    """What rises in the window. If that has no start: in its last day, or week or month if days are thin."""
     if window.start is None:
-        return Rising(window, stories.count(np.empty(0, int)), nothing, nothing, "no_dates")
-    period = window if window.since is not None else _latest_period(index.time, window)
-    assert period.since is not None and period.length is not None
+        nothing = np.full(len(index.stories.ids), np.nan)
+        return Rising(window, np.zeros(len(nothing), int), nothing, nothing, "no_dates")
+    if window.since is not None:
+        return _compare(index, window)
+    for length in (DAY, WEEK, 30 * DAY):
+        rising = _compare(index, window.last(length))
+        if rising.unknown is None and rising.articles.sum() >= _ENOUGH_TO_COMPARE:
+            return rising
+    return _compare(index, window.last(DAY))
+
+
+def _compare(index: ArticleIndex, period: Window) -> Rising:
+    """Compare a period with up to `PAST_PERIODS` of its length before it."""
+    stories, nothing = index.stories, np.full(len(index.stories.ids), np.nan)
+    assert period.since is not None and period.length is not None and period.start is not None
     clustered = stories.of >= 0
     inside = np.flatnonzero(clustered & period.holds(index.time))
     articles = stories.count(inside)
 
     periods_ago = np.ceil((period.since - period.credible(index.time)) / period.length)
     past = np.flatnonzero(clustered & (periods_ago >= 1) & (periods_ago <= PAST_PERIODS))
-    if period.since - window.start < MIN_PAST_COVERED * period.length or len(past) < MIN_PAST_ARTICLES:
+    if period.since - period.start < MIN_PAST_COVERED * period.length or len(past) < MIN_PAST_ARTICLES:
         return Rising(period, articles, nothing, nothing, "too_little_history")
 
     # A story's past starts when it did. Otherwise yesterday's big story, thinned over a week in which it
@@ -58,14 +70,9 @@ def find_rising(index: ArticleIndex, window: Window) -> Rising:
 
     score = _surprise(articles, before, len(inside) / (len(inside) + volume_before))
     originals = stories.count(inside[~index.is_reprint[inside]])
-    is_rising = (originals >= MIN_ORIGINALS) & (articles >= MIN_GROWTH * expected) & (score >= MIN_SCORE)
+    has_evidence = (articles >= MIN_ARTICLES) & (originals >= MIN_ORIGINALS)
+    is_rising = has_evidence & (articles >= MIN_GROWTH * expected) & (score >= MIN_SCORE)
     return Rising(period, articles, expected, np.where(is_rising, score, np.nan))
-
-
-def _latest_period(times: np.ndarray, window: Window) -> Window:
-    """The last day, or the last week or month of a collection that is too thin for that."""
-    periods = [window.last(length) for length in (DAY, WEEK, 30 * DAY)]
-    return next((period for period in periods if period.holds(times).sum() >= _ENOUGH_TO_COMPARE), periods[0])
 
 
 def _surprise(now: np.ndarray, before: np.ndarray, share: np.ndarray) -> np.ndarray:

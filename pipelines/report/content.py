@@ -1,7 +1,8 @@
 """The data that a page carries, as columns. Times are seconds since 1970 on the articles' own clock."""
 
 import posixpath
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,13 @@ import pyarrow.compute as pc
 from ldatransforms.briefing.briefing import Briefing
 from ldatransforms.briefing.leads import article_leads
 from ldatransforms.briefing.window import DAY, HOUR, WEEK, Window
+from ldatransforms.results import Results
 from pipelines.report.account import account
 from pipelines.report.listing import Listing, choose_listing, count_unlisted
 from pipelines.report.topics import topic_content
 
 Columns = dict[str, Any]
 
-_KEYWORDS = 6
 # Leads are the only reason to read the articles' text, which is most of a result's bytes.
 _LEADS, _LEADS_IF_LARGE, _LARGE = 300, 10, 100_000
 
@@ -37,28 +38,35 @@ def periods_of(asked: Briefing) -> dict[str, Briefing]:
     return {name: everything.within(each) for name, each in windows.items()} | {"all": everything}
 
 
-def page_content(periods: dict[str, Briefing], most_articles: int) -> Columns:
-    whole = periods["all"]
-    index = whole.index
-    listing = choose_listing(list(periods.values()), most_articles)
-    clock = _clock(index.timestamps(index.time))
-    tables = {name: _period_stories(period, listing) for name, period in periods.items()}
-    lead_rows = np.concatenate([_worth_a_lead(periods[name], *tables[name][:2]) for name in periods])
-    with ThreadPoolExecutor(1) as pool:
-        leads = pool.submit(article_leads, index, lead_rows)
-        topics, main_topics = topic_content(whole, clock)
+class PageContent:
+    """The slow parts, leads and topics, start at once on `pool` and serve any number of calls of `listed`."""
+
+    def __init__(self, periods: dict[str, Briefing], pool: Executor) -> None:
+        self._periods, self._whole = periods, periods["all"]
+        index = self._whole.index
+        self._clock = _clock(index.timestamps(index.time))
+        most = _LEADS if len(index) <= _LARGE else _LEADS_IF_LARGE
+        rows = [_rows_for_leads(period, most) for period in periods.values()]
+        self._leads = pool.submit(article_leads, index, np.concatenate(rows))
+        self._topics = pool.submit(topic_content, self._whole, self._clock)
+
+    def listed(self, most_articles: int) -> Columns:
+        whole, index, clock = self._whole, self._whole.index, self._clock
+        listing = choose_listing(list(self._periods.values()), most_articles)
         positions = np.full(len(index) + 1, -1)
         positions[listing.rows] = np.arange(len(listing.rows))
         stories, times, counts = count_unlisted(whole, listing, clock)
-        content = {
+        content: Columns = {
             "title": posixpath.basename(index.results.folder),
             "timezone": index.zone.key,
+            "built": _seconds(index.timestamps(np.array([time.time()])))[0],
             # Where most articles have a day and no hour, an axis of hours would mislead.
             "least_step": DAY if 2 * (clock % DAY == 0).sum() > (~np.isnan(clock)).sum() else HOUR,
             "totals": {"articles": int(whole.known.sum()), "stories": int((whole.counts.total > 0).sum())},
             "story_ids": index.stories.ids[listing.stories].tolist(),
+            "merged": _merged(index.results, index.stories.ids[listing.stories]),
             "subtopics": _subtopics(whole, listing),
-            "articles": _articles(whole, listing, positions) | {"topic": main_topics[listing.rows].tolist()},
+            "articles": _articles(whole, listing, positions),
             "unlisted": {
                 "story": np.searchsorted(listing.stories, stories).tolist(),
                 "time": times.astype(int).tolist(),
@@ -68,55 +76,47 @@ def page_content(periods: dict[str, Briefing], most_articles: int) -> Columns:
                 {"name": entry.name, "articles": np.sort(positions[rows][positions[rows] >= 0]).tolist()}
                 for entry, rows in zip(whole.watchlist, whole.mentions, strict=True)
             ],
-            "topics": topics,
             "account": account(whole),
+            "periods": [self._period(name, period, listing) for name, period in self._periods.items()],
         }
-        sentences = leads.result()
-    content["periods"] = [_period(name, periods[name], listing, *tables[name], sentences) for name in periods]
-    return content
+        content["topics"], main_topics = self._topics.result()
+        content["articles"]["topic"] = main_topics[listing.rows].tolist()
+        return content
+
+    def _period(self, name: str, period: Briefing, listing: Listing) -> Columns:
+        """Its listed stories come largest first, and the bulletins last."""
+        places = np.concatenate([period.ranked(), period.ranked(recurring=True)])
+        places = places[np.isin(places, listing.stories)]
+        table, named_for = period.story_table(places)
+        window, rising = period.window, period.rising
+        bounds = np.array([window.since, window.start, window.end, rising.period.since], float)
+        since, start, end, rising_since = _seconds(period.index.timestamps(bounds))
+        return {
+            "name": name,
+            "since": since,
+            "start": start,
+            "end": end,
+            "rising_since": rising_since,
+            "rising_unknown": rising.unknown,
+            "articles": int(period.inside.sum()),
+            "story_count": int((period.counts.articles > 0).sum()),
+            "mentions": [len(rows) for rows in period.mentions],
+            "stories": {
+                **_columns(table.drop_columns("story_id")),
+                "story": np.searchsorted(listing.stories, places).tolist(),
+                "lead": list(map(self._leads.result().get, named_for.tolist())),
+            },
+        }
 
 
-def _period_stories(period: Briefing, listing: Listing) -> tuple[np.ndarray, np.ndarray, pa.Table]:
-    """The listed stories of a period, largest first, with the articles that name them."""
-    places = np.concatenate([period.ranked(), period.ranked(recurring=True)])
-    places = places[np.isin(places, listing.stories)]
-    table, rows = period.story_table(places)
-    return places, rows, table
+def _rows_for_leads(period: Briefing, most: int) -> np.ndarray:
+    return period.story_table(np.union1d(period.ranked()[:most], period.ranked("rising")[:most]))[1]
 
 
-def _worth_a_lead(period: Briefing, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    most = _LEADS if len(period.index) <= _LARGE else _LEADS_IF_LARGE
-    return np.concatenate([rows[:most], rows[~np.isnan(period.rising.score[places])][:most]])
-
-
-def _period(
-    name: str,
-    period: Briefing,
-    listing: Listing,
-    places: np.ndarray,
-    rows: np.ndarray,
-    table: pa.Table,
-    leads: dict[int, str],
-) -> Columns:
-    window, rising = period.window, period.rising
-    bounds = np.array([window.since, window.start, window.end, rising.period.since], float)
-    since, start, end, rising_since = _seconds(period.index.timestamps(bounds))
-    return {
-        "name": name,
-        "since": since,
-        "start": start,
-        "end": end,
-        "rising_since": rising_since,
-        "rising_unknown": rising.unknown,
-        "articles": int(period.inside.sum()),
-        "story_count": int((period.counts.articles > 0).sum()),
-        "mentions": [len(rows) for rows in period.mentions],
-        "stories": {
-            "story": np.searchsorted(listing.stories, places).tolist(),
-            "lead": [leads.get(row) for row in rows.tolist()],
-            **_columns(table.drop_columns("story_id")),
-        },
-    }
+def _merged(results: Results, story_ids: np.ndarray) -> dict[int, int]:
+    """Where the ids on a feed's earlier pages lead now, so that bookmarks keep working."""
+    merges = results.merges.filter((pc.field("level") == "story") & pc.field("merged_into").isin(story_ids))
+    return dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True))
 
 
 def _subtopics(whole: Briefing, listing: Listing) -> Columns:
@@ -152,7 +152,7 @@ def _columns(table: pa.Table) -> Columns:
     columns = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name == "keywords":
-            column = pc.binary_join(pc.list_slice(column, 0, _KEYWORDS), "\t").fill_null("")
+            column = pc.binary_join(column, "\t").fill_null("")
         columns[name] = _seconds(column) if pa.types.is_timestamp(column.type) else column.to_pylist()
     return columns
 

@@ -39,7 +39,11 @@ def _stories(periods: Sequence[Briefing], most: int) -> np.ndarray:
     best_rank = np.full(len(periods[-1].index.stories.ids), np.inf)
     for period in periods:
         # The number slows a list down: the 1,000th newest story counts as much as the 4,000th largest.
-        lists = [(period.ranked("top"), 1), (period.ranked("rising"), 1), (period.ranked("latest"), 4)]
+        lists: list[tuple[np.ndarray, float]] = [
+            (period.ranked("top"), 1),
+            (period.ranked("rising"), 1),
+            (period.ranked("latest"), 4),
+        ]
         lists += [(period.ranked(recurring=True), 4)]
         lists += [(period.stories_of(rows), 0.01) for rows in period.mentions]
         for places, pace in lists:
@@ -79,7 +83,7 @@ def count_unlisted(whole: Briefing, listing: Listing, times: np.ndarray) -> tupl
     )
     wanted[listing.rows] = False
     stories, times = stories[wanted].astype(np.int64), times[wanted]
-    first = times.min(initial=np.inf) // DAY * DAY if len(times) else 0
+    first = times.min() // DAY * DAY if len(times) else 0
     for step in (HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY):
         cells, counts = np.unique(
             stories << 32 | ((times - first) // step).astype(np.int64), return_counts=True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from ldatransforms.briefing.digest import Record
+from ldatransforms.briefing.digest import Record, developments
 from pipelines.report.wording import Wording, minute
 
 _WATCHED_SHOWN = 10
@@ -32,7 +32,7 @@ def briefing_lines(digest: Record, words: Wording) -> Iterator[str]:
     yield from ("", f"## {words(digest['order'])}")
     for number, story in enumerate(digest["stories"], 1):
         yield from ("", f"### {number}. {_text(story['headline'])}", *_summary(story, words), "")
-        for subtopic in story["new_subtopics"][:3]:
+        for subtopic in developments(story)[:3]:
             yield f"- {words('new_subtopic', headline=_text(subtopic['headline']))}"
         yield from (f"- {_report(link)}" for link in story["links"])
     if not digest["stories"]:

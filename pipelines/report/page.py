@@ -5,6 +5,7 @@ import hashlib
 import json
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import resources
 
@@ -13,25 +14,15 @@ from isal import isal_zlib
 
 from ldatransforms.briefing.briefing import Briefing
 from ldatransforms.briefing.window import DAY
-from pipelines.report.content import page_content, periods_of
+from pipelines.report.content import Columns, PageContent, periods_of
 from pipelines.report.wording import Wording, all_labels, language_of
 
-MAX_ARTICLES = 80_000
+MAX_ARTICLES = 60_000
 MAX_DATA_BYTES = 6_750_000  # 9 MB in base64
 
-_SCRIPTS = (
-    "dom",
-    "format",
-    "data",
-    "query",
-    "charts",
-    "controls",
-    "stories",
-    "story",
-    "topics",
-    "account",
-    "app",
-)
+# They run as one module, in this order.
+_SCRIPTS = ("dom", "format", "data", "query", "charts", "controls")
+_SCRIPTS_OF_VIEWS = ("stories", "story", "topics", "account", "app")
 _WITHOUT_SCRIPT = 20
 
 
@@ -40,24 +31,26 @@ def render_page(briefing: Briefing, language: str | None = None, notices: Sequen
     language = language or language_of(briefing.index.results)
     periods = periods_of(briefing)
     opening = _opening(periods, briefing)
-    extras = {"language": language, "labels": all_labels(), "notices": notices, "opening": opening}
-    most = MAX_ARTICLES
-    while True:
-        content = page_content(periods, most) | extras
-        text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
-        packed = isal_zlib.compress(text, 2)
-        if len(packed) <= MAX_DATA_BYTES or most == 1:
-            break
-        most = max(1, int(0.9 * min(most, len(briefing.index)) * MAX_DATA_BYTES / len(packed)))
+    extras: Columns = {"language": language, "labels": all_labels(), "notices": notices, "opening": opening}
+    most = min(MAX_ARTICLES, len(briefing.index))
+    with ThreadPoolExecutor(2) as pool:
+        source = PageContent(periods, pool)
+        while True:
+            content = source.listed(most) | extras
+            text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+            packed = isal_zlib.compress(text.encode(), 2)
+            if len(packed) <= MAX_DATA_BYTES or most <= 1:
+                break
+            most = max(1, int(0.9 * most * MAX_DATA_BYTES / len(packed)))
 
     stories = next(period["stories"] for period in content["periods"] if period["name"] == opening)
-    scripts = [_asset("vendor/chart.umd.min.js"), "\n".join(_asset(f"assets/{name}.js") for name in _SCRIPTS)]
+    script = "\n".join(_asset(f"assets/{name}.js") for name in _SCRIPTS + _SCRIPTS_OF_VIEWS)
     page = _template().render(
         language=language,
         words=Wording(language),
         title=content["title"],
         style=_asset("assets/style.css"),
-        scripts=scripts,
+        scripts=[_asset("vendor/chart.umd.min.js"), script],
         data=base64.b64encode(packed).decode(),
         top=list(zip(stories["headline"][:_WITHOUT_SCRIPT], stories["articles"], strict=False)),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from ldatransforms.briefing.digest import Record
+from ldatransforms.briefing.digest import Record, developments
 from pipelines.cli.terminal import inert
 from pipelines.report.wording import Wording, minute
 
@@ -82,7 +82,7 @@ def _stories(stories: Sequence[Record], words: Wording) -> Iterator[str]:
         pinned = "★ " * bool(story["watched"])
         latest = minute(story["last_published"])[:10]
         rows.append([f"#{story['story_id']}", *counts, status, latest, pinned + story["headline"]])
-        rows += [[""] * 6 + [f"  + {subtopic['headline']}"] for subtopic in story["new_subtopics"][:2]]
+        rows += [[""] * 6 + [f"  + {subtopic['headline']}"] for subtopic in developments(story)[:2]]
     for column in range(1, 6):
         if all(row[column] in ("", "0") for row in rows[1:]):
             for row in rows:

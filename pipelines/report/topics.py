@@ -8,15 +8,13 @@ import pyarrow.compute as pc
 
 from ldatransforms.briefing.briefing import Briefing
 from ldatransforms.briefing.window import DAY, HOUR
-from ldatransforms.clustering.divergence import js_matrix
 from ldatransforms.results import Results
+from pipelines.report.topic_map import lay_out, topic_divergences
 
-_STEPS = (HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY, 91 * DAY, 365 * DAY)
-_MOST_BINS = 60
+_STEPS = (HOUR, 3 * HOUR, DAY, 3 * DAY, 7 * DAY, 14 * DAY, 30 * DAY, 91 * DAY, 365 * DAY)
+_MOST_BINS = 32
 _LEAST_PER_BIN = 5
 _NEIGHBOURS = 4
-_MAP_WORK = 10_000_000  # pairs of topics times words
-_MAP_ROUNDS = 60
 
 
 def topic_content(whole: Briefing, clock: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
@@ -28,7 +26,7 @@ def topic_content(whole: Briefing, clock: np.ndarray) -> tuple[dict[str, Any], n
     bins = np.where(np.isnan(clock), len(edges), np.searchsorted(edges, clock, "right") - 1)
     totals, main = _add_mixtures(results, bins, len(edges) + 1, len(topics))
     weights = totals[:-1].sum(axis=1)
-    distances = _distances(results)
+    distances = topic_divergences(results.model.counts.word_topic)
     nearest = np.argsort(distances + np.eye(len(topics)) * 2, axis=1)[:, : min(_NEIGHBOURS, len(topics) - 1)]
     return {
         **topics.select(["topic_id", "words"]).to_pydict(),
@@ -71,7 +69,8 @@ def _add_mixtures(
             lengths = pc.list_value_length(chunk).fill_null(0).to_numpy()
             for length in np.unique(lengths[lengths > 0]):
                 rows = np.flatnonzero(lengths == length)
-                mixtures = chunk.take(rows).flatten().to_numpy().reshape(-1, length)[:, :topics]
+                lists = chunk if len(rows) == len(chunk) else chunk.take(rows)
+                mixtures = lists.flatten().to_numpy().reshape(-1, length)[:, :topics]
                 main[start + rows] = mixtures.argmax(axis=1)
                 for place in np.unique(bins[start + rows]):
                     totals[place, :length] += mixtures[bins[start + rows] == place].sum(axis=0)
@@ -79,43 +78,8 @@ def _add_mixtures(
     return totals, main
 
 
-def _distances(results: Results) -> np.ndarray:
-    """JS divergences in bits between the topics, over the words that are among any topic's commonest."""
-    counts = results.model.counts.word_topic
-    topics = counts.shape[1]
-    wanted = max(200, 2 * _MAP_WORK // topics**2)
-    if len(counts) > wanted:
-        importance = (counts / np.maximum(counts.sum(axis=0), 1)).max(axis=1)
-        counts = counts[np.argpartition(-importance, wanted)[:wanted]]
-    sizes = counts.sum(axis=0)
-    return js_matrix(np.where(sizes > 0, counts / np.maximum(sizes, 1e-9), 1 / max(len(counts), 1)).T)
-
-
-def lay_out(distances: np.ndarray) -> np.ndarray:
-    """Points in the plane, within the unit circle, that keep the order of the distances as well as they can.
-
-    Nearly all pairs of topics are about one bit apart, so the distances are replaced by their ranks, and
-    near pairs weigh the most. Classical scaling gives the start, and stress majorisation refines it.
-    """
-    count = len(distances)
-    if count < 3:
-        return np.array([[0.0, 0.0]] if count == 1 else [[-0.5, 0.0], [0.5, 0.0]])[:count]
-    ranks = np.searchsorted(np.sort(distances, axis=None), distances) / distances.size
-    targets = (0.15 + np.sqrt(ranks)) * (1 - np.eye(count))
-    centring = np.eye(count) - 1 / count
-    values, vectors = np.linalg.eigh(-0.5 * centring @ targets**2 @ centring)
-    points = vectors[:, -2:] * np.sqrt(np.abs(values[-2:])) + np.random.default_rng(0).normal(
-        0, 1e-3, (count, 2)
-    )
-    weights = (1 - np.eye(count)) / np.maximum(targets, 0.1) ** 2
-    solver = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / count)
-    for _ in range(_MAP_ROUNDS):
-        apart = np.hypot(*(axis[:, None] - axis for axis in points.T))
-        pull = weights * targets / np.maximum(apart, 1e-9)
-        points = solver @ (pull.sum(axis=1)[:, None] * points - pull @ points)
-    return points / np.hypot(*points.T).max()
-
-
 def _rounded(values: np.ndarray) -> list[Any]:
     """As nested lists, with None for NaN."""
-    return list(np.where(np.isfinite(values), values.astype(float).round(4), None).tolist())  # type: ignore[call-overload]
+    boxed = values.astype(float).round(4).astype(object)
+    boxed[~np.isfinite(values)] = None
+    return list(boxed.tolist())

@@ -19,7 +19,7 @@ function draw() {
   drawMasthead();
   drawFilters(scope);
   replace(byId("view"), notices(), other ? other() : state.story ? storyView(scope) : storiesView(scope));
-  replace(byId("footer"), isDated && t("times_in", null, { zone: data.timezone }));
+  replace(byId("footer"), t("built", null, { time: formatTime(data.built, { clock: true }), zone: data.timezone }));
   drawCharts();
   // Coming back to the list finds it where it was left. Anything else is read from its top.
   if (place !== shownPlace) scrollTo(0, other || state.story ? 0 : (scrolledTo.get(place) ?? 0));

@@ -1,6 +1,6 @@
 // Time axes, the small inline charts, and the large ones that Chart.js draws.
 
-const STEPS = [HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY, 30 * DAY];
+const STEPS = [HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 3 * DAY, 7 * DAY, 14 * DAY, 30 * DAY];
 
 /** At most about `most` bins of a round length that cover `first` to `last`. */
 function axisOver(first, last, most) {

@@ -20,7 +20,7 @@ function t(name, n, values = {}) {
 const numberFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const number = (value) => numberFormat.format(value);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const words = (joined) => (joined ? joined.split("\t") : []);
+const words = (joined) => (joined ? joined.split("\t", 8) : []);
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const dateOf = (time) => new Date(time * 1000);

@@ -1,20 +1,27 @@
 // The front page: the ranked stories, with the watchlist, what is rising and the volume beside them.
 
 const STORIES_AT_FIRST = 30;
+const FEW_STORIES = 15;
 const SPARK_BINS = 28;
 // Over a longer collection than this, each story's sparkline has an axis of its own.
 const SHARED_AXIS = 62 * DAY;
 
 function storiesView(scope) {
   const all = storiesIn(scope);
-  const cards = all.filter((card) => !card.recurring);
+  // Bulletins fold away, unless the reader is searching for them.
+  const isFolded = (card) => card.recurring && !scope.terms.length;
+  const cards = all.filter((card) => !isFolded(card));
   const order = ["rising", "latest"].includes(state.order) && isDated ? state.order : "top";
   const ranked = inOrder(cards, order);
   const watched = watchedIn(scope);
-  const draw = (card, place) => storyRow(card, place, scope, watched, order);
+  // A collection about one event, or a few, has room for their sub-topics on the front page.
+  const outlined = scope.isBounded || scope.isNarrowed || cards.length > FEW_STORIES ? 0 : cards.length > 5 ? 3 : 8;
+  const draw = (card, place) => storyRow(card, place, scope, { watched, order, outlined });
   const orders = ["top", "rising", "latest"].slice(0, isDated ? 3 : 1);
-  const bulletins = all.filter((card) => card.recurring);
+  const bulletins = all.filter(isFolded);
   const emptiness = order === "rising" ? scope.period.rising_unknown ?? "none_rising" : "no_stories";
+  const everywhere = address({ period: "all", from: null, to: null });
+  const widen = !all.length && scope.isBounded && h("a.clear", { href: everywhere }, t("try_all_time"));
   return [
     headline(scope, all),
     h(
@@ -23,7 +30,7 @@ function storiesView(scope) {
       h(
         "section.panel.ranking",
         h("nav.orders", orders.map((name) => tab(t(name), { order: name }, name === order))),
-        ranked.length ? pagedList("ol.stories", ranked, draw, STORIES_AT_FIRST) : h("p.empty", t(emptiness)),
+        ranked.length ? pagedList("ol.stories", ranked, draw, STORIES_AT_FIRST) : h("p.empty", t(emptiness), widen),
       ),
       h(
         "aside",
@@ -49,7 +56,7 @@ function headline(scope, cards) {
   );
 }
 
-function storyRow(card, place, scope, watched, order) {
+function storyRow(card, place, scope, { watched, order, outlined }) {
   const names = watched.filter((entry) => entry.stories.has(card.story)).map((entry) => entry.name);
   return h(
     "li.story",
@@ -67,14 +74,14 @@ function storyRow(card, place, scope, watched, order) {
         order === "latest" && h("span", when(card.last_published)),
         h("span.keywords", words(card.keywords).slice(0, 5).map((word) => h("span", word))),
       ),
-      developments(card, scope),
+      outlined ? outline(card.story, outlined) : developments(card, scope),
     ),
     storySpark(card.story, scope),
   );
 }
 
 function statusBadges(card) {
-  return [card.status && badge(card.status), card.rising_score !== null && badge("rising", `↑ ${t("rising")}`)];
+  return [card.status && badge(card.status), card.rising_score !== null && badge("rising", `↑ ${t("rising")}`), card.recurring && badge("recurring")];
 }
 
 /** Under a story's headline: what matched the filters, or else what is new in it. */
@@ -94,6 +101,14 @@ function developments(card, scope) {
   return shown.map((line) => h(kind, card.matches ? highlighted(line, scope.terms) : t("new_subtopic", null, { headline: line })));
 }
 
+function outline(story, most) {
+  const groups = unfolding(articlesOf.get(story) ?? []);
+  const largest = new Set([...groups].sort((a, b) => b[1].length - a[1].length).slice(0, most));
+  const line = ([subtopic]) =>
+    h("li", h("span", subtopics.headline[subtopic]), h("small", t("n_articles", subtopics.articles[subtopic])));
+  return groups.length > 1 && h("ol.outline", groups.filter((group) => largest.has(group)).map(line));
+}
+
 function highlighted(text, terms) {
   if (!terms.length) return text;
   const pattern = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
@@ -110,7 +125,7 @@ function storySpark(story, scope) {
     ".trend",
     { title: dayRange(first, last) },
     sparkline(binned(points, axis), binsInScope(axis, scope), 2),
-    !shared && h("small", formatTime(first, { day: false })),
+    !shared && h("small", [first, last].map((time) => h("span", isoDay(time).slice(0, 7)))),
   );
 }
 

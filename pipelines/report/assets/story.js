@@ -1,6 +1,6 @@
 // One story: its sub-topics on a timeline, then their articles.
 
-const TIMELINE_ROWS = 14;
+const TIMELINE_ROWS = 18;
 const SUBTOPICS_AT_FIRST = 20;
 const REPORTS_AT_FIRST = 5;
 
@@ -9,8 +9,14 @@ function isNewSubtopic(subtopic, { since, inTime }) {
   return since !== null && first !== null && inTime(first);
 }
 
+/** `[subtopic, articles]` in the order of their middle articles, which one stray early date cannot upset. */
+function unfolding(listed) {
+  const middle = ([, members]) => members[(members.length - 1) >> 1];
+  return [...groupBy(listed, (article) => articles.subtopic[article])].sort((a, b) => middle(a) - middle(b));
+}
+
 function storyView(scope) {
-  const story = data.story_ids.findIndex((id) => String(id) === state.story);
+  const story = data.story_ids.indexOf(data.merged[Number(state.story)] ?? Number(state.story));
   const back = h("a.back", { href: address({ story: null, at: null }) }, `← ${t("back")}`);
   if (story < 0) return [back, h("p.empty", t("not_here", null, { id: state.story }))];
 
@@ -18,7 +24,7 @@ function storyView(scope) {
   const listed = articlesOf.get(story) ?? [];
   const shown = listed.filter(scope.accepts);
   const marksNew = scope.since !== null && card.first_published !== null && card.first_published < scope.since;
-  const groups = [...groupBy(shown, (article) => articles.subtopic[article])].map(([subtopic, members]) => ({
+  const groups = unfolding(shown).map(([subtopic, members]) => ({
     subtopic,
     members,
     isNew: marksNew && isNewSubtopic(subtopic, scope),
@@ -46,14 +52,14 @@ function storyHeading(card, listed, subtopicCount) {
   const searchFor = (word) => h("a.chip", { href: address({ q: word, story: null, at: null }) }, word);
   return h(
     "header.story-heading",
-    h("p.facts", h("span", `${t("story")} ${state.story}`), statusBadges(card), card.recurring && badge("recurring")),
+    h("p.facts", h("span", `${t("story")} ${data.story_ids[card.story]}`), statusBadges(card)),
     h("h1", card.headline),
     card.lead && h("p.lead", card.lead),
     h(
       "p.facts",
       countsOf(totals),
       h("span", t("n_subtopics", subtopicCount)),
-      h("span", dayRange(totals.first_published, totals.last_published)),
+      h("span", dayRange(articles.published[first] ?? totals.first_published, totals.last_published)),
     ),
     h("p.chips", words(card.keywords).map(searchFor)),
     first !== undefined && listed.length > 1 && h("ol.reports.first-report", report(first)),
@@ -110,7 +116,7 @@ function ticks(axis) {
   const stride = perDay * Math.ceil(axis.bins / perDay / (innerWidth < 700 ? 3 : 6));
   const offset = perDay > 1 ? ((DAY - (axis.start % DAY)) % DAY) / axis.step : 0;
   const marks = [];
-  for (let bin = offset; bin < Math.max(1, 0.92 * axis.bins); bin += stride) {
+  for (let bin = offset; bin < Math.max(1, (innerWidth < 700 ? 0.76 : 0.87) * axis.bins); bin += stride) {
     const x = `${(100 * (bin + (axis.step < DAY ? 0 : 0.5))) / axis.bins}%`;
     const label = tickLabel(axis.start + bin * axis.step, axis.step < DAY ? axis.length : Math.max(axis.length, 3 * DAY));
     marks.push(svg("line", { x1: x, x2: x, y1: 0, y2: 16 }), svg("text", { x, dx: 5, y: 16 }, label));

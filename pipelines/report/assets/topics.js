@@ -75,7 +75,7 @@ function topicMap(bySize, chosen) {
   const { topic_id: ids, map, share } = data.topics;
   const room = Math.min(innerWidth, 560) / 560;
   const radius = (topic) => 3 + room * Math.min(40, 105 * Math.sqrt(share[topic]));
-  const edge = { display: false, min: -1.2, max: 1.2 };
+  const edge = { display: false, min: -1.16, max: 1.16 };
   const bubbles = {
     data: bySize.map((topic) => ({ x: map[topic][0], y: map[topic][1], r: radius(topic) })),
     backgroundColor: bySize.map((topic) => colour(topic === chosen ? "faint" : "wash")),
@@ -96,17 +96,17 @@ function topicMap(bySize, chosen) {
   });
 }
 
-/** Write each topic's first word on its bubble, the largest first, wherever there is still room. */
+/** Write each topic's first unused word on its bubble, the largest first, wherever there is still room. */
 function nameBubbles(drawn, bySize) {
   const pen = drawn.ctx;
   const taken = [];
   pen.save();
   Object.assign(pen, { font: `11px ${Chart.defaults.font.family}`, textAlign: "center", textBaseline: "middle", fillStyle: colour("ink") });
   drawn.getDatasetMeta(0).data.forEach(({ x, y }, place) => {
-    const name = topicName(bySize[place], 1);
+    const name = data.topics.words[bySize[place]].find((word) => !taken.some((box) => box.name === word)) ?? "";
     const half = pen.measureText(name).width / 2 + 2;
     if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 13)) return;
-    taken.push({ x, y, half });
+    taken.push({ x, y, half, name });
     pen.fillText(name, x, y);
   });
   pen.restore();
