@@ -54,9 +54,10 @@ def article_keywords(tokens: Tokens, vocabulary: Vocabulary) -> pa.ListArray:
     weights = (in_corpus + 0.5 * in_language) * _WEIGHT_OF_TAG[facts.part_of_speech]
     weights[_mask(pc.is_in(words, _SELDOM))] *= 0.5
     weights[(facts.length < 2) | _mask(pc.is_in(words, _NEVER))] = 0
-    weights[_mask(pc.match_substring_regex(words, _IS_QUANTITY))] = 0
-    unknown = np.flatnonzero(facts.frequency == 0)
-    weights[unknown[_mask(pc.match_substring_regex(words.take(unknown), _IS_GLUED))]] *= 0.15
+    unknown = np.flatnonzero((facts.frequency == 0) & (weights > 0))
+    guessed = words.take(unknown)
+    for pattern, factor in (_IS_QUANTITY, 0), (_IS_GLUED, 0.15):
+        weights[unknown[_mask(pc.match_substring_regex(guessed, pattern))]] *= factor
     best = salient_words(tokens, weights, KEYWORDS)
     offsets = offsets_of((best >= 0).sum(axis=1)).astype(np.int32)
     return pa.ListArray.from_arrays(offsets, mended_words(tokens, facts, best))

@@ -12,7 +12,7 @@ from ldatransforms.clustering.names.typical import typical_wording
 from ldatransforms.text.tokens import rows_of
 
 _HOUR = 3_600_000_000
-_LEAST_SHARE_OF_THE_BEST = 0.4
+_LEAST_SHARE_OF_THE_BEST = 0.55
 _AT_ONCE = 10_000
 
 
