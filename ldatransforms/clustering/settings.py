@@ -1,6 +1,7 @@
 """How articles are clustered."""
 
 from dataclasses import asdict, dataclass, fields
+from numbers import Real
 from typing import Any
 
 from ldatransforms.errors import UserError
@@ -34,7 +35,7 @@ class Weights:
     undated: float = 0.8
     familiar: float = 0.3
     novelty: float = 1.0
-    conflict: float = 30.0
+    conflict: float = 2.5
     size_power: float = 0.1
     coherence_power: float = 0.7
     merging: bool = True
@@ -70,8 +71,8 @@ class ClusterSettings:
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise UserError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
-        if self.threshold is not None and not 0 < self.threshold < 1:
-            raise UserError(f"--threshold must be between 0 and 1, not {self.threshold}.")
+        if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 < self.threshold < 1):
+            raise UserError(f"--threshold must be between 0 and 1, not {self.threshold!r}.")
 
     @property
     def effective_threshold(self) -> float:
