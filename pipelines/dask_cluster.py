@@ -1,68 +1,154 @@
-"""Connecting to a Dask cluster, and checking that its workers can do the job."""
+"""Running pipelines on a Dask cluster, after checking that its workers can do the job."""
 
-import argparse
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import time
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
+import apache_beam as beam
+import dask
+import distributed
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.dask.dask_runner import DaskOptions, DaskRunner
+
+from ldatransforms import progress
 from ldatransforms.errors import UserError
 from ldatransforms.kernels.threads import thread_count
 from ldatransforms.store import files
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
+_STOP_SECONDS = 30
+# Enough to even out the load. A GroupByKey costs Dask up to a hundred tasks for each partition.
+_PARTITIONS_A_THREAD = 8
+
+
+class DaskCluster:
+    """A scheduler whose workers have our package and see the job's files."""
+
+    def __init__(self, client: distributed.Client, options: DaskOptions) -> None:
+        self._client = client
+        self._options = options
+        self._partitioned_by_user = bool(options.npartitions or options.partition_size)
+
+    def execute(self, transform: beam.PTransform) -> None:
+        """Run the pipeline that consists of `transform`, and wait for its end."""
+        try:
+            if not self._partitioned_by_user:
+                self._options.npartitions = _PARTITIONS_A_THREAD * max(1, self._threads())
+            pipeline = beam.Pipeline(DaskRunner(), self._options)
+            pipeline | transform
+            # Dask's other shuffle for bags goes through one machine's disk.
+            with dask.config.set({"dataframe.shuffle.method": "tasks"}), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")  # a pass of EM carries the topics
+                result = pipeline.run()
+            try:
+                self._wait(result.futures)
+                result.wait_until_finish()
+            except BaseException:
+                self._stop(result)
+                raise
+            finally:
+                result.client.close()
+        except distributed.KilledWorker as error:
+            raise UserError(
+                "One task outlasted several Dask workers, which usually means too little memory. "
+                "Raise their --memory-limit, or see their logs."
+            ) from error
+        except Exception as error:
+            if isinstance(error, CancelledError) or self._client.status != "running":
+                raise UserError("The Dask scheduler stopped or dropped the job. Run it again.") from error
+            raise
+
+    def _threads(self) -> int:
+        return sum(self._client.nthreads().values())
+
+    def _wait(self, futures: Any) -> None:
+        while True:
+            with suppress(TimeoutError):
+                distributed.wait(futures, timeout=WORKER_SECONDS)
+                return
+            if not self._threads():
+                progress.notice("The Dask scheduler has no workers left. Waiting for one.")
+
+    def _stop(self, result: Any) -> None:
+        """Dask cannot interrupt a task, and one that ran on would write into folders that we then delete."""
+        deadline = time.monotonic() + _STOP_SECONDS
+        with suppress(Exception):
+            if self._client.status == "running":
+                result.cancel()
+                while time.monotonic() < deadline:
+                    time.sleep(0.2)
+                    if not any(self._client.run(_runs_cancelled_task, on_error="ignore").values()):
+                        break
+
+
+def _runs_cancelled_task(dask_worker: distributed.Worker) -> bool:
+    return any(task.state == "cancelled" for task in dask_worker.state.executing)
 
 
 @contextmanager
-def dask_options(arguments: Sequence[str], scratch: str) -> Iterator[list[str]]:
-    """Beam's options for a cluster that is ready. With no scheduler named, one is started on loopback."""
-    try:
-        import apache_beam.runners.dask.dask_runner  # noqa: F401 (it registers Beam's --dask_ options)
-        import distributed
-    except (ImportError, AttributeError) as error:
-        raise UserError("--runner DaskRunner needs Dask. Install the `dask` extra.") from error
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for option in ("client_address", "scheduler_file", "npartitions", "partition_size"):
-        parser.add_argument(f"--dask_{option}")
-    parser.add_argument("--dask_connection_timeout", type=int, default=CONNECT_SECONDS)
-    given, _ = parser.parse_known_args(arguments)
-    options = [*arguments]
-    if not (given.dask_npartitions or given.dask_partition_size):
-        options.append("--dask_partition_size=1")  # an element is a whole shard
+def open_cluster(options: PipelineOptions, scratch: str) -> Iterator[DaskCluster]:
+    """The cluster that `options` name. If they name none, one is started on loopback and put in them."""
+    given = options.view_as(DaskOptions)
+    if not isinstance(given.timeout, int):
+        given.timeout = CONNECT_SECONDS
+    if given.scheduler_file and not files.exists(given.scheduler_file):
+        raise UserError(f"There is no scheduler file {given.scheduler_file}. Check the path.")
     with ExitStack() as stack:
-        address = given.dask_client_address
-        if not (address or given.dask_scheduler_file):
-            cluster = distributed.LocalCluster(
-                n_workers=thread_count(),
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                silence_logs=logging.ERROR,
-            )
-            address = stack.enter_context(cluster).scheduler_address
-            options.append(f"--dask_client_address={address}")
-        if given.dask_scheduler_file and not files.exists(given.dask_scheduler_file):
-            raise UserError(f"There is no scheduler file {given.dask_scheduler_file}. Check the path.")
-        try:
-            client = distributed.Client(
-                address,
-                timeout=given.dask_connection_timeout,
-                scheduler_file=given.dask_scheduler_file,
-                set_as_default=False,
-            )
-        except (OSError, ValueError) as error:
-            where = address or given.dask_scheduler_file
-            raise UserError(
-                f"No Dask scheduler answers at {where}. Check the address, or start one."
-            ) from error
-        with client:
-            _check_workers(client, scratch)
-        yield options
+        stack.enter_context(_quiet("distributed"))
+        if given.address is None and not given.scheduler_file:
+            given.address = stack.enter_context(_local_cluster()).scheduler_address
+        client = stack.enter_context(_connect(given))
+        _check_workers(client, scratch)
+        yield DaskCluster(client, given)
 
 
-def _check_workers(client: Any, scratch: str) -> None:
+@contextmanager
+def _quiet(name: str) -> Iterator[None]:
+    """Dask logs, with a traceback, each failure that it also raises."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def _local_cluster() -> distributed.LocalCluster:
+    return distributed.LocalCluster(
+        n_workers=thread_count(),
+        threads_per_worker=1,
+        memory_limit=None,  # an equal share would starve the one worker that fits or clusters
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",  # the scheduler serves its health there even with no dashboard
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+        preload="import logging; logging.disable()",  # the workers share our terminal
+    )
+
+
+def _connect(options: DaskOptions) -> distributed.Client:
+    where = options.address or options.scheduler_file
+    if not where:  # Dask would start a cluster of its own
+        raise UserError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
+    try:
+        return distributed.Client(
+            options.address,
+            timeout=options.timeout,
+            scheduler_file=options.scheduler_file,
+            set_as_default=False,
+        )
+    except (OSError, ValueError, TypeError) as error:
+        raise UserError(f"No Dask scheduler answers at {where}. Check the address, or start one.") from error
+
+
+def _check_workers(client: distributed.Client, scratch: str) -> None:
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError as error:
@@ -76,4 +162,7 @@ def _check_workers(client: Any, scratch: str) -> None:
     # A worker with a disk of its own would write results that nobody ever sees.
     for worker, seen in client.run(files.exists, marker, on_error="return").items():
         if seen is not True:
-            raise UserError(f"Dask worker {worker} cannot reach --out. Use a shared folder or s3://.")
+            raise UserError(
+                f"Dask worker {worker} cannot reach --out. Use a folder that has the same path on every "
+                "machine, or s3:// with the same AWS_ variables on each."
+            )

@@ -12,6 +12,7 @@ from ldatransforms.store.staging import Staging
 from ldatransforms.text.vocabulary import build_vocabulary
 from ldatransforms.transforms import FitLda, InferTopics
 from ldatransforms.transforms.models import SavedModel, save_model
+from ldatransforms.transforms.parts import layer_name
 from ldatransforms.transforms.variational import (
     CountWords,
     MarkOriginals,
@@ -49,9 +50,11 @@ def _refine(
     runner.run("fit", CountWords(path := staging.scratch("vocabulary"), threads), groups)
     fit = ShardedFit.start(start.load(), build_vocabulary(read_vocabulary(path)), passes)
     while not fit.finished:
-        runner.run("fit", SumStatistics(fit, path := staging.scratch("statistics"), threads), groups)
+        # A new name each time, since a task that was given up for lost may yet write an earlier pass's sum.
+        path = staging.scratch(layer_name("statistics"))
+        runner.run("fit", SumStatistics(fit, path, threads), groups)
         fit = fit.maximise(read_statistics(path))
-        files.delete(path)  # so that a pass which a runner skipped cannot reuse it
+        files.delete(path)
 
     sample, _ = training_tokens(shards, sample_limits(LdaSettings()), threads)
     save_model(fit.model(sample), folder := staging.scratch("refined-model"))

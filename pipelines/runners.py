@@ -8,8 +8,10 @@ import logging
 import re
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import apache_beam as beam
@@ -23,6 +25,7 @@ from ldatransforms.store import files
 from ldatransforms.store.shards import Shard
 
 DIRECT = "DirectRunner"
+DASK = "DaskRunner"
 _STEP_NAME = " [while running "
 
 
@@ -37,30 +40,19 @@ class Runner:
     `scratch` is a folder that the driver and every worker can reach under the same name.
     """
 
-    def __init__(self, name: str, options: PipelineOptions, scratch: str) -> None:
+    def __init__(self, name: str, scratch: str, execute: Callable[[beam.PTransform], None]) -> None:
         self.name = name
         self.seconds: dict[str, float] = {}
-        self._options = options
         self._scratch = scratch
+        self._execute = execute
 
     def run(self, stage: str, transform: beam.PTransform, elements: Sequence[Any] | None = None) -> None:
         """Apply `transform` to `elements`, or to the pipeline itself if it is a source."""
         with self.timed(stage), plain_errors():
-            pipeline = self._pipeline()
             if elements is not None:
-                (
-                    pipeline
-                    | beam.Create(elements, reshuffle=self.name != DIRECT).with_output_types(Any)
-                    | transform
-                )
-            else:
-                pipeline | transform
-            result = pipeline.run()
-            try:
-                result.wait_until_finish()
-            finally:
-                if self.name == "DaskRunner":
-                    result.client.close()
+                create = beam.Create(elements, reshuffle=self.name != DIRECT)
+                transform = create.with_output_types(Any) | transform
+            self._execute(transform)
 
     def shards(
         self, stage: str, transform: beam.PTransform, elements: Sequence[Any] | None = None
@@ -80,11 +72,6 @@ class Runner:
             yield
         self.seconds[stage] = self.seconds.get(stage, 0.0) + time.perf_counter() - start
 
-    def _pipeline(self) -> beam.Pipeline:
-        if self.name == DIRECT:
-            return local_pipeline(self._options)
-        return beam.Pipeline(create_runner(self.name), self._options)
-
 
 def _note_shard(shard: Shard, folder: str) -> None:
     files.write_bytes(files.join(folder, shard.name), shard.to_json())
@@ -94,14 +81,23 @@ def _note_shard(shard: Shard, folder: str) -> None:
 def open_runner(name: str, beam_options: Sequence[str], scratch: str) -> Iterator[Runner]:
     """The runner called `name`, with Beam's own command-line options, checked before any work starts."""
     name = _full_name(name)
-    if name != "DaskRunner" and any(option.startswith("--dask_") for option in beam_options):
-        raise UserError("--scheduler and the --dask_ options need --runner DaskRunner.")
-    with ExitStack() as stack:
-        if name == "DaskRunner":
-            from pipelines.dask_cluster import dask_options
+    if name != DASK:
+        if any(option.startswith("--dask_") for option in beam_options):
+            raise UserError("--scheduler and the --dask_ options need --runner DaskRunner.")
+        yield Runner(name, scratch, partial(_execute, name, pipeline_options(beam_options)))
+        return
+    if not find_spec("distributed"):
+        raise UserError("--runner DaskRunner needs Dask. Install the `dask` extra.")
+    from pipelines.dask_cluster import open_cluster  # which also makes the --dask_ options known
 
-            beam_options = stack.enter_context(dask_options(beam_options, scratch))
-        yield Runner(name, pipeline_options(beam_options), scratch)
+    with open_cluster(pipeline_options(beam_options), scratch) as cluster:
+        yield Runner(name, scratch, cluster.execute)
+
+
+def _execute(name: str, options: PipelineOptions, transform: beam.PTransform) -> None:
+    pipeline = local_pipeline(options) if name == DIRECT else beam.Pipeline(create_runner(name), options)
+    pipeline | transform
+    pipeline.run().wait_until_finish()
 
 
 def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:
@@ -124,7 +120,7 @@ def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:
 
 def _full_name(name: str) -> str:
     """Beam takes runner names in any case, and without "Runner"."""
-    for known in (DIRECT, "DaskRunner"):
+    for known in (DIRECT, DASK):
         if name.lower() in (known.lower(), known.lower().removesuffix("runner")):
             return known
     try:

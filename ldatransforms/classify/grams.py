@@ -6,6 +6,7 @@ A feature is a 31-bit hash. Stored classifiers depend on how they are computed.
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 
 from ldatransforms.classify.texts import Texts
 from ldatransforms.text.bags import Bags, count_bags
@@ -21,7 +22,7 @@ def feature_groups(texts: Texts) -> Iterator[tuple[str, Bags]]:
     """The counts of each group of features, with hashes for word ids."""
     tokens = texts.tokens
     words = _short(tokens.word_hashes)[tokens.ids]
-    yield "words", count_bags(tokens.offsets, words)
+    yield "words", _count_hashes(tokens.offsets, words)
     yield "lead words", _bags(tokens.offsets, words, _places(tokens.offsets) < LEAD_WORDS)
 
     offsets, codes = _characters(texts)
@@ -63,4 +64,12 @@ def _short(values: np.ndarray) -> np.ndarray:
 
 def _bags(offsets: np.ndarray, features: np.ndarray, mask: np.ndarray) -> Bags:
     kept = np.flatnonzero(mask)
-    return count_bags(np.searchsorted(kept, offsets), features[kept])
+    return _count_hashes(np.searchsorted(kept, offsets), features[kept])
+
+
+def _count_hashes(offsets: np.ndarray, hashes: np.ndarray) -> Bags:
+    """`count_bags` keeps a tally for every id up to the highest, so it is given ranks."""
+    encoded = pa.array(hashes).dictionary_encode()
+    distinct, ranks = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
+    bags = count_bags(offsets, ranks.astype(np.int32)[encoded.indices.to_numpy()])
+    return bags._replace(word_ids=distinct[bags.word_ids])

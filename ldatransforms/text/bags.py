@@ -20,7 +20,10 @@ class Bags(NamedTuple):
 
 
 def count_bags(offsets: np.ndarray, word_ids: np.ndarray) -> Bags:
-    """Count how often each word occurs in each row of a CSR array of tokens."""
+    """Count how often each word occurs in each row of a CSR array of tokens.
+
+    Memory grows with the highest id, so ids must be places in a list, not hashes.
+    """
     offsets, word_ids = as_kernel_array(offsets, np.int64), as_kernel_array(word_ids, np.int32)
     groups = int(word_ids.max(initial=0)) // 4096 + 1
     tallies, word_bits, group_bits = np.zeros(4096 * groups, np.int32), *np.zeros((2, 64 * groups), np.uint64)

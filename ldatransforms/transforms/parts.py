@@ -1,5 +1,6 @@
 """The two shapes that every transform is built from: work on each part, and work on all of them."""
 
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -47,7 +48,8 @@ class EachPart(beam.DoFn):
         waiting, self._waiting = self._waiting, []
         if not waiting:
             return
-        threads_each = max(1, thread_count(self._threads) // len(waiting))
+        threads = self._threads or (1 if _is_dask_task() else thread_count())
+        threads_each = max(1, threads // len(waiting))
         with progress.task(self._description, len(waiting)) as advance:
 
             def work(item: tuple[Any, tuple[Any, ...]]) -> list[Any]:
@@ -55,9 +57,18 @@ class EachPart(beam.DoFn):
                 advance(1)
                 return outputs
 
-            done = map_threads(work, waiting, self._threads)
+            done = map_threads(work, waiting, threads)
         for outputs in done:
             yield from map(GlobalWindows.windowed_value, outputs)
+
+
+def _is_dask_task() -> bool:
+    """Dask runs a task on each core already. Threads in each would multiply the shards in memory."""
+    try:
+        sys.modules["distributed"].get_worker()
+    except (KeyError, ValueError):
+        return False
+    return True
 
 
 def each_part(work: Callable[..., Iterable[Any]], description: str, threads: int | None, *side: Any) -> Any:
