@@ -41,7 +41,7 @@ def follower(source: str, out: Path) -> Iterator[subprocess.Popen]:
 def replay(messages: Iterable[bytes], step: int, folder: Path) -> list[dict]:
     """Follow from cold into `folder`/out: one article, then batches that grow to `step`, one at a time.
 
-    Gives each step's figures, with the process's `megabytes` and the number of committed `files`.
+    Gives each step's figures, with the process's `megabytes` and `cpu_seconds`, and the number of committed `files`.
     """
     waiting, sent, steps = iter(messages), 0, []
     with folder_crawler(folder, 1 << 24) as crawler, follower(crawler.address, folder / "out") as process:
@@ -51,7 +51,8 @@ def replay(messages: Iterable[bytes], step: int, folder: Path) -> list[dict]:
             while not steps or sum(steps[-1][f"{kind}_total"] for kind in _KINDS) < sent:
                 steps.append(json.loads(process.stdout.readline()))
                 files = len(latest_manifest(str(folder / "out")).entries)
-                steps[-1] |= {"megabytes": resident_megabytes(process.pid), "files": files}
+                used = {"megabytes": resident_megabytes(process.pid), "cpu_seconds": cpu_seconds(process.pid)}
+                steps[-1] |= {**used, "files": files}
     return steps
 
 

@@ -65,15 +65,18 @@ def _describe(name: str, records: Iterable[dict], total: int, step: int) -> None
         )
     stories = articles["story_id"].fill_null(-1).to_numpy()
     print(f"\n{name}, in steps of {step:,}\n")
-    print("| Articles | Step, median ms | Step, worst ms | MB | Files | B-cubed F1 |")
-    print("|---" * 6 + "|")
+    print(
+        "| Articles | Step, median ms | Step, worst ms | CPU ms a step, with upkeep | MB | Files | B-cubed F1 |"
+    )
+    print("|---" * 7 + "|")
     for rows in np.array_split(np.arange(len(articles)), 10):
         tenth = [figures for figures in steps if rows[0] < figures["articles_total"] <= rows[-1] + 1]
         times = [1000 * figures["step_seconds"] for figures in tenth]
         memory, files = (median(figures[kind] for figures in tenth) for kind in ("megabytes", "files"))
         labels = articles["label"].take(rows).to_pylist() if "label" in articles.column_names else None
         accuracy = f"{score(labels, stories[rows]).bcubed_f1:.3f}" if labels else ""
-        cells = (rows[-1] + 1, median(times), max(times), memory, files)
+        used = 1000 * (tenth[-1]["cpu_seconds"] - tenth[0]["cpu_seconds"]) / max(len(tenth) - 1, 1)
+        cells = (rows[-1] + 1, median(times), max(times), used, memory, files)
         print("|", *(f"{cell:,.0f} |" for cell in cells), accuracy, "|")
     in_event = np.char.startswith(articles["id"].to_numpy().astype(str), "event-")
     story, size = Counter(stories[in_event]).most_common(1)[0]

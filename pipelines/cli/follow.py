@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from ldatransforms import progress
 from ldatransforms.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options
-from pipelines.cli.job_options import add_threads_option
+from pipelines.cli.job_options import add_classifier_option, add_threads_option
 from pipelines.cli.lda_options import add_lda_options, lda_settings
 from pipelines.cli.read_options import add_read_options, read_settings
 from pipelines.cli.terminal import inert
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model", metavar="PATH", help="apply this model as it is, instead of one that keeps up"
     )
     parser.add_argument("--refresh", action="store_true", help="let the model of --model keep up after all")
+    add_classifier_option(parser)
     group = parser.add_argument_group("following")
     group.add_argument("--until-idle", action="store_true", help="stop once the source has no more")
     group.add_argument(
@@ -64,6 +65,7 @@ def main(args: argparse.Namespace) -> None:
         options = FeedOptions(
             model=args.model,
             refresh=args.refresh,
+            classifier=args.classifier,
             method=args.method,
             threshold=args.threshold,
             until_idle=args.until_idle,

@@ -12,7 +12,6 @@ from ldatransforms.articles.layout import conform
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.articles.tally import Tally
 from ldatransforms.fitting import check_model_suits, fit_model
-from ldatransforms.lda.model import TopicModel
 from ldatransforms.stages import add_tokens, stored_rows
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED, TABLES
@@ -24,7 +23,8 @@ from ldatransforms.transforms.models import SavedModel
 from pipelines.feed.admission import admit, bounded, check_streak, next_streak
 from pipelines.feed.journal import Journal
 from pipelines.feed.keys import KeySet, add_stored_keys
-from pipelines.feed.resuming import Start
+from pipelines.feed.options import FeedOptions
+from pipelines.feed.resuming import Start, classifier_for
 from pipelines.feed.sources.interface import Delivery
 from pipelines.feed.status import Counts
 from pipelines.feed.step import Step
@@ -45,13 +45,13 @@ class Prepared:
 class Feed:
     """After an error it must take no more. If it `is_ahead` of the folder, it must commit nothing at all."""
 
-    def __init__(self, writer: Writer, start: Start, scratch: str, keep_rejecting: bool) -> None:
+    def __init__(self, writer: Writer, start: Start, scratch: str, options: FeedOptions) -> None:
         self.writer, self.settings, self.note = writer, start.settings, start.note
-        self._keep_rejecting = keep_rejecting
+        self._keep_rejecting = options.keep_rejecting
         self.journal = Journal(writer.folder, writer.manifest, self.settings.clusters, f"{scratch}/clusters")
         self.tally = Tally.from_dict(writer.manifest.notes.get("summary", {}).get("reading", {}))
         self.rows = writer.manifest.rows(ARTICLES)
-        self.model: TopicModel | None = start.model
+        self._given_model = start.model
         self._keys = KeySet(f"{scratch}/keys")
         self._schema: pa.Schema | None = None
         self._step: Step | None = None
@@ -60,6 +60,7 @@ class Feed:
             snapshot = Snapshot(writer.folder)
             add_stored_keys(self._keys, snapshot)
             self._schema = snapshot.schema(ARTICLES) if self.rows else None
+        self._classifier = classifier_for(writer.folder, self._schema, options)
 
     def take(self, source: str, delivery: Delivery) -> Counts:
         """Commit a delivery's new records, the clusterer's change and the source's marks together."""
@@ -74,7 +75,7 @@ class Feed:
         change, placeholders, self.is_ahead = None, [], True
         if articles.num_rows:
             self._step = self._step or Step(
-                SavedModel.at(self.writer.folder), self.settings, self.journal.clusters
+                SavedModel.at(self.writer.folder), self.settings, self.journal.clusters, self._classifier
             )
             rows, change = self._step.run(articles)
             self._schema = self._schema or rows.schema
@@ -94,18 +95,15 @@ class Feed:
         """Commit a whole result with no articles yet, whose model is the given one or is fitted to these."""
         settings = self.settings
         parts = [add_tokens(articles, settings.words, settings.threads)]
-        if self.model is not None and self.note.given_model:
-            check_model_suits(self.model, parts)
-            fitted = 0
+        if self._given_model is None:
+            model, fitted = fit_model(parts, settings.lda, settings.words, settings.threads), len(articles)
         else:
-            self.model, fitted = (
-                fit_model(parts, settings.lda, settings.words, settings.threads),
-                len(articles),
-            )
+            model, fitted = self._given_model, 0
+            check_model_suits(model, parts)
         staging = self.writer.begin()
         columns = pa.schema([*article_schema(settings.reading.timezone), *CLUSTER_COLUMNS, *TOPIC_COLUMNS])
         staging.append(ARTICLES, stored_rows(as_batch(columns.empty_table())))
-        writing.stage_rest(staging, [staging.path(staging.part_name(ARTICLES))], self.model)
+        writing.stage_rest(staging, [staging.path(staging.part_name(ARTICLES))], model)
         manifest = self.writer.manifest
         stale = [name for name, entry in manifest.entries.items() if _is_placeholder(name, entry.rows)]
         self.commit(Prepared(staging, {"model_rows": fitted, "refreshed": time.time()}, stale))
@@ -121,8 +119,5 @@ class Feed:
 
 
 def _is_placeholder(name: str, rows: int) -> bool:
-    return (
-        name.startswith("model/")
-        or name == "k_curve.parquet"
-        or (name.rpartition("/")[0] in TABLES and not rows)
-    )
+    is_empty_table = name.rpartition("/")[0] in TABLES and not rows
+    return is_empty_table or name.startswith("model/") or name == "k_curve.parquet"

@@ -49,7 +49,7 @@ def follow(
         remote = files.is_remote(out)
         scratch = stack.enter_context(tempfile.TemporaryDirectory()) if remote else writer.begin().scratch()
         os.makedirs(f"{scratch}/clusters")
-        feed = Feed(writer, start, scratch, options.keep_rejecting)
+        feed = Feed(writer, start, scratch, options)
         stack.enter_context(closing(feed.journal.clusters))
         opened.seek(feed.journal.marks.get(opened.name, {}))
         upkeep = stack.enter_context(closing(Upkeep(feed)))

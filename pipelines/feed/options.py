@@ -12,6 +12,7 @@ class FeedOptions:
 
     Attributes:
         model: A model to apply as it is, unless `refresh` lets it keep up.
+        classifier: A classifier's file, which adds `predicted` and `predicted_score`.
         method, threshold: None takes the folder's own, or for a new folder the default.
         until_idle: Stop once the source has no more.
         skip_lost: Go on although the broker has dropped messages that were never read.
@@ -22,6 +23,7 @@ class FeedOptions:
 
     model: str | None = None
     refresh: bool = False
+    classifier: str | None = None
     method: str | None = None
     threshold: float | None = None
     until_idle: bool = False

@@ -1,8 +1,11 @@
 """The settings and the model that a feed starts with: the folder's own, where it holds articles."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import pyarrow as pa
+
+from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.errors import UserError
@@ -12,13 +15,15 @@ from ldatransforms.settings import Settings
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.text.settings import TokenizerSettings
+from ldatransforms.transforms.classify import saved_classifier
+from ldatransforms.transforms.models import SavedModel
 from ldatransforms.writing import OUR_NAMES, SNAPSHOT
 from pipelines.feed.journal import JOURNAL, FeedNote
 from pipelines.feed.options import FeedOptions
 
 
 class Start(NamedTuple):
-    """With no `model`, the first articles will be fitted."""
+    """`model` is the one given for a folder with no articles yet. Without it, the first will be fitted."""
 
     settings: Settings
     model: TopicModel | None
@@ -64,12 +69,27 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
             note, given_model=given.version if given else note.given_model, refreshes=options.refresh
         )
     reading = _remembered(settings.reading, stored["reading"])
-    return Start(replace(asked, reading=reading, words=model.tokenizer, lda=model.settings), model, note)
+    return Start(replace(asked, reading=reading, words=model.tokenizer, lda=model.settings), None, note)
 
 
-def _remembered(reading: ReadSettings, stored: dict[str, object]) -> ReadSettings:
+def classifier_for(folder: str, stored: pa.Schema | None, options: FeedOptions) -> SavedModel | None:
+    """`stored` is the folder's schema, once it has articles. That never gains a column."""
+    has_column = stored is not None and "predicted" in stored.names
+    if options.classifier is None:
+        if has_column:
+            progress.notice("Without --classifier, new articles get no `predicted`.")
+        return None
+    if stored is not None and not has_column:
+        raise UserError(
+            f"{folder} was made with no classifier, and its columns are fixed. To add one: "
+            f"newstopics run {folder} --out NEW_DIR --classifier {options.classifier}"
+        )
+    return saved_classifier(options.classifier)
+
+
+def _remembered(reading: ReadSettings, stored: dict[str, Any]) -> ReadSettings:
     """What describes the crawler's records is kept from start to start. What describes one file is not."""
-    before = ReadSettings(**{name: stored[name] for name in ("fields", "timezone", "date_order")})  # type: ignore[arg-type]
+    before = ReadSettings(stored["fields"], timezone=stored["timezone"], date_order=stored["date_order"])
     return replace(
         reading,
         fields={**before.fields, **reading.fields},

@@ -15,7 +15,7 @@ from ldatransforms.clustering.step import Change, step
 from ldatransforms.settings import Settings
 from ldatransforms.stages import stored_rows
 from ldatransforms.store.shards import columns_of, extend
-from ldatransforms.transforms import InferTopics, Tokenize
+from ldatransforms.transforms import Classify, InferTopics, Tokenize
 from ldatransforms.transforms.clusters import weigh_terms
 from ldatransforms.transforms.models import SavedModel
 from pipelines.runners import local_pipeline, plain_errors
@@ -27,16 +27,19 @@ _steps: "WeakValueDictionary[str, Step]" = WeakValueDictionary()
 class Step:
     """The pipeline for one model. Building it costs several times a small step, so it is built once."""
 
-    def __init__(self, model: SavedModel, settings: Settings, state: ClusterState) -> None:
+    def __init__(
+        self, model: SavedModel, settings: Settings, state: ClusterState, classifier: SavedModel | None
+    ) -> None:
         self.state = state
         self.articles: pa.RecordBatch | None = None
         self.outputs: list[tuple[pa.Table, Change]] = []
         _steps[name := uuid.uuid4().hex] = self
         pipeline = local_pipeline()
+        articles = pipeline | beam.Impulse() | beam.Map(_articles, name).with_output_types(Any)
+        if classifier is not None:
+            articles |= Classify(classifier, settings.threads)
         (
-            pipeline
-            | beam.Impulse()
-            | beam.Map(_articles, name).with_output_types(Any)
+            articles
             | Tokenize(model.load().tokenizer, settings.threads)
             | InferTopics(model, settings.threads)
             | weigh_terms(model, settings.clusters, settings.threads)

@@ -17,6 +17,7 @@ from ldatransforms.settings import Settings
 from ldatransforms.store import compaction
 from ldatransforms.store.manifest import ARTICLES, latest_manifest, manifest_path
 from pipelines.batch import run_batch
+from pipelines.cli.main import main
 from pipelines.feed import journal, upkeep
 from pipelines.feed.sources import growing_files, intake
 from tests.feed.feeding import append, catch_up, following, ids, lines, records, stored_ids, until
@@ -246,10 +247,10 @@ def test_damaged_and_newer_state_are_explained(crawl, continued):
         catch_up(crawl.parent, continued)
 
 
-def test_a_feed_writes_to_an_object_store(crawl, s3_folder):
+def test_a_feed_writes_to_an_object_store(crawl, s3_folder, batch_result):
     for start in (0, 20):
         append(crawl, lines(records()[start : start + 20]))
-        results = catch_up(crawl.parent, s3_folder)
+        results = catch_up(crawl.parent, s3_folder, model=batch_result)
     assert stored_ids(results) == ids(records()[:40])
 
 
@@ -319,3 +320,12 @@ def test_a_report_that_fails_does_not_stop_the_feed(crawl, continued, monkeypatc
     with progress.noticed_by((notices := []).append):
         assert sum(catch_up(crawl.parent, continued).stories["size"].to_pylist()) == 310
     assert any("ZeroDivisionError" in line for line in notices)
+
+
+def test_a_classifier_adds_its_columns_from_the_start(tmp_path, crawl, continued, sample_path):
+    main(["classify", "train", str(sample_path), "--out", (classifier := str(tmp_path / "classifier"))])
+    append(crawl, sample_path.read_bytes())
+    with pytest.raises(UserError, match="made with no classifier"):
+        catch_up(crawl.parent, continued, classifier=classifier)
+    rows = catch_up(crawl.parent, tmp_path / "new", classifier=classifier).articles().to_pylist()
+    assert sum(row["predicted"] == row["label"] for row in rows) > 0.8 * len(rows)
