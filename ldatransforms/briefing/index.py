@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from ldatransforms.articles.publishers import publishers
 from ldatransforms.results import Results
 
-_NUMBERS = ["key", "duplicate_of", "published", "source", "url", "story_id", "subtopic_id"]
-_WORDS = ["id", "headline", "keywords"]
+_NUMBERS = ["duplicate_of", "published", "source", "url", "story_id", "subtopic_id"]
+_WORDS = ["key", "id", "headline", "keywords"]
 # Up to this many articles, their short columns are kept, which saves reading them several times.
 _HELD = 100_000
+_KEYS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class Level:
     representative: np.ndarray
 
     @staticmethod
-    def build(article_ids: pa.ChunkedArray, table: pa.Table, keys: pa.ChunkedArray) -> "Level":
+    def build(article_ids: pa.ChunkedArray, table: pa.Table, row_of: "_RowOf") -> "Level":
         ids = pc.unique(article_ids).drop_null().sort()
         stored = table.take(pc.index_in(ids, table.column(0)))
         of = _places(article_ids, ids)
-        return Level(ids.to_numpy(), of, stored, _rows_of_keys(stored["representative_key"], keys))
+        return Level(ids.to_numpy(), of, stored, row_of(stored["representative_key"]))
 
     def count(self, rows: np.ndarray) -> np.ndarray:
         """How many of the clustered articles at `rows` each cluster has."""
@@ -68,7 +69,9 @@ class ArticleIndex:
         is_held = len(results) <= _HELD
         parts = []
         for part in results.article_parts(_NUMBERS + _WORDS * is_held):
-            part = part.set_column(part.column_names.index("source"), "source", publishers(part))
+            part = part.set_column(
+                part.column_names.index("source"), "source", publishers(part).dictionary_encode()
+            )
             parts.append(part if is_held else part.drop_columns("url"))
         table = pa.concat_tables(parts)
         self._held = table if is_held else None
@@ -76,12 +79,16 @@ class ArticleIndex:
         microseconds = table["published"].cast(pa.int64())
         is_dated = microseconds.is_valid().to_numpy()
         self.time = np.where(is_dated, microseconds.fill_null(0).to_numpy() // 1_000_000, np.nan)
-        self.sources = pc.unique(table["source"]).filter(pc.not_equal(pc.unique(table["source"]), ""))
-        self.source = _places(table["source"], self.sources)
+        sources = table["source"].combine_chunks()
+        is_named = pc.not_equal(sources.dictionary, "")
+        self.sources = sources.dictionary.filter(is_named)
+        self.source = _places(sources.dictionary, self.sources)[sources.indices.to_numpy()]
         self.is_reprint = table["duplicate_of"].is_valid().to_numpy()
-        self.original = _rows_of_keys(table["duplicate_of"], table["key"])
-        self.stories = Level.build(table["story_id"], results.stories, table["key"])
-        self.subtopics = Level.build(table["subtopic_id"], results.subtopics, table["key"])
+        cited = [results.stories["representative_key"], results.subtopics["representative_key"]]
+        row_of = _RowOf([table["duplicate_of"], *cited], self)
+        self.original = row_of(table["duplicate_of"])
+        self.stories = Level.build(table["story_id"], results.stories, row_of)
+        self.subtopics = Level.build(table["subtopic_id"], results.subtopics, row_of)
 
     def __len__(self) -> int:
         return len(self.time)
@@ -104,14 +111,21 @@ def ranks_within(groups: np.ndarray) -> np.ndarray:
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
-def _places(values: pa.ChunkedArray, among: pa.Array) -> np.ndarray:
+def _places(values: pa.Array | pa.ChunkedArray, among: pa.Array) -> np.ndarray:
     return pc.index_in(values, among).fill_null(-1).to_numpy()
 
 
-def _rows_of_keys(wanted: pa.ChunkedArray, keys: pa.ChunkedArray) -> np.ndarray:
-    """The row of each wanted key, or -1. Only the wanted keys are hashed, since they are the fewer."""
-    distinct = pc.unique(wanted).drop_null()
-    places = _places(keys, distinct)
-    rows = np.full(len(distinct) + 1, -1, np.int32)
-    rows[places[places >= 0]] = np.flatnonzero(places >= 0)
-    return rows[_places(wanted, distinct)]
+class _RowOf:
+    """The rows of some keys, found without holding all the others."""
+
+    def __init__(self, wanted: Sequence[pa.ChunkedArray], index: ArticleIndex) -> None:
+        self._keys = pc.unique(pa.concat_arrays([keys.drop_null().combine_chunks() for keys in wanted]))
+        self._rows = np.full(len(self._keys) + 1, -1, np.int32)
+        for start in range(0, len(index), _KEYS_AT_ONCE):
+            rows = np.arange(start, min(start + _KEYS_AT_ONCE, len(index)))
+            places = _places(index.take(rows, ["key"])["key"], self._keys)
+            self._rows[places[places >= 0]] = rows[places >= 0]
+
+    def __call__(self, keys: pa.ChunkedArray) -> np.ndarray:
+        """-1 for a key that is null or not stored."""
+        return self._rows[_places(keys, self._keys)]

@@ -124,9 +124,10 @@ def test_a_feed_with_merges_and_summaries_that_lag(tmp_path):
 
 
 def test_a_result_too_large_to_hold_gives_the_same_briefing(results, monkeypatch):
-    held = results.briefing(*MORNING)
+    held = results.briefing(*MORNING), results.briefing()
     monkeypatch.setattr(index, "_HELD", 0)
-    assert results.briefing(*MORNING) == held
+    monkeypatch.setattr(index, "_KEYS_AT_ONCE", 70)
+    assert (results.briefing(*MORNING), results.briefing()) == held
 
 
 @pytest.mark.parametrize("seed", range(4))

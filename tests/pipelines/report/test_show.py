@@ -154,7 +154,7 @@ def test_mistakes_get_a_message(newstopics, newsroom_folder, arguments, message)
 def test_show_loads_neither_numba_nor_beam(newsroom_folder):
     code = (
         "import sys; from pipelines.cli.main import main; main(sys.argv[1:]);"
-        "sys.exit(bool({'numba', 'apache_beam'} & set(sys.modules)))"
+        "sys.exit(any(map(sys.modules.get, ['numba', 'apache_beam'])))"
     )
     command = [sys.executable, "-c", code, "show", newsroom_folder, *MORNING, "--markdown"]
     assert subprocess.run(command, capture_output=True).returncode == 0
