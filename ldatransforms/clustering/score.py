@@ -23,6 +23,7 @@ EVIDENCE = np.dtype(
 )
 
 _USUAL_NOVELTY = 0.2
+_PORTAL_NOVELTY = 0.7  # past this the score gets no stricter, so that stories can still form
 _FULL_CONFLICT = 0.3  # every word of a headline weighs more, and must not count for more
 _UNSEEN_COUNT = 5.0  # what a word outside the dictionary is taken to have there
 _COUNT_OF_EVERY_ARTICLE = 60_000.0  # the count there of a word that nearly every article uses
@@ -46,10 +47,11 @@ def story_score(weights: Record, evidence: Record, merging: bool) -> float:
     if math.isnan(time):
         time = weights.undated
     # A loose match is seldom the same event in a portal's feed, and usually is in a crawl of a few events.
-    stream = math.exp(weights.novelty * (_USUAL_NOVELTY - evidence.novelty))
+    novelty = min(evidence.novelty, _PORTAL_NOVELTY)
+    stream = math.exp(weights.novelty * (_USUAL_NOVELTY - novelty))
     # There, too, two fires that dwell on different places are two stories.
     conflict = min(evidence.conflict, _FULL_CONFLICT) / _FULL_CONFLICT
-    names = math.exp(-weights.conflict * conflict**2 * evidence.novelty**3)
+    names = math.exp(-weights.conflict * conflict**2 * novelty**3)
     # Big stories draw more follow-ups. Coherence falls as they spread, so each merge makes the next harder.
     size = evidence.coherence**weights.coherence_power if merging else evidence.members**weights.size_power
     return terms * topics * names * time * stream * size

@@ -52,11 +52,11 @@ def _heaviest(
         for at in range(count):
             word = seen[at]
             sums[word, 0] = math.pow(sums[word, 0], np.float32(power)) * words[word].for_story
-            ranks[at] = sums[word, 0] * rarities[word]
+            ranks[at] = sums[word, 0] * rarities[word] / (1 + 1e-5 * at)  # of equals, the earlier
         least = cutoff(ranks[:count], np.int64(TERMS))
         for at in range(count):
             word = seen[at]
-            if ranks[at] > least and kept - term_offsets[row] < TERMS:
+            if ranks[at] > least:
                 term = terms[kept]
                 term.hash, term.background, term.in_title = (
                     words[word].hash,

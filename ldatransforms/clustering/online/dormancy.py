@@ -10,19 +10,22 @@ import numpy as np
 from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
 from ldatransforms.clustering.online.postings import post, withdraw
 from ldatransforms.clustering.online.records import KEY_BUCKETS, KEY_TERMS, Record
-from ldatransforms.clustering.online.vectors import cutoff
 
 
 @kernel_part
 def _leave_keys(keys: np.ndarray, story: Record, story_id: int, worth: float, outcome: Record) -> None:
-    least = cutoff(story.weights[: story.length], np.int64(KEY_TERMS))
-    left = 0
-    for place in range(story.length):
-        if story.weights[place] <= least or left == KEY_TERMS:
-            continue
-        term = story.terms[place]
-        outcome.key_buckets[left] = term & (KEY_BUCKETS - 1)
-        left += 1
+    last, ceiling = -1, np.float32(np.inf)
+    for key in range(KEY_TERMS):
+        # The next heaviest term, and of equals the earlier.
+        place = -1
+        for at in range(story.length):
+            is_lighter = story.weights[at] < ceiling or (story.weights[at] == ceiling and at > last)
+            if is_lighter and (place < 0 or story.weights[at] > story.weights[place]):
+                place = at
+        if place < 0:
+            return
+        last, ceiling, term = place, story.weights[place], story.terms[place]
+        outcome.key_buckets[key] = term & (KEY_BUCKETS - 1)
         bucket = keys[term & (KEY_BUCKETS - 1)]
         way = 0
         for other in range(len(bucket.terms)):

@@ -18,7 +18,7 @@ PROBE = np.dtype([("spare", "f4", 2 * TERMS), ("places", "u1", _CELLS), ("matche
 
 @kernel_part
 def cutoff(values: np.ndarray, keep: int) -> float:
-    """A value that the `keep` greatest of some positive `values` are over, and no others but for ties."""
+    """A value that the `keep` greatest of some positive `values` are over, less any tied with the next."""
     low = high = np.float32(0)
     if len(values) <= keep:
         return low
@@ -36,7 +36,7 @@ def cutoff(values: np.ndarray, keep: int) -> float:
             low = middle
         else:
             high = middle
-    return low
+    return high
 
 
 @kernel_part

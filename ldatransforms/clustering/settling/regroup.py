@@ -16,6 +16,7 @@ LANDMARKS = 1000  # a larger story is grouped on this many, and the rest join th
 _FEWEST = 4  # a smaller story cannot hold two sub-topics of more than one article
 _SMALL = 10  # a story of this size gets half the resolution
 _SURE = 0.05  # an affinity that pulls together however tight the story is
+_VARIATION = 1.2  # the standard deviation of affinities, over their mean, that gets the whole resolution
 _SWEEPS = 12
 
 Reader = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -63,6 +64,14 @@ def _likeliest(affinities: np.ndarray, groups: np.ndarray, strengths: np.ndarray
     return _by_group(affinities, groups) / np.bincount(groups, strengths)
 
 
+def _structure(affinities: np.ndarray) -> float:
+    """From 0 to 1. Affinities that barely vary mean one development, which modularity would still cut up."""
+    pairs = affinities.size - len(affinities)
+    mean, mean_square = affinities.sum(dtype=float) / pairs, np.square(affinities).sum(dtype=float) / pairs
+    variation = np.sqrt(max(0.0, mean_square - mean**2)) / (mean + 1e-12)
+    return float(min(1.0, variation / _VARIATION))
+
+
 def regroup(articles: np.ndarray, read: Reader, settings: ClusterSettings) -> np.ndarray:
     """A group, from 0, for each of a story's `articles`. `read` gives articles' offsets, terms and times."""
     if len(articles) < _FEWEST:
@@ -72,7 +81,7 @@ def regroup(articles: np.ndarray, read: Reader, settings: ClusterSettings) -> np
     affinity = Affinity(*read(articles[landmarks]), weights)
     affinities = affinity.among()
     strengths = affinities.sum(axis=1) + 1e-9
-    resolution = weights.resolution * settings.fineness * count / (count + _SMALL)
+    resolution = weights.resolution * settings.fineness * count / (count + _SMALL) * _structure(affinities)
     expected = strengths[:, None] * (strengths * (resolution / strengths.sum()))
     gains = affinities - np.minimum(expected, _SURE * settings.fineness)
 
