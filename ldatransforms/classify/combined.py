@@ -18,7 +18,7 @@ _TEXTS_AT_ONCE = 2000
 
 # Naive Bayes learns more than an SVM from a few words, and less from many.
 _SHORT_TEXT_TOKENS = 30
-_BAYES_SHARE, _BAYES_SMOOTHING = 0.12, 0.02
+_BAYES_SHARE, _BAYES_SMOOTHING = 0.08, 0.01
 
 
 def fit(texts: Texts, classes: np.ndarray, context: Context) -> Arrays:

@@ -62,6 +62,7 @@ def _expanded(arrays: Arrays, texts: Texts, context: Context) -> sparse.csr_arra
         )
         borrowed += sparse.diags_array(borrows[:, topic].astype(np.float32)) @ has @ instead
     expanded = terms + borrowed - borrowed * has
+    expanded.sort_indices()  # so that a row is summed in the same order in any batch
     expanded.indices, expanded.indptr = expanded.indices.astype(np.int32), expanded.indptr.astype(np.int32)
     return expanded
 
