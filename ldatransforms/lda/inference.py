@@ -173,7 +173,7 @@ def _assign_articles(
                 uses = word_counts[entry] if at + lane < size else np.float32(0)
                 starts[lane] = word_ids[entry if at + lane < size else first] * stride
                 scratch[counts_at + at + lane] = uses
-                length += uses
+                length += float(uses)
                 if entry + LANES < len(word_ids):
                     for topic in range(0, stride, LANES):
                         prefetch(table, word_ids[entry + LANES] * stride + topic)
