@@ -67,8 +67,9 @@ _add, _raise_to = _atomic("add"), _atomic("max")  # both give the value before
 
 @inlined
 def take_block(rounds: Rounds, end: int, part: int) -> tuple[int, np.ndarray, np.uint64]:
-    """Take a block, trying document parts from `part` on, and give its number, totals and random state.
+    """Take a block, trying word parts from `part` on, and give its number, totals and random state.
 
+    A thread so keeps the same words, whose counts are the larger share of its cache, from round to round.
     The number is -1 at round `end`, or when another thread is slow to finish a round.
     """
     counters, parts, exhausted = rounds.counters, len(rounds.block_totals), -1
@@ -79,14 +80,14 @@ def take_block(rounds: Rounds, end: int, part: int) -> tuple[int, np.ndarray, np
         if now == exhausted:
             continue
         for step in range(parts):
-            doc_part = (part + step) % parts
-            taken = _TAKEN + doc_part * _LINE
+            word_part = (part + step) % parts
+            taken = _TAKEN + word_part * _LINE
             if _read(counters, taken) <= now and _raise_to(counters, taken, now + 1) <= now:
-                totals = rounds.block_totals[doc_part]
+                totals = rounds.block_totals[word_part]
                 for topic in range(len(totals)):
                     totals[topic] = rounds.totals[topic]
-                random = mix(rounds.seed + np.uint64(now * parts + doc_part))
-                return doc_part * parts + (doc_part + now) % parts, totals, random
+                random = mix(rounds.seed + np.uint64(now * parts + word_part))
+                return (word_part + now) % parts * parts + word_part, totals, random
         exhausted = now
     return -1, rounds.totals, rounds.seed
 

@@ -43,7 +43,7 @@ def test_recovers_planted_topics_and_priors():
     shared = overlaps(PLANTED, counts.word_probabilities().T)
 
     assert shared.max(axis=1).min() > 0.9
-    assert counts.doc_topic_prior[shared.argmax(axis=1)] == pytest.approx(ALPHA, rel=0.25)
+    assert counts.doc_topic_prior[shared.argmax(axis=1)] == pytest.approx(ALPHA, rel=0.2, abs=0.02)
     assert counts.topic_word_prior == pytest.approx(BETA, rel=0.3)
     assert counts.sweeps < 300
 
