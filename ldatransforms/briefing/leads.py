@@ -7,10 +7,14 @@ import pyarrow.compute as pc
 
 from ldatransforms.briefing.index import ArticleIndex
 from ldatransforms.clustering.names.headlines import first_sentence
+from ldatransforms.clustering.names.titles import width
 from ldatransforms.text.markup import plain_text
 
-_WIDTH = 240
+_WIDTH, _LEAST_WIDTH = 240, 24
 _SEARCHED = 1200
+# A line that goes on in lower case was only wrapped.
+_LINE_END = re.compile(r"(?<=[。！？])|\n(?! *[a-z])")
+_FURNITURE = re.compile(r"_.*_|\|.*\||>.*>|(?:来源|作者|编辑|原标题|时间)\s*[:：]|摄$|供图|^(?:资料图|图为)")
 
 
 def article_leads(index: ArticleIndex, rows: np.ndarray) -> dict[int, str]:
@@ -26,17 +30,27 @@ def article_leads(index: ArticleIndex, rows: np.ndarray) -> dict[int, str]:
 
 
 def _lead(headline: str, text: str) -> str:
-    # Pages often start with their title again, alone on a line or run into the first sentence.
-    head, _, rest = text.strip().partition("\n")
-    if _squeezed(head) == _squeezed(headline):
-        text = rest
-    elif not headline.isascii() and head.startswith(headline) and head[len(headline)] not in "，,、；;：:":
-        text = text.strip()[len(headline) :]
-    lead = " ".join(first_sentence(text, _WIDTH).split())
-    return lead + ("。" if re.search("[一-鿿]", lead) else ".") * (
-        lead[-1:].isalnum() and lead != text.strip()
-    )
+    """Pages often start with their title again, alone or run into the text, then bylines and captions."""
+    text = text.strip()
+    if (
+        not headline.isascii()
+        and text.startswith(headline)
+        and text[len(headline) :][:1] not in "，,、；;：:"
+    ):
+        text = text[len(headline) :]
+    title, unfinished = _letters(headline), ""
+    for line in _LINE_END.split(text):
+        lead = first_sentence(line, _WIDTH).lstrip('" ')
+        is_title = len(_letters(lead).replace(title, "")) < 4 or _letters(lead) in title
+        if width(lead) >= _LEAST_WIDTH and not is_title and not _FURNITURE.search(lead):
+            stop = "。" if re.search("[一-鿿]", lead) else "."
+            if f"{lead[-3:]}{stop}" in line:
+                return lead + stop
+            if lead.endswith("…"):
+                return lead
+            unfinished = unfinished or lead
+    return unfinished
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).lower()
