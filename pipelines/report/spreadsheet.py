@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from ldatransforms.errors import UserError
 from ldatransforms.store import files
 
 MAX_ROWS = 1_048_575
-_MAX_LINKS = 65_530
+_MAX_LINKS, _MAX_LINK_LENGTH = 65_530, 2079
 _FIRST_DATE = datetime(1900, 3, 1)
 _ROWS_AT_ONCE = 50_000
 _WIDTHS = {"headline": 60, "story": 45, "keywords": 40, "url": 40, "source": 18, "watched": 18}
@@ -74,6 +75,11 @@ def _articles(
             advance(len(piece))
 
 
+def _excel_opens(url: str) -> bool:
+    """A link that is too long once escaped would make Excel call the whole workbook damaged."""
+    return url.startswith(("http://", "https://")) and len(quote(url, "%/:?#&=")) <= _MAX_LINK_LENGTH
+
+
 class _Sheet:
     def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
         self._sheet = book.add_worksheet(name)
@@ -112,7 +118,7 @@ class _Sheet:
             self._sheet.write_boolean(row, column, value)
         elif isinstance(value, int | float):
             self._sheet.write_number(row, column, value)
-        elif is_link and self._links < _MAX_LINKS and str(value).startswith(("http://", "https://")):
+        elif is_link and self._links < _MAX_LINKS and _excel_opens(str(value)):
             self._links += 1
             self._sheet.write_url(row, column, value)
         elif text := ", ".join(value) if isinstance(value, list) else str(value):

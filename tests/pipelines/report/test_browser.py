@@ -97,6 +97,8 @@ def test_search_and_filters(open_report, newsroom_folder):
     expect(stories).to_contain_text("4 articles")
     page.fill("#search", "病例")
     expect(stories).to_have_attribute("data-story", str(BULLETIN))
+    page.fill("#search", f"#{EXAM}")
+    expect(stories).to_have_attribute("data-story", str(EXAM))
     page.fill("#search", "(no such")
     expect(page.locator(".empty")).to_contain_text("No story matches")
     page.click("#filters .clear")

@@ -114,10 +114,12 @@ def test_what_excel_cannot_hold(newstopics, tmp_path, monkeypatch):
         article(1, at(-50_000), "<r>x</r>", id="007", source="\ufffe\x00" + "长" * 40_000),
         article(1, at(1)),
     ]
+    rows[0]["url"] = "https://example.com/" + " x" * 900
     folder = write_result(tmp_path / "out", rows).folder
     newstopics("show", folder, "--export", tmp_path / "news.xlsx")
     old = sheets(tmp_path / "news.xlsx")["Articles"][0]
     assert (old["published"].value[:4], old["id"].value, old["headline"].value) == ("1883", "007", "<r>x</r>")
+    assert (old["url"].value, old["url"].hyperlink) == (rows[0]["url"], None)
     monkeypatch.setattr(spreadsheet, "MAX_ROWS", 1)
     with pytest.raises(SystemExit, match="Narrow it"):
         newstopics("show", folder, "--export", tmp_path / "news.xlsx")
