@@ -102,7 +102,7 @@ def open_cluster(options: PipelineOptions, scratch: str) -> Iterator[DaskCluster
     with ExitStack() as stack:
         stack.enter_context(_quiet("distributed"))
         if given.address is None and not given.scheduler_file:
-            given.address = stack.enter_context(_local_cluster()).scheduler_address
+            given.address = stack.enter_context(local_cluster(thread_count())).scheduler_address
         client = stack.enter_context(_connect(given))
         _check_workers(client, scratch)
         yield DaskCluster(client, given)
@@ -120,17 +120,19 @@ def _quiet(name: str) -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _local_cluster() -> distributed.LocalCluster:
-    return distributed.LocalCluster(
-        n_workers=thread_count(),
-        threads_per_worker=1,
-        memory_limit=None,  # an equal share would starve the one worker that fits or clusters
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",  # the scheduler serves its health there even with no dashboard
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-        preload="import logging; logging.disable()",  # the workers share our terminal
-    )
+def local_cluster(workers: int) -> distributed.LocalCluster:
+    """A scheduler and worker processes of one thread each, all on loopback."""
+    with dask.config.set({"distributed.worker.profile.enabled": False}):  # only the dashboard shows it
+        return distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=None,  # an equal share would starve the one worker that fits or clusters
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",  # the scheduler serves its health there even with no dashboard
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+            preload="import logging; logging.disable()",  # the workers share our terminal
+        )
 
 
 def _connect(options: DaskOptions) -> distributed.Client:

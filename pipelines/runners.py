@@ -5,6 +5,7 @@ runner gets right: Dask runs only a graph's last leaf, and takes its parallelism
 """
 
 import logging
+import os
 import re
 import time
 import uuid
@@ -15,7 +16,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
+from apache_beam.options.pipeline_options import PipelineOptions, SetupOptions, StandardOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.runners.runner import create_runner
 
@@ -115,6 +116,11 @@ def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:
     options = PipelineOptions(list(arguments))
     if options.view_as(StandardOptions).streaming:
         raise UserError("--streaming does not suit a bounded job. For a live feed, use `newstopics follow`.")
+    setup = options.view_as(SetupOptions)
+    if setup.setup_file is not None:
+        if not os.path.isfile(setup.setup_file):
+            raise UserError(f"There is no --setup_file {setup.setup_file}. Check the path.")
+        setup.setup_file = os.path.abspath(setup.setup_file)  # Beam fails on a bare "setup.py"
     return options
 
 
