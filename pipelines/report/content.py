@@ -2,7 +2,6 @@
 
 import posixpath
 import time
-from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
@@ -39,16 +38,16 @@ def periods_of(asked: Briefing) -> dict[str, Briefing]:
 
 
 class PageContent:
-    """The slow parts, leads and topics, start at once on `pool` and serve any number of calls of `listed`."""
+    """The slow parts, leads and topics, are made once and serve any number of calls of `listed`."""
 
-    def __init__(self, periods: dict[str, Briefing], pool: Executor) -> None:
+    def __init__(self, periods: dict[str, Briefing]) -> None:
         self._periods, self._whole = periods, periods["all"]
         index = self._whole.index
         self._clock = _clock(index.timestamps(index.time))
         most = _LEADS if len(index) <= _LARGE else _LEADS_IF_LARGE
         rows = [_rows_for_leads(period, most) for period in periods.values()]
-        self._leads = pool.submit(article_leads, index, np.concatenate(rows))
-        self._topics = pool.submit(topic_content, self._whole, self._clock)
+        self._leads = article_leads(index, np.concatenate(rows))
+        self._topics, self._main_topics = topic_content(self._whole, self._clock)
 
     def listed(self, most_articles: int) -> Columns:
         whole, index, clock = self._whole, self._whole.index, self._clock
@@ -56,7 +55,7 @@ class PageContent:
         positions = np.full(len(index) + 1, -1)
         positions[listing.rows] = np.arange(len(listing.rows))
         stories, times, counts = count_unlisted(whole, listing, clock)
-        content: Columns = {
+        return {
             "title": posixpath.basename(index.results.folder),
             "timezone": index.zone.key,
             "built": _seconds(index.timestamps(np.array([time.time()])))[0],
@@ -66,7 +65,9 @@ class PageContent:
             "story_ids": index.stories.ids[listing.stories].tolist(),
             "merged": _merged(index.results, index.stories.ids[listing.stories]),
             "subtopics": _subtopics(whole, listing),
-            "articles": _articles(whole, listing, positions),
+            "articles": _articles(whole, listing, positions)
+            | {"topic": self._main_topics[listing.rows].tolist()},
+            "topics": self._topics,
             "unlisted": {
                 "story": np.searchsorted(listing.stories, stories).tolist(),
                 "time": times.astype(int).tolist(),
@@ -79,9 +80,6 @@ class PageContent:
             "account": account(whole),
             "periods": [self._period(name, period, listing) for name, period in self._periods.items()],
         }
-        content["topics"], main_topics = self._topics.result()
-        content["articles"]["topic"] = main_topics[listing.rows].tolist()
-        return content
 
     def _period(self, name: str, period: Briefing, listing: Listing) -> Columns:
         """Its listed stories come largest first, and the bulletins last."""
@@ -104,7 +102,7 @@ class PageContent:
             "stories": {
                 **_columns(table.drop_columns("story_id")),
                 "story": np.searchsorted(listing.stories, places).tolist(),
-                "lead": list(map(self._leads.result().get, named_for.tolist())),
+                "lead": list(map(self._leads.get, named_for.tolist())),
             },
         }
 

@@ -4,8 +4,7 @@ import base64
 import hashlib
 import json
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import resources
 
@@ -33,15 +32,9 @@ def render_page(briefing: Briefing, language: str | None = None, notices: Sequen
     opening = _opening(periods, briefing)
     extras: Columns = {"language": language, "labels": all_labels(), "notices": notices, "opening": opening}
     most = min(MAX_ARTICLES, len(briefing.index))
-    with ThreadPoolExecutor(2) as pool:
-        source = PageContent(periods, pool)
-        while True:
-            content = source.listed(most) | extras
-            text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-            packed = isal_zlib.compress(text.encode(), 2)
-            if len(packed) <= MAX_DATA_BYTES or most <= 1:
-                break
-            most = max(1, int(0.9 * most * MAX_DATA_BYTES / len(packed)))
+    source = PageContent(periods)
+    while len(packed := _packed(content := source.listed(most) | extras)) > MAX_DATA_BYTES and most > 1:
+        most = max(1, int(0.9 * most * MAX_DATA_BYTES / len(packed)))
 
     stories = next(period["stories"] for period in content["periods"] if period["name"] == opening)
     script = "\n".join(_asset(f"assets/{name}.js") for name in _SCRIPTS + _SCRIPTS_OF_VIEWS)
@@ -55,6 +48,22 @@ def render_page(briefing: Briefing, language: str | None = None, notices: Sequen
         top=list(zip(stories["headline"][:_WITHOUT_SCRIPT], stories["articles"], strict=False)),
     )
     return page.encode()
+
+
+def _packed(content: Columns) -> bytes:
+    compressor = isal_zlib.compressobj(2)
+    return b"".join([*(compressor.compress(piece.encode()) for piece in _json(content)), compressor.flush()])
+
+
+def _json(value: object) -> Iterator[str]:
+    """A column at a time, since the whole as one string would take more memory than the data does."""
+    if not isinstance(value, dict) or not value:
+        yield json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+        return
+    for place, (name, inner) in enumerate(value.items()):
+        yield f"{',' if place else '{'}{json.dumps(str(name))}:"
+        yield from _json(inner)
+    yield "}"
 
 
 def _opening(periods: dict[str, Briefing], asked: Briefing) -> str:

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+import pyarrow as pa
+
 from ldatransforms.briefing.briefing import Briefing
 from ldatransforms.briefing.watchlist import watchlist_of
 from ldatransforms.errors import UserError
@@ -23,6 +25,8 @@ def stage_report(staging: Staging, results: Results) -> None:
     except UserError as error:
         # A slip in the analyst's file must not stop a feed.
         watchlist, notices = (), [str(error).replace(f"{results.folder}/", "")]
+    # The page is mostly Python objects, which cannot reuse what the run before it left in Arrow's pool.
+    pa.default_memory_pool().release_unused()
     staging.write_bytes(PAGE, render_page(Briefing.of(results, watchlist=watchlist), notices=notices))
     _drop_unrecorded_page(staging.folder)
 
