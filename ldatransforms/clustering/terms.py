@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ldatransforms.clustering.background import english_counts
-from ldatransforms.clustering.online.compiling import kernel_entry
+from ldatransforms.clustering.online.compiling import kernel_entry, wide
 from ldatransforms.clustering.online.records import TERM, TERMS
 from ldatransforms.clustering.online.vectors import cutoff
 from ldatransforms.clustering.settings import Weights
@@ -53,7 +53,7 @@ def _heaviest(
             word = seen[at]
             sums[word, 0] = math.pow(sums[word, 0], np.float32(power)) * words[word].for_story
             ranks[at] = sums[word, 0] * rarities[word] / (1 + 1e-5 * at)  # of equals, the earlier
-        least = cutoff(ranks[:count], np.int64(TERMS))
+        least = cutoff(ranks[:count], wide(TERMS))
         for at in range(count):
             word = seen[at]
             if ranks[at] > least:

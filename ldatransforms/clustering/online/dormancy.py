@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
+from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part, wide
 from ldatransforms.clustering.online.postings import post, withdraw
 from ldatransforms.clustering.online.records import KEY_BUCKETS, KEY_TERMS, Record
 
@@ -55,7 +55,7 @@ def activate(
             worth, lowest = index.worth[slot], index.worth[least]
             if worth <= lowest and (worth < lowest or index.story[slot] < index.story[least]):
                 least = slot
-        retired = np.int64(index.story[least])
+        retired = wide(index.story[least])
         _leave_keys(keys, stories[retired], retired, index.worth[least], outcome)
         withdraw(index, stories[retired])
         outcome.retired = retired

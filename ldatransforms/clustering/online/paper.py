@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ldatransforms.clustering.divergence import js_bits
-from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
+from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part, wide
 from ldatransforms.clustering.online.dormancy import activate
 from ldatransforms.clustering.online.frequencies import take_article
 from ldatransforms.clustering.online.records import Articles, Record
@@ -38,7 +38,7 @@ def _nearest(index: Record, mixtures: np.ndarray, roots: np.ndarray, threshold: 
         ceiling = min(ceiling, (1.0 - index.dot[slot] + _ROUNDING) / math.log(2))
     best, least = 0, threshold
     for slot in range(slots):
-        story = np.int64(index.story[slot])
+        story = wide(index.story[slot])
         if story and 1.0 - index.dot[slot] - _ROUNDING <= min(ceiling, least):
             divergence = js_bits(mixtures[0], mixtures[story])
             if divergence < least or (divergence == least and story < best):
@@ -57,7 +57,7 @@ def paper_pass(
         _set_roots(stories.mixtures[index.story[slot]], roots, slot)
     for row in range(start, stop):
         placement = placements[totals.articles]
-        if placement.original < 0 and _set_roots(articles.mixtures[row], roots, np.int64(0)):
+        if placement.original < 0 and _set_roots(articles.mixtures[row], roots, wide(0)):
             take_article(rules, totals, frequencies, stories, subtopics, articles, row)
             story = _nearest(index, stories.mixtures, roots, rules.threshold)
             if not story:
@@ -65,6 +65,6 @@ def paper_pass(
             placement.subtopic = story
             placement.distance = place_article(rules, probe, stories, subtopics, story, story)
             activate(rules, totals, index, keys, stories.clusters, story, outcomes[row])
-            _set_roots(stories.mixtures[story], roots, np.int64(stories.clusters[story].slot))
+            _set_roots(stories.mixtures[story], roots, wide(stories.clusters[story].slot))
         follow_original(placements, stories.clusters, subtopics.clusters, totals.articles, outcomes[row])
         totals.articles += 1

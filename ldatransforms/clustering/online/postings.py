@@ -5,7 +5,7 @@ It is derived from the stories, and no result depends on its layout, so it is ne
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_part
+from ldatransforms.clustering.online.compiling import kernel_part, wide
 from ldatransforms.clustering.online.records import ACTIVE_STORIES, TERMS, Record
 
 BUCKETS = 1 << 18
@@ -47,7 +47,7 @@ def _move(index: Record, source: int, to: int) -> None:
 def _remove(index: Record, slot: int, place: int) -> None:
     bucket, rank = index.terms[slot, place] & (BUCKETS - 1), index.ranks[slot, place]
     index.buckets[bucket, 1] -= 1
-    start = np.int64(index.buckets[bucket, 0])
+    start = wide(index.buckets[bucket, 0])
     last = start + index.buckets[bucket, 1]
     index.ranks[index.slot[last], index.place[last]] = rank
     _move(index, last, start + rank)
@@ -56,8 +56,8 @@ def _remove(index: Record, slot: int, place: int) -> None:
 @kernel_part
 def _post(index: Record, story: Record) -> bool:
     """Bring a story's postings up to date. False if there was no room, which leaves the index unusable."""
-    slot = np.int64(story.slot)
-    for place in range(np.int64(story.length)):
+    slot = wide(story.slot)
+    for place in range(wide(story.length)):
         term = story.terms[place]
         bucket = term & (BUCKETS - 1)
         if place >= index.posted[slot] or index.terms[slot, place] != term:
@@ -68,7 +68,7 @@ def _post(index: Record, story: Record) -> bool:
                 capacity = 2 * length if length else 2
                 if index.used_room + capacity > _ROOM:
                     return False
-                for rank in range(np.int64(length)):
+                for rank in range(wide(length)):
                     _move(index, index.buckets[bucket, 0] + rank, index.used_room + rank)
                 index.buckets[bucket, 0], index.buckets[bucket, 2] = index.used_room, capacity
                 index.used_room += capacity
@@ -107,9 +107,9 @@ def post(index: Record, stories: np.ndarray, story: int) -> None:
 @kernel_part
 def withdraw(index: Record, story: Record) -> None:
     """Take a story out of the index, if it is there."""
-    slot = np.int64(story.slot)
+    slot = wide(story.slot)
     if slot:
-        for place in range(np.int64(index.posted[slot])):
+        for place in range(wide(index.posted[slot])):
             _remove(index, slot, place)
         index.posted[slot] = index.story[slot] = story.slot = 0
         index.free[index.free_count] = slot

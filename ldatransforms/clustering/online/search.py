@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_part
+from ldatransforms.clustering.online.compiling import kernel_part, wide
 from ldatransforms.clustering.online.postings import add_dots
 from ldatransforms.clustering.online.records import CANDIDATES, KEY_BUCKETS, Record
 from ldatransforms.clustering.online.vectors import cosine, live
@@ -50,7 +50,7 @@ def offer_active(nearest: Record, index: Record, query: Record, skip: int) -> No
         value = index.dot[slot] * index.inverse_norm[slot]
         index.dot[slot] = 0
         if value >= bar and index.story[slot] != skip:
-            _offer(nearest, np.int64(index.story[slot]), np.float64(value))
+            _offer(nearest, wide(index.story[slot]), np.float64(value))
             if nearest.stories[CANDIDATES - 1]:
                 bar = np.float32(nearest.cosines[CANDIDATES - 1])
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
+from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part, wide
 from ldatransforms.clustering.online.dormancy import activate
 from ldatransforms.clustering.online.frequencies import count_terms, take_article
 from ldatransforms.clustering.online.records import Articles, Level, Record
@@ -40,7 +40,7 @@ class Memory(NamedTuple):
 
 
 @kernel_part
-def _log_merge(totals: Record, merges: np.ndarray, is_story: bool, gone: int, kept: int) -> None:
+def _log_merge(totals: Record, merges: np.ndarray, is_story: int, gone: int, kept: int) -> None:
     entry = merges[totals.merges]
     entry.is_story, entry.id, entry.merged_into = is_story, gone, kept
     totals.merges += 1
@@ -55,8 +55,8 @@ def follow_original(
     if placement.original >= 0:
         original = placements[placement.original]
         placement.subtopic, placement.distance = original.subtopic, original.distance
-    outcome.subtopic = live(subtopics, np.int64(placement.subtopic))
-    outcome.story = live(stories, np.int64(subtopics[outcome.subtopic].story))
+    outcome.subtopic = live(subtopics, wide(placement.subtopic))
+    outcome.story = live(stories, wide(subtopics[outcome.subtopic].story))
 
 
 @kernel_entry
@@ -76,7 +76,7 @@ def single_pass(memory: Memory, articles: Articles, start: int, stop: int, outco
         placements,
         merges,
     ) = memory
-    in_hand = np.int64(0)
+    in_hand = wide(0)
     for row in range(start, stop):
         placement = placements[totals.articles]
         if placement.original < 0 and articles.offsets[row] < articles.offsets[row + 1]:
@@ -112,7 +112,7 @@ def single_pass(memory: Memory, articles: Articles, start: int, stop: int, outco
                 count_terms(totals, frequencies, article, np.float64(grown.members) ** -rules.story_damping)
                 lone = fold_lone_subtopic(rules, probe, grown, subtopics)
                 if lone:
-                    _log_merge(totals, merges, np.bool_(False), lone, live(subtopics.clusters, lone))
+                    _log_merge(totals, merges, wide(0), lone, live(subtopics.clusters, lone))
             if rules.merging and grown.members > 1 and grown.members >= grown.due:
                 grown.due = grown.members * _GROWTH_BETWEEN_CHECKS
                 other, _ = best_story(
@@ -124,10 +124,10 @@ def single_pass(memory: Memory, articles: Articles, start: int, stop: int, outco
                         keep_open(
                             stories.clusters[kept],
                             subtopics.clusters,
-                            np.int64(stories.clusters[gone].open[at]),
+                            wide(stories.clusters[gone].open[at]),
                         )
                     stories.clusters[kept].due = 0
                     activate(rules, totals, index, keys, stories.clusters, kept, outcomes[row])
-                    _log_merge(totals, merges, np.bool_(True), gone, kept)
+                    _log_merge(totals, merges, wide(1), gone, kept)
         follow_original(placements, stories.clusters, subtopics.clusters, totals.articles, outcomes[row])
         totals.articles += 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ldatransforms.clustering.divergence import js_bits
-from ldatransforms.clustering.online.compiling import kernel_part
+from ldatransforms.clustering.online.compiling import kernel_part, wide
 from ldatransforms.clustering.online.records import OPEN_SUBTOPICS, Level, Record
 from ldatransforms.clustering.online.vectors import absorb, cosine, load
 from ldatransforms.clustering.score import subtopic_score
@@ -17,7 +17,7 @@ def best_subtopic(
     query, best = subtopics[asker], 0
     load(probe, query)
     for at in range(story.open_count):
-        subtopic = np.int64(story.open[at])
+        subtopic = wide(story.open[at])
         other = subtopics[subtopic]
         gap = abs(query.centre - other.centre)
         if subtopic != asker:
@@ -52,7 +52,7 @@ def place_article(
     distance = js_bits(subtopics.mixtures[0], subtopics.mixtures[subtopic if joined.members else 0])
     if not joined.members:
         joined.story, joined.due = story, stories.clusters[story].members + rules.patience
-    in_hand = np.int64(0)
+    in_hand = wide(0)
     absorb(probe, stories.clusters, stories.mixtures, in_hand, story)
     absorb(probe, subtopics.clusters, subtopics.mixtures, in_hand, subtopic)
     keep_open(stories.clusters[story], subtopics.clusters, subtopic)
@@ -63,7 +63,7 @@ def place_article(
 def fold_lone_subtopic(rules: Record, probe: Record, story: Record, subtopics: Level) -> int:
     """Merge an article that nothing has joined for a while into its nearest sibling. Give its id, or 0."""
     for at in range(story.open_count):
-        lone = np.int64(story.open[at])
+        lone = wide(story.open[at])
         if subtopics.clusters[lone].members == 1 and subtopics.clusters[lone].due < story.members:
             sibling = best_subtopic(rules, probe, story, subtopics.clusters, lone, np.float64(0))
             if sibling:

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_part
+from ldatransforms.clustering.online.compiling import kernel_part, wide
 from ldatransforms.clustering.online.records import TERMS, Record
 
 _CELLS = 4096
 _MENTION = 3.0  # a term is not lacking where it has a third of the weight
+_SAME_SUBJECT = 0.6
 _CENTRE_RATE = 0.1
 _CENTRE_PULL_DAYS = 30.0  # so that one wrong date barely moves a centre
 
@@ -72,10 +73,14 @@ def cosine(probe: Record, loaded: Record, other: Record) -> float:
 
 @kernel_part
 def conflict(probe: Record, loaded: Record, other: Record) -> float:
-    """The lesser of the unit weights of each one's heaviest term that the other lacks, or barely mentions."""
-    ours = theirs = 0.0
+    """The lesser of the unit weights of each one's heaviest term that the other lacks, or barely mentions.
+
+    It is 0 if `other`'s heaviest term is among the heaviest of `loaded` too: they have the same subject.
+    """
+    ours = theirs = top = other_top = echo = 0.0
     for place in range(loaded.length):
         probe.spare[place] = 0
+        top = max(top, np.float64(loaded.weights[place]))
     for at in range(other.length):
         place, weight = place_of(probe, loaded, other.terms[at]), other.weights[at] / other.norm
         lacked = np.float64(weight)
@@ -83,6 +88,10 @@ def conflict(probe: Record, loaded: Record, other: Record) -> float:
             probe.spare[place] = weight
             lacked -= _MENTION * loaded.weights[place] / loaded.norm
         theirs = max(theirs, lacked)
+        if weight > other_top:
+            other_top, echo = weight, loaded.weights[place] if place >= 0 else 0.0
+    if echo >= _SAME_SUBJECT * top:
+        return 0.0
     for place in range(loaded.length):
         ours = max(ours, loaded.weights[place] / loaded.norm - _MENTION * probe.spare[place])
     return min(ours, theirs)
@@ -101,7 +110,7 @@ def _add_terms(probe: Record, loaded: Record, target: Record) -> None:
     """Keep the `TERMS` heaviest of the sum. Those that stay keep their places, which spares the index."""
     for place in range(TERMS):
         probe.matched[place] = 0
-    count = np.int64(target.length)
+    count = wide(target.length)
     for at in range(target.length):
         place = place_of(probe, loaded, target.terms[at])
         if place >= 0:
@@ -111,12 +120,12 @@ def _add_terms(probe: Record, loaded: Record, target: Record) -> None:
     for place in range(loaded.length):
         probe.spare[count] = loaded.weights[place]
         count += 1 - probe.matched[place]
-    least = cutoff(probe.spare[:count], np.int64(TERMS))
+    least = cutoff(probe.spare[:count], wide(TERMS))
     light = 0
     for place in range(loaded.length):
         if probe.matched[place] or loaded.weights[place] <= least:
             continue
-        at = np.int64(target.length)
+        at = wide(target.length)
         if at < TERMS:
             target.length += 1
         else:

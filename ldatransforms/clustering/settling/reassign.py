@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part
+from ldatransforms.clustering.online.compiling import kernel_entry, kernel_part, wide
 from ldatransforms.clustering.online.dormancy import activate
 from ldatransforms.clustering.online.frequencies import take_article
 from ldatransforms.clustering.online.records import Articles, Record
@@ -53,12 +53,12 @@ def reassign(
     rules, totals, index, probe, nearest, evidence, frequencies, keys, stories, subtopics, placements, _ = (
         memory
     )
-    in_hand = np.int64(0)
+    in_hand = wide(0)
     for row in range(start, stop):
         placement = placements[first + row]
         if placement.original >= 0 or not placement.subtopic:
             continue
-        own = live(stories.clusters, np.int64(subtopics.clusters[placement.subtopic].story))
+        own = live(stories.clusters, wide(subtopics.clusters[placement.subtopic].story))
         chosen[first + row] = own
         take_article(rules, totals, frequencies, stories, subtopics, articles, row)
         stories.clusters[0].novelty = stories.clusters[own].novelty
@@ -77,7 +77,7 @@ def replay(memory: Memory, articles: Articles, start: int, stop: int, outcomes: 
     """Add rows to the clusters that `outcomes` names, without searching or indexing."""
     rules, totals, _, probe, _, _, frequencies, _, stories, subtopics, placements, _ = memory
     for row in range(start, stop):
-        story, subtopic = np.int64(outcomes[row].story), np.int64(outcomes[row].subtopic)
+        story, subtopic = wide(outcomes[row].story), wide(outcomes[row].subtopic)
         if story:
             take_article(rules, totals, frequencies, stories, subtopics, articles, row)
             placement = placements[totals.articles]
