@@ -22,5 +22,6 @@ prepare() {
     else
         "$VENV/bin/pip" install --quiet --editable "$ROOT${extras:+[$extras]}"
     fi
+    "$VENV/bin/python" -m compileall -q "$ROOT/ldatransforms" "$ROOT/pipelines"
     cp "$ROOT/pyproject.toml" "$stamp"
 }

@@ -41,7 +41,7 @@ def follower(source: str, out: Path) -> Iterator[subprocess.Popen]:
 def replay(messages: Iterable[bytes], step: int, folder: Path) -> list[dict]:
     """Follow from cold into `folder`/out: one article, then batches that grow to `step`, one at a time.
 
-    Gives each step's figures, with the process's `megabytes` and `cpu_seconds`, and the number of committed `files`.
+    Gives each step's figures, with the process's `megabytes` and `cpu_seconds` and the committed `files`.
     """
     waiting, sent, steps = iter(messages), 0, []
     with folder_crawler(folder, 1 << 24) as crawler, follower(crawler.address, folder / "out") as process:

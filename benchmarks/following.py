@@ -60,7 +60,10 @@ def _live(kind: str, crawler: Crawler, out: Path, lines: list[bytes]) -> Iterato
             sent, stored = due, latest_manifest(str(out)).rows(ARTICLES) - before
             readable += [time.perf_counter() - start] * (stored - len(readable))
             time.sleep(1 / _RATE)
-        while latest_manifest(str(out)).notes["feed"]["reported_rows"] < before + len(lines):
+        while (
+            process.poll() is None
+            and latest_manifest(str(out)).notes["feed"]["reported_rows"] < before + sent
+        ):
             time.sleep(0.2)
         used = cpu_seconds(process.pid)
         time.sleep(_IDLE_SECONDS)

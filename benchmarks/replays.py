@@ -65,9 +65,7 @@ def _describe(name: str, records: Iterable[dict], total: int, step: int) -> None
         )
     stories = articles["story_id"].fill_null(-1).to_numpy()
     print(f"\n{name}, in steps of {step:,}\n")
-    print(
-        "| Articles | Step, median ms | Step, worst ms | CPU ms a step, with upkeep | MB | Files | B-cubed F1 |"
-    )
+    print("| Articles | Step, median ms | Step, worst ms | CPU ms with upkeep | MB | Files | B-cubed F1 |")
     print("|---" * 7 + "|")
     for rows in np.array_split(np.arange(len(articles)), 10):
         tenth = [figures for figures in steps if rows[0] < figures["articles_total"] <= rows[-1] + 1]

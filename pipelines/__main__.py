@@ -1,6 +1,6 @@
 """`python -m pipelines` is `newstopics`."""
 
-from pipelines.cli.main import main
+from pipelines.cli.main import command
 
 if __name__ == "__main__":
-    main()
+    command()

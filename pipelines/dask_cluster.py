@@ -45,7 +45,7 @@ class DaskCluster:
             # Dask's other shuffle for bags goes through one machine's disk.
             with dask.config.set({"dataframe.shuffle.method": "tasks"}), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")  # a pass of EM carries the topics
-                result = pipeline.run()
+                result: Any = pipeline.run()
             try:
                 self._wait(result.futures)
                 result.wait_until_finish()

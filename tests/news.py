@@ -7,6 +7,8 @@ import pyarrow as pa
 from benchmarks.generated import generate
 
 TABLES = ("stories", "subtopics", "topics")
+# Its long text is in no column that we know, which only a worker that reads it can tell.
+UNCLEAR_RECORD = {"title": "港口罢工", "zw2": "港口工人罢工进入第二周，货轮在锚地排起长队。" * 20}
 
 
 def generated_records(count, seed=0):

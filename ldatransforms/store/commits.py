@@ -7,6 +7,7 @@ see the new result whole, and the next writer finishes publishing.
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, Self
@@ -43,6 +44,7 @@ class Writer:
         self.manifest = Manifest()
         self._adopted = adopt
         self._exit = ExitStack()
+        self._tidier = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         if files.info(self.folder).is_file:
@@ -58,6 +60,7 @@ class Writer:
                 self._record(replace(self.manifest, number=self.manifest.number + 1, staging="", removed=[]))
             self._drop_staging(keep=self._adopted)
             stack.callback(self._drop_uncommitted)
+            stack.enter_context(self._tidier)
             self._exit = stack.pop_all()
         return self
 
@@ -101,7 +104,8 @@ class Writer:
             )
         )
         self._publish()
-        files.delete_folder(staging.scratch())
+        # This can take seconds. If it fails, the next writer tries again.
+        self._tidier.submit(files.delete_folder, staging.scratch())
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         """Raise UserError if writing any of `names` would replace, or mix with, files that are not ours."""

@@ -1,9 +1,11 @@
 """The clusterer as a stateful transform, for streaming runners."""
 
+import io
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
@@ -22,6 +24,7 @@ from ldatransforms.transforms.models import ModelSource, as_argument
 from ldatransforms.transforms.parts import with_one_key
 
 _LEAST_BYTES_BETWEEN_SNAPSHOTS = 1 << 20
+_PIECE_BYTES = 1 << 20  # runners limit the size of one stored value
 
 # The mark names the last step, and gives the bytes of the snapshot and of the changes since.
 _MARK = beam.DoFn.StateParam(
@@ -29,8 +32,11 @@ _MARK = beam.DoFn.StateParam(
         "mark", coders.TupleCoder([coders.StrUtf8Coder(), coders.VarIntCoder(), coders.VarIntCoder()])
     )
 )
+# Pieces of files, as name, offset and bytes.
 _SNAPSHOT = beam.DoFn.StateParam(
-    BagStateSpec("snapshot", coders.TupleCoder([coders.StrUtf8Coder(), coders.BytesCoder()]))
+    BagStateSpec(
+        "snapshot", coders.TupleCoder([coders.StrUtf8Coder(), coders.VarIntCoder(), coders.BytesCoder()])
+    )
 )
 _CHANGES = beam.DoFn.StateParam(
     BagStateSpec("changes", coders.TupleCoder([coders.VarIntCoder(), coders.BytesCoder()]))
@@ -98,10 +104,9 @@ class _Step(beam.DoFn):
             changes.clear()
             snapshot.clear()
             snapshot_bytes = change_bytes = 0
-            for file, content in state.snapshot().items():
-                data = content if isinstance(content, bytes) else content.read_bytes()
-                snapshot.add((file, data))
-                snapshot_bytes += len(data)
+            for piece in _pieces(state.snapshot()):
+                snapshot.add(piece)
+                snapshot_bytes += len(piece[2])
         self._live = (uuid.uuid4().hex, state)
         mark.write((self._live[0], snapshot_bytes, change_bytes))
 
@@ -113,5 +118,24 @@ class _Step(beam.DoFn):
         self._resources.close()
         scratch = self._resources.enter_context(tempfile.TemporaryDirectory())
         ordered = (data for _, data in sorted(changes.read()))
-        state = ClusterState.restore(self._settings, scratch, dict(snapshot.read()), ordered)
+        with tempfile.TemporaryDirectory() as folder:
+            state = ClusterState.restore(self._settings, scratch, _joined(snapshot.read(), folder), ordered)
         return self._resources.enter_context(closing(state))
+
+
+def _pieces(snapshot: Mapping[str, bytes | Path]) -> Iterator[tuple[str, int, bytes]]:
+    for name, content in snapshot.items():
+        with io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb") as file:
+            for offset in range(0, max(1, file.seek(0, io.SEEK_END)), _PIECE_BYTES):
+                file.seek(offset)
+                yield name, offset, file.read(_PIECE_BYTES)
+
+
+def _joined(pieces: Iterable[tuple[str, int, bytes]], folder: str) -> dict[str, Path]:
+    paths: dict[str, Path] = {}
+    for name, offset, data in pieces:
+        with open(Path(folder, name), "r+b" if name in paths else "wb") as file:
+            file.seek(offset)
+            file.write(data)
+        paths[name] = Path(folder, name)
+    return paths

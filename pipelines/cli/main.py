@@ -1,12 +1,12 @@
 """The `newstopics` command. Each sub-command is a module with `add_arguments` and `main`."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 from ldatransforms.errors import UserError
@@ -33,8 +33,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        if not find_spec(f"pipelines.cli.{name}"):
-            continue
         module = import_module(f"pipelines.cli.{name}")
         about = module.__doc__ or ""
         # An abbreviation could swallow one of Beam's options.
@@ -70,6 +68,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("newstopics: interrupted.", file=sys.stderr, flush=True)
         os._exit(130)  # a kernel on another thread cannot be stopped, and need not be waited for
+
+
+def command() -> None:
+    """`main` as a process of its own."""
+    # Beam and numba import a million objects, which the collector would walk again and again, and at exit.
+    gc.set_threshold(100_000)
+    main()
+    gc.freeze()
 
 
 def _explained(error: OSError) -> str:

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import apache_beam as beam
 import pytest
 from apache_beam.options.pipeline_options import PipelineOptions
@@ -46,18 +48,29 @@ def assignments(batch):
     ]
 
 
-@pytest.mark.parametrize("bytes_between_snapshots", [0, 1 << 30])
-def test_a_stream_is_clustered_as_one_batch_would_be(
-    articles, model, tmp_path, monkeypatch, bytes_between_snapshots
-):
-    monkeypatch.setattr(stream, "_LEAST_BYTES_BETWEEN_SNAPSHOTS", bytes_between_snapshots)
-    ready = stages.add_topics(stages.add_tokens(articles, model.tokenizer), model)
-    rows, change = step(
-        ClusterState(SETTINGS.clusters, str(tmp_path)), stages.add_features(ready, model, SETTINGS.clusters)
-    )
-    expected = assignments(rows.append_column("key", articles["key"]))
-    assert len({row[1] for row in expected}) > 2
+@pytest.fixture(scope="module")
+def ready(articles, model):
+    inferred = stages.add_topics(stages.add_tokens(articles, model.tokenizer), model)
+    return stages.add_features(inferred, model, SETTINGS.clusters)
 
+
+@pytest.fixture(scope="module")
+def at_once(ready, tmp_path_factory):
+    rows, change = step(ClusterState(SETTINGS.clusters, str(tmp_path_factory.mktemp("state"))), ready)
+    expected = assignments(rows.append_column("key", ready["key"]))
+    assert len({row[1] for row in expected}) > 2
+    return expected, change
+
+
+@pytest.fixture(params=[0, 1 << 30], ids=["snapshots", "changes alone"])
+def with_snapshots(request, monkeypatch):
+    monkeypatch.setattr(stream, "_LEAST_BYTES_BETWEEN_SNAPSHOTS", request.param)
+    monkeypatch.setattr(stream, "_PIECE_BYTES", 1000)
+    return not request.param
+
+
+def test_a_stream_is_clustered_as_one_batch_would_be(articles, model, at_once, with_snapshots):
+    expected, change = at_once
     with streaming_pipeline() as pipeline:
         outputs = pipeline | arriving(articles, 9) | Tokenize() | InferTopics(model) | ClusterStream(model)
         merged = outputs["merges"] | beam.FlatMap(
@@ -67,6 +80,41 @@ def test_a_stream_is_clustered_as_one_batch_would_be(
         assert_that(
             merged, equal_to([(row["level"], row["id"]) for row in change.merges.to_pylist()]), label="merges"
         )
+
+
+class Bag(list):
+    add = list.append
+
+    def read(self):
+        return self[::-1]  # a bag has no order
+
+
+class Cell:
+    value = None
+
+    def read(self):
+        return self.value
+
+    def write(self, value):
+        self.value = value
+
+
+def test_a_bundle_that_is_retried_or_moved_starts_from_the_stored_state(ready, at_once, with_snapshots):
+    """No local runner does either, so this plays the runner: it keeps only a finished bundle's writes."""
+    workers = [stream._Step(SETTINGS.clusters) for _ in range(2)]
+    for worker in workers:
+        worker.setup()
+    stored, found = (Cell(), Bag(), Bag()), []
+    for number, at in enumerate(range(0, len(ready), 7)):
+        worker = workers[number // 2 % 2]  # each comes back to a state that the other has changed
+        if number % 3 == 1:
+            list(worker.process((0, ready[at : at + 7]), *deepcopy(stored)))
+        batch, *_ = worker.process((0, ready[at : at + 7]), *stored)
+        found += assignments(batch)
+    for worker in workers:
+        worker.teardown()
+    assert found == at_once[0]
+    assert len(stored[1]) > 1 if with_snapshots else len(stored[2]) == 10
 
 
 def test_stateless_steps_keep_windows(articles, model):
