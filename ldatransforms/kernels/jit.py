@@ -74,7 +74,8 @@ def _announce_compiling() -> None:
 @cache
 def _callees_hash(source: Path) -> str:
     """A hash of the files of kernels that `source` imports, directly or not."""
-    found, waiting = set(), [source]
+    found: set[Path] = set()
+    waiting = [source]
     while waiting:
         fresh = _imported_kernels(waiting.pop()) - found
         found |= fresh

@@ -7,7 +7,7 @@ import json
 import posixpath
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 import pyarrow as pa
 
@@ -51,7 +51,7 @@ class Shard:
         return Shard(fields["stem"], fields["num_rows"], layers)
 
 
-Part = pa.RecordBatch | Shard
+Part: TypeAlias = pa.RecordBatch | Shard
 P = TypeVar("P", bound=Part)
 
 
@@ -76,7 +76,7 @@ def read_part(part: Part, columns: Iterable[str] | None = None) -> pa.RecordBatc
     if not isinstance(part, Shard):
         return part.select(names)
     sources = part.sources()
-    found = {}
+    found: dict[str, pa.Array] = {}
     for path in {sources[name] for name in names}:
         with files.open_file(path) as file:
             stored = pa.ipc.open_file(file).schema.names

@@ -18,7 +18,7 @@ PROBE = np.dtype([("spare", "f4", 2 * TERMS), ("places", "u1", _CELLS), ("matche
 
 
 @kernel_part
-def cutoff(values: np.ndarray, keep: int) -> float:
+def cutoff(values: np.ndarray, keep: int) -> np.float32:
     """A value that the `keep` greatest of some positive `values` are over, less any tied with the next."""
     low = high = np.float32(0)
     if len(values) <= keep:
