@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
 from ldatransforms import progress
+from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options
 from pipelines.cli.job_options import add_classifier_option, add_threads_option
@@ -14,6 +15,10 @@ from pipelines.cli.lda_options import add_lda_options, lda_settings
 from pipelines.cli.read_options import add_read_options, read_settings
 from pipelines.cli.terminal import inert
 from pipelines.cli.text_options import add_text_options, tokenizer_settings
+
+
+class _Unstated(str):
+    """A default that can be told from the same value given on the command line."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,10 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_cluster_options(parser)
     add_lda_options(parser)
     add_read_options(parser)
+    parser.set_defaults(timezone=_Unstated(ReadSettings.timezone))
     add_text_options(parser)
 
 
 def main(args: argparse.Namespace) -> None:
+    stated_zone = None if isinstance(args.timezone, _Unstated) else args.timezone
+    args.timezone = str(args.timezone)
     settings = Settings(
         read_settings(args), tokenizer_settings(args), lda_settings(args), threads=args.threads
     )
@@ -68,6 +76,7 @@ def main(args: argparse.Namespace) -> None:
             classifier=args.classifier,
             method=args.method,
             threshold=args.threshold,
+            timezone=stated_zone,
             until_idle=args.until_idle,
             skip_lost=args.skip_lost,
             keep_rejecting=args.keep_rejecting,

@@ -21,6 +21,7 @@ from ldatransforms.store.staging import Staging
 from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
 from ldatransforms.transforms.models import SavedModel
 from pipelines.feed.admission import admit, bounded, check_streak, next_streak
+from pipelines.feed.aliases import stage_aliases
 from pipelines.feed.journal import Journal
 from pipelines.feed.keys import KeySet, add_stored_keys
 from pipelines.feed.options import FeedOptions
@@ -56,11 +57,15 @@ class Feed:
         self._schema: pa.Schema | None = None
         self._step: Step | None = None
         self.is_ahead = False
-        if writer.manifest.entries:
-            snapshot = Snapshot(writer.folder)
-            add_stored_keys(self._keys, snapshot)
-            self._schema = snapshot.schema(ARTICLES) if self.rows else None
+        if self.rows:
+            self._schema = Snapshot(writer.folder).schema(ARTICLES)
         self._classifier = classifier_for(writer.folder, self._schema, options)
+        if start.read_before is not None:
+            staging = writer.begin()
+            stage_aliases(staging, Snapshot(writer.folder), start.read_before, self.settings.reading)
+            self.commit(Prepared(staging))
+        if writer.manifest.entries:
+            add_stored_keys(self._keys, Snapshot(writer.folder))
 
     def take(self, source: str, delivery: Delivery) -> Counts:
         """Commit a delivery's new records, the clusterer's change and the source's marks together."""

@@ -1,6 +1,5 @@
 """The feed's loop: poll the source, commit a step, acknowledge it, and tend the folder."""
 
-import errno
 import os
 import tempfile
 import time
@@ -11,17 +10,20 @@ from dataclasses import replace
 from typing import Any
 
 from ldatransforms import progress
+from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
 from ldatransforms.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
+from ldatransforms.store.manifest import latest_manifest
 from pipelines.feed.feed import Feed
 from pipelines.feed.options import FeedOptions
 from pipelines.feed.resuming import plan_start
 from pipelines.feed.sources.address import open_source
 from pipelines.feed.sources.interface import Delivery, Source, Unreachable
-from pipelines.feed.status import STATUS_FILE, Status
+from pipelines.feed.status import STATUS_FILE, Status, totals
 from pipelines.feed.upkeep import Upkeep
+from pipelines.report.write_errors import DISK_FULL, writing_to
 
 _POLL_SECONDS = 0.1
 _LEAST_STEP_SECONDS = 0.3  # so that a trickle is not stored an article at a time
@@ -41,24 +43,20 @@ def follow(
 ) -> Status:
     """Do what `newstopics follow` does, until `should_stop()`. `on_step` hears of each committed step."""
     options = options or FeedOptions()
-    with _disk_errors(out), Writer(out) as writer, ExitStack() as stack:
-        start = plan_start(writer, settings or Settings(), options)
-        opened = open_source(os.fspath(source), start.settings.reading, options.client, options.skip_lost)
-        stack.enter_context(closing(opened))
-        # The next writer clears the folder's own scratch space after a kill, which nothing does for /tmp.
-        remote = files.is_remote(out)
-        scratch = stack.enter_context(tempfile.TemporaryDirectory()) if remote else writer.begin().scratch()
-        os.makedirs(f"{scratch}/clusters")
-        feed = Feed(writer, start, scratch, options)
-        stack.enter_context(closing(feed.journal.clusters))
-        opened.seek(feed.journal.marks.get(opened.name, {}))
-        upkeep = stack.enter_context(closing(Upkeep(feed)))
+    _refuse_own_output(source, out)
+    with _disk_errors(out), ExitStack() as stack:
+        # A writer that is refused must leave alone the status file of the one that is running.
+        with _failure_shown(OSError, source, out, options):
+            writer = stack.enter_context(Writer(out))
+        with _failure_shown(Exception, source, out, options):
+            feed, opened = _start(stack, writer, source, settings or Settings(), options)
+            upkeep = stack.enter_context(closing(Upkeep(feed)))
         loop = _Loop(feed, opened, options, should_stop, on_step)
         try:
             loop.run(upkeep, stack.enter_context(ThreadPoolExecutor(1, "source")))
             upkeep.finish(refresh=not should_stop())
         except BaseException as error:
-            with suppress(OSError):
+            with suppress(UserError, OSError):
                 loop.publish(state="failed")
             # A fault of the source is no reason to leave the summaries behind the articles.
             if isinstance(error, UserError) and not feed.is_ahead:
@@ -66,6 +64,49 @@ def follow(
                     upkeep.finish(refresh=False)
             raise
         return loop.publish(state="stopped")
+
+
+def _refuse_own_output(source: files.StrPath, out: files.StrPath) -> None:
+    watched = os.path.dirname(os.path.abspath(source)) if os.path.isfile(source) else source
+    if not files.is_remote(source) and files.resolved(watched) == files.resolved(out):
+        raise UserError(f"--out {os.fspath(out)} is the folder that is being followed. Choose another one.")
+
+
+def _start(
+    stack: ExitStack, writer: Writer, source: files.StrPath, settings: Settings, options: FeedOptions
+) -> tuple[Feed, Source]:
+    start = plan_start(writer, settings, options)
+    opened = open_source(os.fspath(source), start.settings.reading, options.client, options.skip_lost)
+    stack.enter_context(closing(opened))
+    # The next writer clears the folder's own scratch space after a kill, which nothing does for /tmp.
+    remote = files.is_remote(writer.folder)
+    scratch = stack.enter_context(tempfile.TemporaryDirectory()) if remote else writer.begin().scratch()
+    os.makedirs(f"{scratch}/clusters")
+    feed = Feed(writer, start, scratch, options)
+    stack.enter_context(closing(feed.journal.clusters))
+    opened.seek(feed.journal.marks.get(opened.name, {}))
+    return feed, opened
+
+
+@contextmanager
+def _failure_shown(
+    kind: type[Exception], source: files.StrPath, out: files.StrPath, options: FeedOptions
+) -> Iterator[None]:
+    """Put a start that fails with this `kind` of error into the status file, with what can still be told."""
+    try:
+        yield
+    except kind:
+        if options.status_file:
+            status = Status("" if files.is_remote(source) else files.absolute(source), "")
+            with suppress(UserError, OSError):
+                opened = open_source(os.fspath(source), ReadSettings(), options.client, skip_lost=False)
+                status = Status(opened.name, opened.unit)
+                opened.close()
+            with suppress(UserError, OSError):
+                status = replace(status, **totals(latest_manifest(files.absolute(out))))
+            with suppress(UserError, OSError):
+                replace(status, state="failed", updated=round(time.time(), 3)).write(options.status_file)
+        raise
 
 
 class _Loop:
@@ -119,7 +160,7 @@ class _Loop:
                 **counts._asdict(),
                 last_step=round(now, 3),
                 step_seconds=round(time.monotonic() - began, 3),
-                lag_seconds=round(max(now - (delivery.arrived or now), 0), 3),
+                lag_seconds=round(delivery.lag(now), 3),
                 backlog=delivery.backlog,
             )
             if any(counts):
@@ -143,15 +184,16 @@ class _Loop:
             self.publish(state="running")
 
     def publish(self, **figures: Any) -> Status:
-        feed = self._feed
-        summary = feed.writer.manifest.notes.get("summary", {})
-        totals = {f"{name}_total": summary.get(name, 0) for name in ("articles", "rejected", "repeats")}
-        self._status = replace(self._status, **figures, **totals, updated=round(time.time(), 3))
-        # A start that fails must leave no folder behind.
-        if feed.writer.manifest.entries:
-            self._status.write(files.join(feed.writer.folder, STATUS_FILE))
+        writer = self._feed.writer
+        figures |= totals(writer.manifest)
+        self._status = replace(self._status, **figures, updated=round(time.time(), 3))
+        # This one first, since the folder's own disk may be full.
         if self._options.status_file:
-            self._status.write(self._options.status_file)
+            with writing_to(self._options.status_file):
+                self._status.write(self._options.status_file)
+        # A start that fails must leave no folder behind.
+        if writer.manifest.entries:
+            self._status.write(files.join(writer.folder, STATUS_FILE))
         return self._status
 
 
@@ -160,7 +202,7 @@ def _disk_errors(out: files.StrPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in DISK_FULL:
             raise
         raise UserError(
             f"Cannot write to {os.fspath(out)}: the disk is full ({os.strerror(error.errno)}). Nothing is "

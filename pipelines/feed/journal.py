@@ -7,6 +7,7 @@ Format 1, which later releases must go on reading:
     _newstopics/state/marks.json        {source: {name: mark}} at the checkpoint
     _newstopics/state/journal/*.parquet a row for each later step, in the manifest's order: `source`, the
                                         `marks` that it changed as JSON, and the clusterer's change
+    _newstopics/aliases/*.parquet       further keys of stored articles, after a change of --field
 
 A batch run's result is a checkpoint with no marks and no note.
 """

@@ -13,7 +13,7 @@ class FeedOptions:
     Attributes:
         model: A model to apply as it is, unless `refresh` lets it keep up.
         classifier: A classifier's file, which adds `predicted` and `predicted_score`.
-        method, threshold: None takes the folder's own, or for a new folder the default.
+        method, threshold, timezone: None takes the folder's own, or for a new folder the default.
         until_idle: Stop once the source has no more.
         skip_lost: Go on although the broker has dropped messages that were never read.
         keep_rejecting: Go on although nearly every record is rejected.
@@ -26,6 +26,7 @@ class FeedOptions:
     classifier: str | None = None
     method: str | None = None
     threshold: float | None = None
+    timezone: str | None = None
     until_idle: bool = False
     skip_lost: bool = False
     keep_rejecting: bool = False

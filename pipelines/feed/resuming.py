@@ -1,7 +1,7 @@
 """The settings and the model that a feed starts with: the folder's own, where it holds articles."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -23,11 +23,15 @@ from pipelines.feed.options import FeedOptions
 
 
 class Start(NamedTuple):
-    """`model` is the one given for a folder with no articles yet. Without it, the first will be fitted."""
+    """`model` is the one given for a folder with no articles yet. Without it, the first will be fitted.
+
+    `read_before` is how the stored articles were read, if that differs from now.
+    """
 
     settings: Settings
     model: TopicModel | None
     note: FeedNote
+    read_before: ReadSettings | None = None
 
 
 def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Start:
@@ -37,8 +41,12 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
         writer.refuse_foreign(OUR_NAMES)
     note = FeedNote.of(manifest, folder)
     given = None if options.model is None else TopicModel.load(options.model)
+    zone = options.timezone
+    if zone is None and settings.reading.timezone != ReadSettings.timezone:
+        zone = settings.reading.timezone
     if not manifest.rows(ARTICLES):
-        settings = replace(settings, clusters=options.clusters(settings.clusters))
+        reading = replace(settings.reading, timezone=zone or ReadSettings.timezone)
+        settings = replace(settings, reading=reading, clusters=options.clusters(settings.clusters))
         settings = settings.for_fitting() if given is None else settings.for_model(given.tokenizer)
         refreshes = given is None or options.refresh
         return Start(settings, given, FeedNote(given.version if given else "", refreshes, streak=note.streak))
@@ -68,8 +76,11 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
         note = replace(
             note, given_model=given.version if given else note.given_model, refreshes=options.refresh
         )
-    reading = _remembered(settings.reading, stored["reading"])
-    return Start(replace(asked, reading=reading, words=model.tokenizer, lda=model.settings), None, note)
+    before = ReadSettings(**{name: stored["reading"][name] for name in ("fields", "timezone", "date_order")})
+    reading = _remembered(folder, settings.reading, before, zone)
+    is_same = (reading.fields, reading.date_order) == (before.fields, before.date_order)
+    settings = replace(asked, reading=reading, words=model.tokenizer, lda=model.settings)
+    return Start(settings, None, note, None if is_same else before)
 
 
 def classifier_for(folder: str, stored: pa.Schema | None, options: FeedOptions) -> SavedModel | None:
@@ -87,12 +98,20 @@ def classifier_for(folder: str, stored: pa.Schema | None, options: FeedOptions) 
     return saved_classifier(options.classifier)
 
 
-def _remembered(reading: ReadSettings, stored: dict[str, Any]) -> ReadSettings:
+def _remembered(folder: str, reading: ReadSettings, before: ReadSettings, zone: str | None) -> ReadSettings:
     """What describes the crawler's records is kept from start to start. What describes one file is not."""
-    before = ReadSettings(stored["fields"], timezone=stored["timezone"], date_order=stored["date_order"])
+    for option, asked, kept in (
+        ("--timezone", zone, before.timezone),
+        ("--date-order", reading.date_order, before.date_order),
+    ):
+        if asked and kept and asked != kept:
+            raise UserError(
+                f"{folder} was made with {option} {kept}, and its stored times cannot be read anew. Leave "
+                "that option out, or follow the source into a new folder."
+            )
     return replace(
         reading,
         fields={**before.fields, **reading.fields},
-        timezone=before.timezone if reading.timezone == ReadSettings.timezone else reading.timezone,
+        timezone=before.timezone,
         date_order=reading.date_order or before.date_order,
     )

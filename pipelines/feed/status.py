@@ -4,10 +4,10 @@ import json
 import time
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ldatransforms.store import files
-from ldatransforms.store.manifest import PRIVATE
+from ldatransforms.store.manifest import PRIVATE, Manifest
 
 STATUS_FILE = f"{PRIVATE}/status.json"
 
@@ -17,6 +17,11 @@ class Counts(NamedTuple):
     new_stories: int = 0
     rejected: int = 0
     repeats: int = 0
+
+
+def totals(manifest: Manifest) -> dict[str, Any]:
+    summary = manifest.notes.get("summary", {})
+    return {f"{name}_total": summary.get(name, 0) for name in ("articles", "rejected", "repeats")}
 
 
 @dataclass(frozen=True)

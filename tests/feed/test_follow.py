@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import random
@@ -15,6 +16,7 @@ from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
 from ldatransforms.settings import Settings
 from ldatransforms.store import compaction
+from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, latest_manifest, manifest_path
 from pipelines.batch import run_batch
 from pipelines.cli.main import main
@@ -161,6 +163,77 @@ def test_a_renamed_field_stops_the_feed_and_loses_nothing(crawl, continued):
     texts = {row["id"]: row["text"] for row in results.articles().to_pylist()}
     assert texts == {record["id"]: record["text"] for record in records()[:360]}
     assert len(results.rejected()) == 30
+
+
+@pytest.mark.parametrize(
+    ("odd", "mend"),
+    [
+        ({"sj": "2024-03-01 08:00"}, {"fields": {"published": "sj"}}),
+        ({"bt": "台风", "published": "2024-03-01 08:00"}, {"fields": {"title": "bt"}}),
+        ({"meta": {"lai": "晚报"}}, {"fields": {"source": "meta.lai"}}),
+        ({"bh": 7, "url": "https://example.com/7"}, {"fields": {"id": "bh"}}),
+        ({"source": "晚报"}, {"fields": {"source": ""}}),
+        ({"published": "01/02/2024"}, {"date_order": "dmy"}),
+    ],
+)
+def test_articles_that_come_again_after_a_mend_are_repeats(crawl, continued, odd, mend):
+    plain = [{"text": records()[300 + n]["text"], "published": f"2024-03-01 09:0{n}"} for n in range(5)]
+    news = [*plain, {"text": "沿海地区发布预警。", **odd}]
+    append(crawl, lines(news))
+    assert len(catch_up(crawl.parent, continued)) == 306
+    append(crawl, lines([*news, {"text": "预警已经解除。", **odd}]))
+    assert len(catch_up(crawl.parent, continued, Settings.of(**mend))) == 307
+    append(crawl, lines(news))
+    results = catch_up(crawl.parent, continued)
+    assert (len(results), len(results.rejected())) == (307, 0)
+
+
+@pytest.mark.parametrize(
+    ("option", "first", "other"), [("--timezone", "UTC", "Asia/Shanghai"), ("--date-order", "dmy", "mdy")]
+)
+def test_stored_times_are_not_read_another_way(crawl, out, option, first, other):
+    command = ["follow", str(crawl.parent), "--out", str(out), "--until-idle"]
+    for options in ([option, first], [], [option, first]):
+        append(
+            crawl,
+            lines(
+                [{"title": "台风登陆", "published": "01/02/2024 08:00" if "date" in option else "2024-02-01"}]
+            ),
+        )
+        main([*command, *options])
+    with pytest.raises(SystemExit, match=f"made with {option} {first}"):
+        main([*command, option, other])
+    assert len(open_results(out)) == 1
+
+
+def test_a_start_that_fails_shows_in_the_status_file(tmp_path, crawl, continued, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "full")
+
+    status = tmp_path / "status.json"
+    with Writer(continued), pytest.raises(UserError, match="Another process"):
+        catch_up(crawl.parent, continued, status_file=str(status))
+    assert not status.exists()
+    for stage in ("begin", "__enter__"):
+        monkeypatch.setattr(Writer, stage, full)
+        with pytest.raises(UserError, match="disk is full"):
+            catch_up(crawl.parent, continued, status_file=str(status))
+        shown = json.loads(status.read_text())
+        assert (shown["state"], shown["source"], shown["articles_total"]) == (
+            "failed",
+            str(crawl.parent),
+            300,
+        )
+        status.unlink()
+
+
+def test_paths_that_cannot_serve_are_explained(crawl, out):
+    append(crawl, lines(records()[:1]))
+    for source in (crawl, crawl.parent):
+        with pytest.raises(UserError, match="is the folder that is being followed"):
+            catch_up(source, crawl.parent)
+    with pytest.raises(UserError, match="Cannot write .*status.json: Not a directory"):
+        catch_up(crawl.parent, out, status_file=f"{crawl}/status.json")
 
 
 def test_a_feed_may_start_with_nothing_but_bad_records(crawl, out):

@@ -18,7 +18,7 @@ from ldatransforms.store.manifest import PRIVATE
 from pipelines.feed.sources.file_marks import Mark
 from pipelines.feed.sources.file_reader import FileReader, Outcome
 from pipelines.feed.sources.intake import Intake
-from pipelines.feed.sources.interface import Delivery, Marks
+from pipelines.feed.sources.interface import Delivery, Marks, Unreachable
 from pipelines.feed.sources.listing import Listing, Stamp
 
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".filepart", ".swp", ".lock", "~")
@@ -56,7 +56,7 @@ class FolderSource:
                 f"{self._root} is a result folder. Follow a folder of articles, with --out another one; "
                 "to redo a result, use `newstopics run`."
             )
-        self._reader = FileReader(self._root, reading)
+        self._reader, self._device = FileReader(self._root, reading), os.stat(self._root).st_dev
         self._marks: dict[str, Mark] = {}
         self._moved: dict[str, Mark | None] = {}
         self._unread: dict[str, Stamp] = {}
@@ -68,6 +68,8 @@ class FolderSource:
         self._marks = {os.path.join(self._root, name): Mark(**mark) for name, mark in marks.items()}
 
     def poll(self) -> Delivery | None:
+        if absence := self._absence():
+            raise Unreachable(absence)
         self._take_changes()
         for path in [path for path, outcome in self._later.items() if outcome.again <= time.monotonic()]:
             del self._later[path]
@@ -94,6 +96,17 @@ class FolderSource:
         moved, self._moved = self._moved, {}
         marks = {os.path.relpath(path, self._root): mark and vars(mark) for path, mark in moved.items()}
         return Delivery(intake.chunks(), marks, self._backlog(), arrived)
+
+    def _absence(self) -> str:
+        """Why the folder cannot be seen now. Its files have then not been deleted, and keep their marks."""
+        try:
+            device = os.stat(os.path.join(self._root, "")).st_dev
+            if device != self._device and not os.listdir(self._root):
+                return "it is no longer mounted"
+        except OSError as error:
+            return str(error.strerror)
+        self._device = device
+        return ""
 
     def _take_changes(self, thorough: bool = False) -> None:
         changes = self._listing.changes(thorough)
@@ -129,7 +142,7 @@ class FolderSource:
         return sum(max(stamp.size - self._marks.get(path, Mark()).offset, 0) for path, stamp in waiting)
 
     def is_drained(self) -> bool:
-        if any(not outcome.trouble for outcome in self._later.values()):
+        if self._absence() or any(not outcome.trouble for outcome in self._later.values()):
             return False
         self._take_changes(thorough=True)
         return not self._queue and not self._moved

@@ -13,6 +13,8 @@ Marks = Mapping[str, Any]
 STEP_BYTES = 6 << 20
 STEP_RECORDS = 5_000
 
+_EARLIEST_ARRIVAL = 1e9  # in 2001
+
 
 class Unreachable(Exception):
     """The source cannot be reached now, but may come back."""
@@ -30,6 +32,10 @@ class Delivery:
     marks: Marks = field(default_factory=dict)
     backlog: int = 0
     arrived: float | None = None
+
+    def lag(self, now: float) -> float:
+        """0 if `arrived` is no time at all, as where a producer numbers its own messages."""
+        return max(now - self.arrived, 0) if self.arrived and self.arrived >= _EARLIEST_ARRIVAL else 0.0
 
 
 class Source(Protocol):

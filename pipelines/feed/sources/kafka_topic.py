@@ -156,6 +156,8 @@ class KafkaSource:
             astray.add(number)
         else:
             self._trouble = error
+            if number in self._at_end:
+                astray.add(number)
         return False
 
     def _backlog(self) -> int:
@@ -189,8 +191,14 @@ class KafkaSource:
             return
         if error.fatal() or error.code() in _REFUSALS:
             raise self._refusal(error) from None
-        self._trouble, self._next_survey = None, 0.0
+        # What comes back may be another topic, which only reading each `last` again will show.
+        self._unassign()
+        self._trouble = None
         raise Unreachable(self._address.without_secrets(error.str())) from None
+
+    def _unassign(self) -> None:
+        self._consumer.unassign()
+        self._at_end, self._next_survey = {}, 0.0
 
     def _refusal(self, error: Any) -> UserError:
         cause = self._address.without_secrets(error.str()).rstrip(".")
@@ -202,8 +210,7 @@ class KafkaSource:
             yield
         except KafkaException as error:
             # Only a poll hands over the reason, such as a wrong password. Whatever it reads is read again.
-            self._consumer.unassign()
-            self._at_end = {}
+            self._unassign()
             self._consumer.poll(0)
             self._trouble = self._trouble or error.args[0]
             self._raise_trouble()

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
+from zlib import crc32
 
 import redis
 from redis.backoff import NoBackoff
@@ -23,23 +24,52 @@ from pipelines.feed.sources.losses import report_loss
 _MARK = "stream"
 _TIMEOUT_SECONDS = 5
 
+_Entry = tuple[bytes, dict[bytes, bytes]]
+
 
 @dataclass(frozen=True)
 class _Position:
     """`last` is the id read last, and `passed` counts the entries ever added up to it.
 
     `added` and `deleted` are what the stream last said: its count of entries ever added, and the highest
-    id that XDEL took.
+    id that XDEL took. `first` is its oldest entry's id. Where a producer chooses the ids, only the checksums
+    of that entry and of the last show whether the stream is still the same one.
     """
 
     last: str = "0-0"
     passed: int = 0
     added: int = 0
     deleted: str = "0-0"
+    first: str = "0-0"
+    first_checksum: int | None = None
+    last_checksum: int | None = None
 
 
 def _order(entry_id: str) -> tuple[int, ...]:
     return tuple(map(int, entry_id.split("-")))
+
+
+def _checksum(entry: _Entry) -> int:
+    return crc32(b"\0".join(part for field in entry[1].items() for part in field))
+
+
+def _is_another(stream: dict[str, Any] | None, position: _Position, last: _Entry | None) -> bool:
+    """Whether `stream` cannot have grown from the one at `position`. `last` is its entry at that id."""
+    if stream is None:
+        return position.added > 0 or position.last != "0-0"
+    added, read = stream["entries-added"], _order(position.last)
+    if added < position.added or _order(stream["last-generated-id"].decode()) < read:
+        return True
+    oldest = _order(stream["first-entry"][0].decode()) if stream["length"] else None
+    if oldest is None or oldest > read:
+        return added - stream["length"] < position.passed  # fewer are gone than were read
+    if oldest < _order(position.first):
+        return True
+    if oldest == _order(position.first) and _checksum(stream["first-entry"]) != position.first_checksum:
+        return True
+    if last is None:  # trimming takes the oldest first, so only XDEL can have taken it
+        return _order(stream["max-deleted-entry-id"].decode()) < read
+    return position.last_checksum not in (None, _checksum(last))
 
 
 class RedisSource:
@@ -74,24 +104,26 @@ class RedisSource:
 
     def poll(self) -> Delivery | None:
         before, self._drained = self._position, False
+        start = (before or _Position()).last
         with self._errors():
             # One transaction, so that nothing can be trimmed between the counts and the entries.
             asking = self._client.pipeline().exists(self._stream).xinfo_stream(self._stream)
-            asking.xrange(self._stream, f"({(before or _Position()).last}", count=self._count)
+            asking.xrange(self._stream, start, count=self._count + 1)
             exists, stream, entries = answers = asking.execute(raise_on_error=False)
             for answer in answers if exists else ():
                 if isinstance(answer, Exception):
                     raise answer
-        position = self._checked(
-            before or self._start(stream if exists else None), stream if exists else None
-        )
-        if before and _order(position.last) < _order(before.last):
+        stream = stream if exists else None
+        last = entries.pop(0) if entries and entries[0][0].decode() == start else None
+        position = self._checked(before or self._start(stream), stream, last)
+        if position.last != start:
             entries = []  # they were asked for from a place that the stream no longer has
         else:
             self._drained = not entries
         ids, messages = self._taken(entries)
         if ids:
-            position = replace(position, last=ids[-1], passed=position.passed + len(ids))
+            checksum, passed = _checksum(entries[len(ids) - 1]), position.passed + len(ids)
+            position = replace(position, last=ids[-1], last_checksum=checksum, passed=passed)
         if exists and len(ids) == len(entries) < self._count and (ids or self._drained):
             position = replace(position, passed=position.added)
         if messages:
@@ -115,13 +147,12 @@ class RedisSource:
         removed = stream["entries-added"] - stream["length"]
         return _Position(passed=removed, deleted=stream["max-deleted-entry-id"].decode())
 
-    def _checked(self, position: _Position, stream: dict[str, Any] | None) -> _Position:
+    def _checked(self, position: _Position, stream: dict[str, Any] | None, last: _Entry | None) -> _Position:
         """`position`, brought up to date with what the stream has lost."""
         if stream is not None:
             self._require_counts(stream)
         added = stream["entries-added"] if stream else 0
-        newest = stream["last-generated-id"].decode() if stream else "0-0"
-        if added < position.added or _order(newest) < _order(position.last):
+        if _is_another(stream, position, last):
             if (unread := position.added - position.passed) > 0:
                 report_loss(self.name, f"its history, with {unread:,} messages", self._skip_lost)
             progress.notice(f"{self.name} was deleted or rolled back. Reading it from its start.")
@@ -136,13 +167,15 @@ class RedisSource:
             position = replace(position, passed=removed)
         elif deleted != position.deleted and _order(deleted) > _order(position.last):
             report_loss(self.name, f"messages up to {deleted}", self._skip_lost)
+        if stream["length"]:
+            position = replace(position, first=first[0].decode(), first_checksum=_checksum(first))
         return replace(position, added=added, deleted=deleted)
 
     def _require_counts(self, stream: dict[str, Any]) -> None:
         if "entries-added" not in stream:
             raise UserError(f"{self.name} needs Redis 7 or later: older ones do not say what they trimmed.")
 
-    def _taken(self, entries: list[tuple[bytes, dict[bytes, bytes]]]) -> tuple[list[str], list[bytes]]:
+    def _taken(self, entries: list[_Entry]) -> tuple[list[str], list[bytes]]:
         ids, messages, size = [], [], 0
         for entry_id, fields in entries:
             if size >= STEP_BYTES:

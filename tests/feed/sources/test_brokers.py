@@ -1,4 +1,5 @@
 import json
+import time
 from urllib.parse import quote
 
 import pytest
@@ -107,6 +108,41 @@ def test_trimming_what_was_read_or_came_before_is_no_loss(stream, read):
     assert reader.drain() == ["20"]
 
 
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize(
+    "remade",
+    [
+        {n + 1: NEWS[10 + n] for n in range(10)},
+        {n + 1: NEWS[10 + n] for n in range(30)},
+        {n + 1: NEWS[n or 20] for n in range(15)},
+        {n + 1: NEWS[n and 20 + n] for n in range(15)},
+        {3 * n + 2: NEWS[10 + n] for n in range(30)},
+    ],
+    ids=["as long", "longer", "same last", "same first", "other ids"],
+)
+def test_a_stream_remade_with_the_producers_ids_is_read_from_its_start(stream, read, remade, restart):
+    for number, record in enumerate(NEWS[:10], 1):
+        stream.client.xadd("news", record, id=f"{number}-0")
+    reader = read(stream.address)
+    reader.drain()
+    stream.client.delete("news")
+    for number, record in remade.items():
+        stream.client.xadd("news", record, id=f"{number}-0")
+    if restart:
+        reader.restart()
+    assert reader.drain() == ids(remade.values())
+    reader.restart()
+    assert reader.drain() == []
+
+
+def test_ids_that_are_no_times_give_no_lag(stream, read):
+    stream.client.xadd("news", NEWS[0], id="7-0")
+    source = read(stream.address).source
+    assert source.poll().lag(time.time()) == 0
+    send(stream, NEWS[1:2])
+    assert 60 <= source.poll().lag(time.time() + 60) < 120
+
+
 @pytest.mark.parametrize("how", ["trim", "delete"])
 def test_messages_that_redis_dropped_unread_stop_the_feed(stream, read, how):
     send(stream, NEWS[:10])
@@ -162,6 +198,21 @@ def test_a_kafka_cluster_that_goes_away_is_unreachable(tmp_path, read, monkeypat
         until(reader.source.poll)
     with pytest.raises(Unreachable):
         reader.source.poll()
+
+
+def test_after_trouble_kafka_is_checked_to_be_the_same_topic(topic, read):
+    from confluent_kafka import KafkaError
+
+    send(topic, NEWS[:8])
+    source = (reader := read(topic.address)).source
+    reader.drain()
+    # The mock cannot remake a topic, so what is remembered of it changes instead.
+    source._places = {number: place._replace(checksum=1) for number, place in source._places.items()}
+    source._delivered = dict(source._places)
+    source._note_trouble(KafkaError(KafkaError._ALL_BROKERS_DOWN))
+    with pytest.raises(Unreachable):
+        source.poll()
+    assert sorted(reader.drain()) == ids(NEWS[:8])
 
 
 def test_kafka_settings_pass_through_and_are_checked(topic, read):

@@ -13,6 +13,7 @@ from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
 from pipelines.feed.sources import file_marks, intake, listing, whole_files
 from pipelines.feed.sources.folder import FolderSource
+from pipelines.feed.sources.interface import Unreachable
 from tests.feed.feeding import Reader, append, ids, lines, until
 
 NEWS = [
@@ -234,3 +235,17 @@ def test_a_missing_folder_and_a_result_are_refused(tmp_path):
     (tmp_path / "_newstopics").mkdir()
     with pytest.raises(UserError, match="result folder"):
         FolderSource(str(tmp_path), ReadSettings())
+
+
+def test_a_folder_that_vanishes_is_unreachable_and_keeps_its_marks(tmp_path):
+    (crawl := tmp_path / "crawl").mkdir()
+    append(crawl / "news.jsonl", lines(NEWS[:5]))
+    reader = Reader(lambda: FolderSource(str(crawl), ReadSettings()))
+    reader.drain()
+    crawl.rename(tmp_path / "away")
+    assert not reader.source.is_drained()
+    with pytest.raises(Unreachable):
+        reader.step()
+    (tmp_path / "away").rename(crawl)
+    append(crawl / "news.jsonl", lines(NEWS[5:7]))
+    assert reader.drain() == ["5", "6"]
