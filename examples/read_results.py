@@ -15,6 +15,8 @@ results = open_results(sys.argv[1])
 # The tables are Arrow. `.to_pandas()`, `polars.from_arrow` and DuckDB all take them.
 stories = results.stories.filter(pc.field("merged_into").is_null())
 print(f"{len(results)} articles in {len(stories)} stories")
+if not len(stories):
+    sys.exit()
 
 # How the largest story unfolded.
 story = stories.sort_by([("size", "descending")]).to_pylist()[0]

@@ -83,7 +83,7 @@ class Results:
         order: str = "top",
         limit: int | None = 20,
     ) -> dict[str, Any]:
-        """What `newstopics show --json` prints, with times as datetimes."""
+        """What `newstopics show --json` prints, with times as datetimes. A `limit` of 0 means all."""
         from ldatransforms.briefing.briefing import Briefing
         from ldatransforms.briefing.digest import digest
         from ldatransforms.briefing.watchlist import watchlist_of

@@ -16,10 +16,18 @@ LINKS = 3
 NEW_SUBTOPICS = 5
 
 
+def checked_limit(limit: int | None) -> int | None:
+    """Both 0 and None mean all."""
+    if limit is not None and limit < 0:
+        raise UserError(f"The limit must be 0 or more, not {limit}.")
+    return limit or None
+
+
 def digest(briefing: Briefing, order: str = "top", limit: int | None = 20, leads: bool = True) -> Record:
     """The first `limit` stories in `order`, those that are rising, the bulletins and the watchlist."""
     if order not in ORDERS:
         raise UserError(f"The order is one of {', '.join(ORDERS)}, not {order!r}.")
+    limit = checked_limit(limit)
     ranked, bulletins = briefing.ranked(order), briefing.ranked(recurring=True)
     rising = briefing.ranked("rising")[:limit]
     watched = [briefing.stories_of(rows) for rows in briefing.mentions]
@@ -56,7 +64,11 @@ def digest(briefing: Briefing, order: str = "top", limit: int | None = 20, leads
 
 
 def story_digest(briefing: Briefing, story_id: int, limit: int | None = None) -> Record:
-    """A story and its sub-topics, the new ones first, each with up to `limit` reports and their reprints."""
+    """A story and its sub-topics, the new ones first, each with up to `limit` reports and their reprints.
+
+    The window's reports come before the earlier ones.
+    """
+    limit = checked_limit(limit)
     index, place = briefing.index, np.array([briefing.find_story(story_id)])
     subtopics = briefing.subtopic_table(briefing.subtopics_of(place)).to_pylist()
     members = {subtopic["subtopic_id"]: subtopic.setdefault("reports", []) for subtopic in subtopics}
@@ -66,7 +78,10 @@ def story_digest(briefing: Briefing, story_id: int, limit: int | None = None) ->
     }
     for row, article in zip(rows, articles.values(), strict=True):
         article["in_window"] = bool(briefing.inside[row])
+    for article in sorted(articles.values(), key=lambda article: not article["in_window"]):
         original = articles.get(article["duplicate_of"])
+        if original is not None and original["in_window"] != article["in_window"]:
+            original = None
         # A feed can collect a report after its own reprint. The earliest one is never folded away.
         if original is None or original["duplicate_of"] is not None or article["earliest"]:
             members[article["subtopic_id"]].append(article)

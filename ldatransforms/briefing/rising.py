@@ -54,6 +54,8 @@ def _compare(index: ArticleIndex, period: Window) -> Rising:
     clustered = stories.of >= 0
     inside = np.flatnonzero(clustered & period.holds(index.time))
     articles = stories.count(inside)
+    if not len(inside):
+        return Rising(period, articles, nothing, nothing)
 
     periods_ago = np.ceil((period.since - period.credible(index.time)) / period.length)
     past = np.flatnonzero(clustered & (periods_ago >= 1) & (periods_ago <= PAST_PERIODS))

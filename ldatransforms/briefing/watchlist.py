@@ -14,7 +14,7 @@ from ldatransforms.errors import UserError
 from ldatransforms.results import Results
 from ldatransforms.store import files
 from ldatransforms.text.markup import plain_text
-from ldatransforms.text.wordlists import read_stop_words
+from ldatransforms.text.wordlists import read_lines
 
 DEFAULT_NAME = "watchlist.txt"
 MAX_TERMS = 2000
@@ -61,7 +61,7 @@ class Entry:
 def read_watchlist(path: files.StrPath) -> tuple[Entry, ...]:
     """Read lines of `name, alias, alias, -exclusion`. A line that starts with # is a comment."""
     entries, count = [], 0
-    for line in read_stop_words(path):
+    for line in read_lines(path, "watchlist"):
         terms = [" ".join(term.split()) for term in _SEPARATOR.split(line) if term.strip()]
         if line.startswith("#") or not terms:
             continue

@@ -44,6 +44,9 @@ class Window:
             raise UserError("No article has a date, so there is no window. Leave out --since and --as-of.")
         if first is not None and last is not None and first > last:
             raise UserError(f"--since {since} is after --as-of {as_of}.")
+        if first is not None and last is None and end is not None and first > end:
+            newest = f"{datetime.fromtimestamp(end, zone):%Y-%m-%d %H:%M}"
+            raise UserError(f"--since {since} is after the newest article, of {newest}. Give an earlier one.")
         window = Window(first, last, start, end if last is None else last)
         return window.last(int(length[1]) * _UNITS[length[2].lower()]) if length else window
 

@@ -15,7 +15,7 @@ _LIMIT = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_briefing_options(parser)
     parser.add_argument(
-        "id", metavar="ID", nargs="?", type=int, help="show this story's sub-topics and articles"
+        "id", metavar="ID", nargs="?", type=_story_id, help="show this story's sub-topics and articles"
     )
     order = parser.add_argument_group("order (default: most articles first)").add_mutually_exclusive_group()
     for name, meaning in [
@@ -41,9 +41,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _story_id(text: str) -> int:
+    try:
+        return int(text.removeprefix("#"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"a story's id is a number, such as 12 or #12, not {text!r}"
+        ) from None
+
+
 def main(args: argparse.Namespace) -> None:
-    if args.limit is not None and args.limit < 0:
-        raise UserError(f"--limit must be 0 or more, not {args.limit}.")
     if args.export is not None:
         return _export(args)
     from ldatransforms.briefing.digest import digest, story_digest
@@ -52,10 +59,10 @@ def main(args: argparse.Namespace) -> None:
 
     briefing = open_briefing(args)
     if args.id is None:
-        limit = _LIMIT if args.limit is None else args.limit or None
+        limit = _LIMIT if args.limit is None else args.limit
         record = digest(briefing, args.order, limit, leads=args.json or args.markdown)
     else:
-        record = story_digest(briefing, args.id, args.limit or None)
+        record = story_digest(briefing, args.id, args.limit)
     if args.json:
         return print(_json(record))
     form = markdown if args.markdown else plain
@@ -70,7 +77,7 @@ def _export(args: argparse.Namespace) -> None:
         raise UserError(f"--export writes an Excel workbook. End its name in .xlsx, unlike {args.export}.")
     from pipelines.report.spreadsheet import write_workbook
 
-    counts = write_workbook(args.export, open_briefing(args), args.order, args.limit or None, args.id)
+    counts = write_workbook(args.export, open_briefing(args), args.order, args.limit, args.id)
     say(f"Wrote {', '.join(f'{name.lower()} {count:,}' for name, count in counts.items())} to {args.export}")
 
 

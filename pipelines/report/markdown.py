@@ -54,7 +54,7 @@ def story_lines(story: Record, words: Wording) -> Iterator[str]:
         counts = words.counts(subtopic) or [words("before_window")]
         yield from ("", f"## {_text(subtopic['headline'])}", "", " · ".join(counts), "")
         for article in subtopic["reports"]:
-            marks = [words("earliest")] * article["earliest"]
+            marks = words.marks(article, story["window"])
             marks += [words("n_reprints", len(article["reprints"]))] * bool(article["reprints"])
             yield " · ".join([f"- {_report(article)}", *marks])
         if subtopic["more_reports"]:

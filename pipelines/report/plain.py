@@ -58,7 +58,7 @@ def story_lines(story: Record, words: Wording) -> Iterator[str]:
         yield " · ".join([heading, *(words.counts(subtopic) or [words("before_window")])])
         rows = []
         for article in subtopic["reports"]:
-            marks = [words("earliest")] * article["earliest"]
+            marks = words.marks(article, story["window"])
             marks += [f"+{words('n_reprints', len(article['reprints']))}"] * bool(article["reprints"])
             headline = " ".join([*(f"[{mark}]" for mark in marks), article["headline"] or ""])
             rows.append(

@@ -13,6 +13,7 @@ from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import latest_manifest
 from ldatransforms.store.staging import Staging
 from pipelines.report.page import render_page
+from pipelines.report.write_errors import writing_to
 
 PAGE = "report.html"
 _OUR_MARK = b'<meta name="generator" content="newstopics">'
@@ -40,14 +41,15 @@ def save_page(page: bytes, results: Results, path: files.StrPath | None = None) 
     if files.resolved(path) == files.resolved(own) and PAGE not in results.snapshot.manifest.entries:
         if files.exists(own) and not _is_ours(own):
             raise UserError(f"{own} is not a page of ours. Move it, or write elsewhere with --out.")
-        with suppress(UserError), Writer(results.folder) as writer:
+        with writing_to(own), suppress(UserError), Writer(results.folder) as writer:
             staging = writer.begin()
             staging.write_bytes(PAGE, page)
             _drop_unrecorded_page(writer.folder)
             writer.commit(staging)
             return own
     # No reader depends on the page's content, so it can be replaced without the writer's lock.
-    files.write_bytes(path, page)
+    with writing_to(path):
+        files.write_bytes(path, page)
     return path
 
 

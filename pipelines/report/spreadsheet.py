@@ -9,11 +9,14 @@ from urllib.parse import quote
 import numpy as np
 import pyarrow as pa
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from ldatransforms import progress
 from ldatransforms.briefing.briefing import Briefing
+from ldatransforms.briefing.digest import checked_limit
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
+from pipelines.report.write_errors import writing_to
 
 MAX_ROWS = 1_048_575
 _MAX_LINKS, _MAX_LINK_LENGTH = 65_530, 2079
@@ -26,7 +29,7 @@ def write_workbook(
     path: files.StrPath, briefing: Briefing, order: str, limit: int | None = None, story_id: int | None = None
 ) -> dict[str, int]:
     """Write the window's stories, or one story, and give the number of rows on each sheet."""
-    index = briefing.index
+    index, limit = briefing.index, checked_limit(limit)
     if story_id is not None:
         places = np.array([briefing.find_story(story_id)])
     elif order == "rising" or limit is not None:
@@ -49,11 +52,15 @@ def write_workbook(
         "Sub-topics": [briefing.subtopic_table(subtopics)],
         "Articles": _articles(briefing, rows, places, stories["headline"]),
     }
-    with tempfile.TemporaryDirectory() as folder:
+    with writing_to(f"a draft in {tempfile.gettempdir()}"), tempfile.TemporaryDirectory() as folder:
         spool = os.path.join(folder, "workbook.xlsx")
-        with xlsxwriter.Workbook(spool, {"constant_memory": True, "tmpdir": folder}) as book:
-            counts = {name: _Sheet(book, name).fill(tables) for name, tables in sheets.items()}
-        files.upload(spool, path)
+        try:
+            with xlsxwriter.Workbook(spool, {"constant_memory": True, "tmpdir": folder}) as book:
+                counts = {name: _Sheet(book, name).fill(tables) for name, tables in sheets.items()}
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+        with writing_to(path):
+            files.upload(spool, path)
     return counts
 
 

@@ -52,6 +52,11 @@ class Wording:
         names = ("articles", "sources", "reprints")
         return status + [self(f"n_{name}", cluster[name]) for name in names if cluster[name]]
 
+    def marks(self, report: dict[str, Any], window: dict[str, Any]) -> list[str]:
+        """Whether one of a story's reports is of the window, and whether it is the earliest."""
+        is_new = report["in_window"] and window["since"] is not None
+        return [self("new")] * is_new + [self("earliest")] * report["earliest"]
+
     def growth(self, story: dict[str, Any]) -> str:
         articles, expected = story["rising_articles"], story["rising_expected"]
         return (

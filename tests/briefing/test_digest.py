@@ -89,10 +89,20 @@ def test_a_story_has_new_subtopics_first_and_reprints_folded(results):
         (11, "new"),
         (10, "continuing"),
     ]
-    first, *later = story["subtopics"][1]["reports"]
+    *later, first = story["subtopics"][1]["reports"]
     assert (first["key"], first["earliest"], first["in_window"]) == ("first", True, False)
     assert [reprint["source"] for reprint in first["reprints"]] == ["快报"]
     assert [(report["earliest"], report["in_window"]) for report in later] == [(False, True)] * 2
+
+
+def test_a_limit_keeps_the_windows_reports_and_a_reprint_of_an_older_one(results):
+    story = story_digest(Briefing.of(results, "2020-04-07T20:30"), FIRE, limit=2)
+    [subtopic] = [each for each in story["subtopics"] if each["subtopic_id"] == 10]
+    assert [report["headline"] for report in subtopic["reports"]] == ["山火 发生 转载", "山火 扑救 进展0"]
+
+
+def test_a_limit_of_0_means_all(results):
+    assert results.briefing(limit=0) == results.briefing(limit=None)
 
 
 def test_a_story_that_is_quiet_in_the_window_can_still_be_read(results):

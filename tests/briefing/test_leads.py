@@ -28,3 +28,28 @@ def test_a_sentence_that_starts_with_the_title_stays_whole():
 
 def test_a_text_that_only_repeats_the_title_has_no_lead():
     assert _lead(LEAD[:-1], LEAD) == _lead(TITLE, "") == ""
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "云溪大桥的业主(YunxiBridgeInc。)今天宣布双向封闭。",
+        "云溪大桥封闭后，一篇《还能过江吗？》在网上流传。",
+        "市民对大桥封闭的反应是“怎么办？绕路！”和无奈。",
+    ],
+)
+def test_a_lead_does_not_stop_inside_brackets(sentence):
+    assert _lead(TITLE, f"{sentence}第二句话也很长，但是不该出现在导语里。") == sentence
+
+
+def test_a_quotation_is_closed():
+    said = "交警今天上午对记者说：“大桥封闭了。请绕行"
+    assert _lead(TITLE, f"{said}。”第二句话不该出现。") == f"{said}”。"
+
+
+def test_a_sentence_with_none_of_the_headlines_words_is_no_lead():
+    advert = "本站专栏作者招募中，欢迎各行各业的朋友来稿。"
+    assert (_lead(TITLE, advert + LEAD), _lead(TITLE, advert)) == (LEAD, "")
+    assert _lead("守住底线", f"{advert}{LEAD}") == LEAD
+    storm = "Two storms shut the harbour for hours."
+    assert _lead("Storm closes the port", f"Sign up for the daily newsletter now.\n{storm}") == storm

@@ -54,6 +54,7 @@ def test_the_first_article_after_a_long_silence_counts_if_it_is_from_today():
         (None, "24h", "--as-of takes"),
         (None, "9999-12-31", "--as-of takes"),
         ("2020-04-05", "2020-04-01", "is after"),
+        ("2021-01-01", None, "after the newest article, of 2020-04-20 00:00"),
     ],
 )
 def test_bad_bounds_are_refused(since, as_of, message):

@@ -1,14 +1,17 @@
+import errno
 import json
 import re
 import subprocess
 import sys
 import unicodedata
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
 from markdown_it import MarkdownIt
 
+from ldatransforms.store import files
 from pipelines.report import spreadsheet
 from pipelines.report.wording import all_labels
 from tests.briefing.folders import BULLETIN, EXAM, FIRE, HOSTILE, MORNING, article, at, newsroom, write_result
@@ -134,9 +137,32 @@ def test_thin_results_work_in_every_form(newstopics, tmp_path, rows):
 
 
 def test_an_empty_window(newstopics, newsroom_folder):
-    assert "No story matches" in newstopics(
-        "show", newsroom_folder, "--since", "2021-01-01", "--language", "en"
-    )
+    text = newstopics("show", newsroom_folder, "--since", "24h", "--as-of", "2021-01-01", "--language", "en")
+    assert "No story matches" in text and "history" not in text
+
+
+@pytest.mark.parametrize("form", [(), ("--markdown",)])
+def test_a_storys_reports_of_the_window_are_marked(newstopics, newsroom_folder, form):
+    lines = newstopics("show", newsroom_folder, f"#{FIRE}", *MORNING, "--language", "en", *form).splitlines()
+    assert ["new" in line for line in lines if "晚报" in line] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "name"), [("show", "--export", "a.xlsx"), ("report", "--out", "a.html")]
+)
+def test_a_full_disk_is_explained(newstopics, newsroom_folder, tmp_path, monkeypatch, command, option, name):
+    def full(_):
+        raise OSError(errno.ENOSPC, "Error writing bytes to file")
+
+    monkeypatch.setattr(files, "create_file", full)
+    with pytest.raises(SystemExit, match=f"Cannot write .*{name}: No space left"):
+        newstopics(command, newsroom_folder, option, tmp_path / name)
+
+
+def test_the_example_takes_a_result_with_no_stories(tmp_path):
+    example = Path(__file__).parents[3] / "examples" / "read_results.py"
+    folder = write_result(tmp_path / "out", [article(None, at(1))]).folder
+    assert b"in 0 stories" in subprocess.check_output([sys.executable, example, folder])
 
 
 @pytest.mark.parametrize(
@@ -144,7 +170,7 @@ def test_an_empty_window(newstopics, newsroom_folder):
     [
         (["--export", "news.csv"], "End its name in .xlsx"),
         (["--limit", "-1"], "0 or more"),
-        (["--watchlist", "absent.txt"], "Cannot read"),
+        (["--watchlist", "absent.txt"], "Cannot read the watchlist"),
         (["9" * 30], "has no story"),
     ],
 )
