@@ -13,6 +13,7 @@ from isal import isal_zlib
 
 from ldatransforms.briefing.briefing import Briefing
 from ldatransforms.briefing.window import DAY
+from ldatransforms.text.segmenting.traditional import AMBIGUOUS, simplified_characters
 from pipelines.report.content import Columns, PageContent, periods_of
 from pipelines.report.wording import Wording, all_labels, language_of
 
@@ -31,6 +32,7 @@ def render_page(briefing: Briefing, language: str | None = None, notices: Sequen
     periods = periods_of(briefing)
     opening = _opening(periods, briefing)
     extras: Columns = {"language": language, "labels": all_labels(), "notices": notices, "opening": opening}
+    extras["characters"] = _characters()
     most = min(MAX_ARTICLES, len(briefing.index))
     source = PageContent(periods)
     while len(packed := _packed(content := source.listed(most) | extras)) > MAX_DATA_BYTES and most > 1:
@@ -73,6 +75,13 @@ def _opening(periods: dict[str, Briefing], asked: Briefing) -> str:
         return next(iter(periods))
     is_live = window.as_of is None and window.end is not None and time.time() - window.end < 2 * DAY
     return "day" if is_live and "day" in periods else "all"
+
+
+@cache
+def _characters() -> dict[str, str]:
+    """Traditional characters and, place by place, their simplified forms, so that search finds either."""
+    pairs = simplified_characters() | AMBIGUOUS
+    return {"traditional": "".join(pairs), "simplified": "".join(pairs.values())}
 
 
 @cache

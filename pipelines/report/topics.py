@@ -23,19 +23,23 @@ def topic_content(whole: Briefing, clock: np.ndarray) -> tuple[dict[str, Any], n
     topics = results.topics
     clock = np.where(np.isnan(whole.window.credible(whole.index.time)), np.nan, clock)
     edges = _bin_edges(clock[~np.isnan(clock)])
-    bins = np.where(np.isnan(clock), len(edges), np.searchsorted(edges, clock, "right") - 1)
-    totals, main = _add_mixtures(results, bins, len(edges) + 1, len(topics))
-    weights = totals[:-1].sum(axis=1)
+    # Two further bins hold the articles that are off the axis, and those published after `as_of`.
+    bins = np.searchsorted(edges, clock, "right") - 1
+    bins[np.isnan(clock) | (bins < 0)] = len(edges)
+    bins[~whole.known] = len(edges) + 1
+    totals, main = _add_mixtures(results, bins, len(edges) + 2, len(topics))
+    in_time, overall = totals[:-2], totals[:-1].sum(axis=0)
+    weights = in_time.sum(axis=1)
     distances = topic_divergences(results.model.counts.word_topic)
     nearest = np.argsort(distances + np.eye(len(topics)) * 2, axis=1)[:, : min(_NEIGHBOURS, len(topics) - 1)]
     return {
         **topics.select(["topic_id", "words"]).to_pydict(),
         "weights": [np.round(row, 5).tolist() for row in topics["weights"].to_pylist()],
-        "share": _rounded(topics["share"].to_numpy()),
+        "share": _rounded(overall / (overall.sum() or 1)),
         "coherence": _rounded(topics["coherence"].to_numpy()),
         "bins": edges.tolist(),
         "step": int(edges[1] - edges[0]) if len(edges) > 1 else 0,
-        "over_time": _rounded((totals[:-1] / np.where(weights > 0, weights, np.nan)[:, None]).T),
+        "over_time": _rounded((in_time / np.where(weights > 0, weights, np.nan)[:, None]).T),
         "map": _rounded(lay_out(distances)),
         "nearest": nearest.tolist(),
         "distance": _rounded(np.take_along_axis(distances, nearest, axis=1)),

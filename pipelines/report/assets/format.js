@@ -59,7 +59,7 @@ function tickLabel(time, length) {
 function countsOf({ articles, sources, reprints }) {
   return [
     h("b", t("n_articles", articles)),
-    sources > 0 && h("span", t("n_sources", sources)),
+    sources > 0 && data.articles.sources.length > 1 && h("span", t("n_sources", sources)),
     reprints > 0 && h("span", t("n_reprints", reprints)),
   ];
 }

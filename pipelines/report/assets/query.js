@@ -18,7 +18,11 @@ function go(changes) {
 
 const NO_FILTERS = { q: null, source: null, from: null, to: null, about: null };
 const storyAddress = (story, more) => address({ view: null, story: data.story_ids[story], at: null, ...more });
-const folded = (text) => text.normalize("NFKC").toLowerCase();
+
+const simplifiedForms = new Map(Array.from(data.characters.traditional, (old, place) => [old, data.characters.simplified[place]]));
+const traditional = new RegExp(`[${data.characters.traditional}]`, "g");
+const simplified = (text) => text.replace(traditional, (old) => simplifiedForms.get(old));
+const folded = (text) => simplified(text.normalize("NFKC").toLowerCase());
 
 let searchable = null;
 
@@ -62,6 +66,12 @@ function currentScope() {
   return { period, since, end, hasDates, isBounded, isNarrowed, terms, inTime, accepts, holds };
 }
 
+/** What is rising is known only for the page's own periods. */
+function cardIn(story, scope) {
+  const card = cardOf(story, scope.period);
+  return scope.hasDates ? { ...card, rising_score: null } : card;
+}
+
 /** The stories in scope, largest first. Under a filter each is counted again, and has its `matches`. */
 function storiesIn(scope) {
   if (!scope.hasDates && !scope.isNarrowed) {
@@ -75,7 +85,8 @@ function storiesIn(scope) {
     const left = cells.reduce((sum, cell) => sum + scope.inTime(unlisted.time[cell]) * unlisted.count[cell], 0);
     if (!matches.length && !left) continue;
     cards.push({
-      ...cardOf(story, scope.period),
+      ...cardIn(story, scope),
+      ...(scope.hasDates && matches.length > 0 && namedFrom(matches, cardOf(story, whole))),
       ...countArticles(matches),
       articles: matches.length + left,
       last_published: points.length ? points.reduce((last, [time]) => Math.max(last, time), -Infinity) : null,
@@ -83,6 +94,14 @@ function storiesIn(scope) {
     });
   }
   return cards.sort((a, b) => b.articles - a.articles);
+}
+
+/** A story's own headline may be another day's news. Then the article that best fits its keywords names it. */
+function namedFrom(matches, { headline, keywords }) {
+  const headlines = matches.map((article) => articles.headline[article] ?? "");
+  if (headlines.includes(headline)) return { headline };
+  const fits = headlines.map((line) => words(keywords).filter((word) => line.toLowerCase().includes(word)).length);
+  return { headline: headlines[fits.lastIndexOf(fits.reduce((a, b) => Math.max(a, b)))] || headline };
 }
 
 function countArticles(listed) {

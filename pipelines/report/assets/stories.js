@@ -19,14 +19,14 @@ function storiesView(scope) {
   const draw = (card, place) => storyRow(card, place, scope, { watched, order, outlined });
   const orders = ["top", "rising", "latest"].slice(0, isDated ? 3 : 1);
   const bulletins = all.filter(isFolded);
-  const emptiness = order === "rising" ? scope.period.rising_unknown ?? "none_rising" : "no_stories";
+  const emptiness = order === "rising" ? whyNoneRising(scope) : "no_stories";
   const everywhere = address({ period: "all", from: null, to: null });
   const widen = !all.length && scope.isBounded && h("a.clear", { href: everywhere }, t("try_all_time"));
   return [
     headline(scope, all),
     h(
       ".columns",
-      data.watchlist.length > 0 && watchlistPanel(watched),
+      watchlistPanel(watched, scope),
       h(
         "section.panel.ranking",
         h("nav.orders", orders.map((name) => tab(t(name), { order: name }, name === order))),
@@ -35,11 +35,15 @@ function storiesView(scope) {
       h(
         "aside",
         isDated && order !== "rising" && risingPanel(inOrder(cards, "rising"), scope),
-        isDated && volumePanel(scope),
+        isDated ? volumePanel(scope) : topicsPanel(),
         bulletins.length > 0 && bulletinLine(bulletins, draw, !cards.length),
       ),
     ),
   ];
+}
+
+function whyNoneRising({ period, hasDates, isNarrowed }) {
+  return hasDates ? "rising_elsewhere" : (period.rising_unknown ?? (isNarrowed ? "no_stories" : "none_rising"));
 }
 
 function headline(scope, cards) {
@@ -52,7 +56,12 @@ function headline(scope, cards) {
   return h(
     "header.heading",
     h("h1", !isDated ? t("stories") : isWholeDays ? dayRange(firstDay, end) : exact()),
-    h("p.facts", h("span", t("n_articles", count)), h("span", t("n_stories", isCounted ? scope.period.story_count : cards.length))),
+    h(
+      "p.facts",
+      h("span", t("n_articles", count)),
+      h("span", t("n_stories", isCounted ? scope.period.story_count : cards.length)),
+      !isDated && h("span", t("no_dates")),
+    ),
   );
 }
 
@@ -112,21 +121,32 @@ function outline(story, most) {
 function highlighted(text, terms) {
   if (!terms.length) return text;
   const pattern = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-  return text.split(new RegExp(`(${pattern})`, "i")).map((piece, place) => (place % 2 ? h("mark", piece) : piece));
+  let end = 0;
+  return simplified(text).split(new RegExp(`(${pattern})`, "i")).map(({ length }, place) => {
+    const piece = text.slice(end, (end += length));
+    return place % 2 ? h("mark", piece) : piece;
+  });
 }
 
 function storySpark(story, scope) {
   const points = pointsOf(story);
   if (!points.length) return null;
   const shared = sharedSpan(scope);
-  const [first, last] = shared ?? busySpan(points);
-  const axis = axisOver(first, Math.max(last, shared ? last : first + 7 * DAY), SPARK_BINS);
+  const [first, last] = shared ?? atLeastAWeek(busySpan(points));
+  const axis = axisOver(first, last, SPARK_BINS);
+  const [from, to] = [isoDay(first), isoDay(last)];
+  const labels = last - first > SHARED_AXIS ? [from.slice(0, 7), to.slice(0, 7)] : [from, to.slice(5)];
   return h(
     ".trend",
     { title: dayRange(first, last) },
     sparkline(binned(points, axis), binsInScope(axis, scope), 2),
-    !shared && h("small", [first, last].map((time) => h("span", isoDay(time).slice(0, 7)))),
+    !shared && h("small", labels.map((label) => h("span", label))),
   );
+}
+
+function atLeastAWeek([first, last]) {
+  const end = Math.max(last, Math.min(first + 7 * DAY, whole.end));
+  return [Math.min(first, end - 7 * DAY), end];
 }
 
 /** The scope with some of its past, or the whole collection if that is short. */
@@ -140,14 +160,15 @@ function growth({ rising_articles: count, rising_expected: expected }) {
   return expected ? t("against_expected", count, { expected }) : t("from_none", count);
 }
 
-function risingPanel(cards, { period }) {
+function risingPanel(cards, scope) {
+  if (!cards.length && (scope.hasDates || scope.isNarrowed)) return null;
   const item = (card) =>
     h("li", h("a", { href: storyAddress(card.story) }, card.headline), h("p.facts", h("span.up", "↑"), growth(card)));
   return h(
     "section.panel.rising-panel",
     h("h2", t("rising")),
-    cards.length ? h("ol.brief", cards.slice(0, 5).map(item)) : h("p.note", t(period.rising_unknown ?? "none_rising")),
-    cards.length > 0 && h("p.note", t("rising_how", null, { since: when(period.rising_since) })),
+    cards.length ? h("ol.brief", cards.slice(0, 5).map(item)) : h("p.note", t(whyNoneRising(scope))),
+    cards.length > 0 && h("p.note", t("rising_how", null, { since: when(scope.period.rising_since) })),
   );
 }
 
@@ -159,7 +180,7 @@ function watchedIn(scope) {
   });
 }
 
-function watchlistPanel(watched) {
+function watchlistPanel(watched, { isNarrowed }) {
   function item([story, found]) {
     const title = articles.headline[found[0]];
     const link = story < 0 ? title : h("a", { href: storyAddress(story, { at: found[0] }) }, title);
@@ -169,7 +190,9 @@ function watchlistPanel(watched) {
     h("h3", `★ ${name}`, h("small", t("n_articles", count))),
     pagedList("ol.brief", [...stories].sort((a, b) => b[1].length - a[1].length), item, 3, 10),
   ]);
-  const quiet = watched.filter(({ count }) => !count).map(({ name }) => name);
+  // A name that a filter hides may well have been mentioned.
+  const quiet = isNarrowed ? [] : watched.filter(({ count }) => !count).map(({ name }) => name);
+  if (!entries.length && !quiet.length) return null;
   return h(
     "section.panel.watchlist",
     h("h2", t("watchlist")),
@@ -188,6 +211,18 @@ function volumePanel(scope) {
   const bars = { data: binned(points, axis), backgroundColor, categoryPercentage: 0.9 };
   const pick = (first, last) => go({ from: isoDay(first), to: isoDay(last) });
   return panel(t("volume"), timeChart("bar", t("volume"), axis, bars, number, pick));
+}
+
+/** With no dates to chart, the largest topics stand beside the stories, and filter them. */
+function topicsPanel() {
+  const { topic_id: ids, share } = data.topics;
+  const item = (topic) =>
+    h(
+      "li",
+      h("a", { href: address({ about: ids[topic] }) }, topicName(topic, 4)),
+      h("p.facts", h("span", `${t("topic")} ${ids[topic]}`), h("span", percent(share[topic]))),
+    );
+  return panel(t("topics"), h("ol.brief", topicsBySize().slice(0, 10).map(item)));
 }
 
 function bulletinLine(cards, draw, open) {

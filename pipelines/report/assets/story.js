@@ -20,7 +20,7 @@ function storyView(scope) {
   const back = h("a.back", { href: address({ story: null, at: null }) }, `← ${t("back")}`);
   if (story < 0) return [back, h("p.empty", t("not_here", null, { id: state.story }))];
 
-  const card = cardOf(story, scope.period);
+  const card = cardIn(story, scope);
   const listed = articlesOf.get(story) ?? [];
   const shown = listed.filter(scope.accepts);
   const marksNew = scope.since !== null && card.first_published !== null && card.first_published < scope.since;

@@ -2,10 +2,11 @@
 
 const topicName = (topic, count = 3) => data.topics.words[topic].slice(0, count).join(" · ");
 const topicAddress = (topic) => address({ topic: data.topics.topic_id[topic] });
+const topicsBySize = () => [...data.topics.share.keys()].sort((a, b) => data.topics.share[b] - data.topics.share[a]);
 
 function topicsView() {
-  const { topic_id: ids, share, curve } = data.topics;
-  const bySize = [...ids.keys()].sort((a, b) => share[b] - share[a]);
+  const { topic_id: ids, curve } = data.topics;
+  const bySize = topicsBySize();
   const chosen = bySize.find((topic) => String(ids[topic]) === state.topic) ?? bySize[0];
   return [
     h("header.heading", h("h1", t("n_topics", ids.length)), h("p.facts", t("topics_about"))),
@@ -49,15 +50,15 @@ function topicDetail(topic) {
     ),
     barList(wordRows, percent),
     bins.length > 1 && [h("h3", t("share_over_time")), timeChart("line", t("share_over_time"), axis, line, percent)],
-    topicStories(ids[topic]),
+    topicStories(ids[topic], bins.length > 1 ? 3 : 9),
     nearest[topic].length > 0 && [h("h3", t("nearest_topics")), h("p.chips", nearest[topic].map(neighbour))],
   );
 }
 
-function topicStories(id) {
+function topicStories(id, most) {
   const stories = groupBy(allArticles.filter((article) => articles.topic[article] === id), storyOf);
   stories.delete(-1);
-  const largest = [...stories].sort((a, b) => b[1].length - a[1].length).slice(0, 3);
+  const largest = [...stories].sort((a, b) => b[1].length - a[1].length).slice(0, most);
   const everywhere = { ...NO_FILTERS, period: "all", topic: null, view: null };
   const item = ([story]) => h("li", h("a", { href: storyAddress(story, everywhere) }, cardOf(story, whole).headline));
   const all = h("a", { href: address({ ...everywhere, about: id }) }, t("all_topic_stories"));

@@ -115,6 +115,7 @@ def test_search_and_filters(open_report, newsroom_folder):
     expect(page.locator("h1")).to_have_text("2 Apr 2020")
     expect(stories).to_have_count(12)
     assert ranked(page)[0] == TRADE and BRIDGE in ranked(page)
+    expect(page.locator(f"[data-story='{BRIDGE}'] .headline")).to_have_text("大桥 封闭")
 
     page.click(".segments a:has-text('All time')")
     page.click(".orders a:has-text('Latest')")
@@ -197,3 +198,40 @@ def test_a_partial_page_says_so_and_still_counts_everything(open_report, tmp_pat
     expect(page.locator(".ranking .story .facts b")).to_have_text(["50 articles"] * 2)
     page.evaluate("() => { location.hash = 'story=9' }")
     expect(page.locator(".notice")).to_contain_text("of the story's 100 articles")
+
+
+def test_dates_of_the_readers_own_show_no_other_days_rising(open_report, newsroom_folder):
+    page = open_report(newsroom_folder, "--as-of", MORNING[-1], "--language", "en")
+    expect(page.locator(f"[data-story='{EXAM}'] .badge.rising")).to_be_visible()
+    for address, landmark in [("", "h1"), (f"story={EXAM}", ".story-heading"), ("order=rising", ".empty")]:
+        page.evaluate("address => { location.hash = address }", f"from=2020-04-01&to=2020-04-08&{address}")
+        expect(page.locator(landmark)).to_be_visible()
+        expect(page.locator(".badge.rising, .rising-panel")).to_have_count(0)
+    expect(page.locator(".empty")).to_contain_text("dates of your own")
+
+
+def test_a_search_in_either_script_denies_no_mention(open_report, newsroom_folder, tmp_path):
+    (tmp_path / "names.txt").write_text("瑞幸", "utf-8")
+    page = open_report(newsroom_folder, *MORNING, "--watchlist", tmp_path / "names.txt", address="q=貿易")
+    assert ranked(page) == [TRADE]
+    expect(page.locator(".headline mark")).to_have_text("贸易")
+    assert "没有" not in page.inner_text("main")
+
+
+def test_an_undated_page_says_so_and_offers_topics(open_report, tmp_path):
+    page = open_report(write_result(tmp_path / "out", [article(1, None), article(2, None)]).folder)
+    expect(page.locator(".heading")).to_contain_text("No article has a date")
+    page.click("aside li:has-text('Topic 2') a")
+    expect(page.locator(".ranking .story")).to_have_count(1)
+
+
+def test_a_topics_share_is_of_articles_like_its_chart(open_report, tmp_path):
+    rows = [article(1, at(day)) for day in range(1, 21)]
+    page = open_report(write_result(tmp_path / "out", rows).folder, address="view=topics")
+    expect(page.locator(".topic-detail")).to_contain_text("Share of articles 80.0%")
+
+
+def test_a_short_storys_sparkline_is_labelled_in_days(open_report, tmp_path):
+    rows = [article(1, at(1)), article(1, at(12)), article(2, at(100))]
+    page = open_report(write_result(tmp_path / "out", rows).folder)
+    expect(page.locator("[data-story='1'] .trend span")).to_have_text(["2020-04-01", "04-12"])
