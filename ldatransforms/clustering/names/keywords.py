@@ -18,8 +18,9 @@ KEYWORDS = 10
 _REPORTING = """
 记者 报道 消息 日电 日讯 本报讯 标题 原标题 图片 图为 资料 视频 新闻 媒体 网友 表示 介绍 指出 认为 据悉 获悉
 了解 相关 有关 进行 情况 问题 目前 近日 日前 今天 今日 昨天 昨日 今年 去年 当天 时间 最新 最新消息 事件 方面
-两人 工作 成为 出现 有限公司 新华社 新华网 中新网 中新社 人民网 央视网 环球网 环球时报 客户端 频道 责任编辑
-责编 编辑 来源 作者 通讯员 本文 本站 本网 小编 外媒 美媒 英媒 俄媒 日媒 韩媒 台媒 港媒 法媒 德媒 央媒 官媒
+管理处 办公室 负责人 工作人员 有关部门 相关部门 两人 工作 成为 出现 有限公司 新华社 新华网 中新网 中新社
+人民网 央视网 环球网 环球时报 客户端 频道 责任编辑 责编 编辑 来源 作者 通讯员 新闻网 本台 播发 本文 本站
+本网 小编 外媒 美媒 英媒 俄媒 日媒 韩媒 台媒 港媒 法媒 德媒 央媒 官媒
 said say told according reuters reuter ap afp news report reported mr mrs ms year new
 monday tuesday wednesday thursday friday saturday sunday http https www com cn html nbsp
 """
@@ -28,8 +29,8 @@ _SELDOM = pa.array((credits.LABELS + credits.STRONG).split())
 _IS_QUANTITY = rf"^[0-9{NOT_LETTERS}]+(?:[a-z]{{0,2}}|[^\x00-\x7f]{{1,2}})$"
 # Segmenting guesses at words that it does not know, and glues function words to their neighbours: 已致, 日起.
 _IS_GLUED = (
-    r"^[已未获被称将致案不为在与及等或且从对并就向日月年名例条人后这].{1,2}$"
-    r"|^.{1,2}[已被称将的在与及等或且后时起下系]$|某"
+    r"^[已未获被称将致案不为在与及等或且从对并就向日月年名例条人后这之愿].{1,2}$"
+    r"|^.{1,2}[已被称将的在与及等或且后时起下系要也都还]$|某|女士$|先生$"
 )
 
 # By the first letter of jieba's tag. Words that it does not know are mostly names, and English.

@@ -1,4 +1,4 @@
-"""Mending the names that segmenting cut a character off: 泽 + 连斯基, 马克 + 龙."""
+"""Mending the names that segmenting cut: 泽 + 连斯基, 马克 + 龙, 扎克 + 伯格."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +11,22 @@ from ldatransforms.text.tokens import Tokens
 # Verbs, measures and particles also stand next to a name again and again, as do "the case of" and the like.
 _IS_GRAMMAR = np.array([tag[:1] in set("cemopqruvy") for tag in TAGS])
 _NO_PART = pa.array(list("案称说方后前中上下内外时等版级式人队籍系市县省区村镇新老大小原现男女"))
-_MOST_FREQUENT_PART = 30_000
+_MOST_FREQUENT_PART, _MOST_FREQUENT_HALF = 30_000, 200
+# Two characters of the kind that spell foreign names by their sound.
+_IS_SYLLABLES = (
+    "^[阿埃艾安奥巴拜班贝本比波伯博布茨达戴德迪蒂多厄恩尔菲费芬夫弗福盖戈格根古哈赫胡霍基吉加贾杰卡凯坎科克肯库"
+    "拉莱兰朗劳勒雷里利林卢鲁伦罗洛马玛迈曼梅蒙米莫默姆穆纳娜奈内尼涅纽努诺帕佩皮普齐奇恰乔切萨塞赛桑瑟森沙什"
+    "施舒思斯索塔泰坦特提图托瓦万威韦维温沃乌西希谢辛逊雅亚耶伊尤约泽扎兹佐]{2}$"
+)
 
 
 def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray) -> pa.StringArray:
-    """The words `best[best >= 0]`, each with any lone character that is always beside it in its article."""
+    """The words `best[best >= 0]`, each with any piece of a name that is always beside it in its article."""
     words = tokens.words
     is_chinese = pc.binary_length(words).to_numpy() == 3 * facts.length
     is_part = is_chinese & (facts.length == 1) & (facts.frequency < _MOST_FREQUENT_PART)
     is_part &= ~_IS_GRAMMAR[facts.part_of_speech] & ~pc.is_in(words, _NO_PART).to_numpy(zero_copy_only=False)
+    is_syllables = pc.match_substring_regex(words, _IS_SYLLABLES).to_numpy(zero_copy_only=False)
     sides = np.zeros((*best.shape, 3), np.int32)
     _find_sides(tokens.offsets, tokens.ids, best, np.full(len(words), -1, np.int32), sides)
     word_ids = best[best >= 0]
@@ -27,8 +34,13 @@ def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray) -> pa.Strin
     # An everyday word has to show it more often than a name.
     is_name = (facts.is_name | (facts.frequency == 0))[word_ids]
     is_cut = is_chinese[word_ids] & (facts.length[word_ids] <= 3) & (count >= np.where(is_name, 3, 5))
+    # Two well-known names side by side are a list: 巴林、伊朗.
+    is_half = is_syllables & (facts.frequency < _MOST_FREQUENT_HALF)
     head, tail = (
-        words.take(pa.array(side, mask=~(is_cut & (side >= 0) & is_part[side]))) for side in (before, after)
+        words.take(
+            pa.array(side, mask=~(is_cut & (side >= 0) & (is_part[side] | is_half[side] & is_half[word_ids])))
+        )
+        for side in (before, after)
     )
     return pc.binary_join_element_wise(head, words.take(word_ids), tail, "", null_handling="skip")
 

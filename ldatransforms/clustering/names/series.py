@@ -5,16 +5,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.clustering.names.members import UNDATED
+from ldatransforms.clustering.names.notices import MIN_NOTICES, are_notices
+from ldatransforms.clustering.names.patterns import matches
 from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.text.tokens import rows_of
 
 MIN_ISSUES = 3
+SUBJECTS = 2  # how many of an article's keywords say what it is about
 _MANY_ISSUES = 6
 _DAY = 86_400_000_000
+# The most days between issues, on average. A yearly ceremony is news, and so is the odd obituary.
+_FORM_PACE, _NOTICE_PACE = 100, 14
 _FIGURE = r"[0-9０-９]+(?:[.,][0-9]+)*"
 # A disaster's toll also changes from headline to headline.
 _TOLL = (
-    r"(?:致|造成)[^0-9]{0,3}[0-9]|(?:遇难|伤亡|罹难)[者人]"
+    r"(?:致|造成)[^0-9]{0,3}[0-9]|(?:遇难|伤亡|罹难)[者人]|死亡人数已?[上增]?[升加至]"
     r"|[0-9][余多]?[人名]?(?:死[^亡]|死$|伤|遇难|罹难|丧生|受伤|失联|失踪|被困|获救|牺牲)"
     r"|(?i:\b(?:kill(?:s|ed|ing)?|dead|toll|injur\w+|missing)\b)"
 )
@@ -27,36 +32,80 @@ _ROUTINE = (
 )
 
 
-def is_recurring(offsets: np.ndarray, headlines: pa.StringArray, times: np.ndarray) -> np.ndarray:
+def is_running_count(headlines: pa.StringArray) -> np.ndarray:
+    is_count = matches(headlines, _ROUTINE)
+    is_count[is_count] = ~matches(headlines.filter(is_count), _TOLL)
+    return is_count
+
+
+def is_recurring(
+    offsets: np.ndarray, headlines: pa.StringArray, times: np.ndarray, subjects: np.ndarray
+) -> np.ndarray:
     """Whether each group of articles, `offsets[i]` to `offsets[i + 1]`, is largely issues of a bulletin.
 
-    An issue's headline is a form that comes back on several days, or a running count whose figures vary.
+    `subjects` has a row for each article: the ids of its best few keywords, padded with -1.
     """
     sizes = np.diff(offsets)
     groups = rows_of(offsets)
     wanted = sizes[groups] > 1
-    groups, titles, times = groups[wanted], headlines.filter(wanted), times[wanted]
-    is_toll = _matches(titles, _TOLL)
-    forms = hash_strings(pc.replace_substring_regex(titles, rf"(?:{_FIGURE}|\s)+", "")) + groups.astype(
-        np.uint64
+    groups, titles, times, subjects = (
+        groups[wanted],
+        headlines.filter(wanted),
+        times[wanted],
+        subjects[wanted],
     )
-    _, forms = np.unique(forms, return_inverse=True)
-    # With no date, only other figures show that it is another issue.
-    issues = np.where(times == UNDATED, hash_strings(titles).astype(np.int64), times // _DAY)
-    is_form = _distinct(forms, issues, len(forms))[forms] >= MIN_ISSUES
+    is_count = _is_varying_count(groups, titles)
+    is_issue = is_count | _is_form(groups, titles, times)
+    counts = np.bincount(groups[is_count], minlength=len(sizes))
+    issues = np.bincount(groups[is_issue], minlength=len(sizes))
+    is_series = (issues == sizes) | ((2 * issues >= sizes) & (issues >= MIN_ISSUES))
+    # A long run of counts gathers stray reports, and is a series still.
+    is_series |= (3 * counts >= sizes) & (counts >= _MANY_ISSUES)
+    # But many reports on one subject are news, however many counts came with them.
+    reports = _on_one_subject(groups[~is_issue], subjects[~is_issue], len(sizes))
+    is_series &= ~((reports >= _MANY_ISSUES) & (2 * reports > sizes - issues) & (4 * reports >= sizes))
 
-    is_count = _matches(titles, _ROUTINE) & ~is_toll
+    large = sizes[groups] >= MIN_NOTICES
+    is_steady = _comes_back(groups[large], titles.filter(large), times[large], _NOTICE_PACE)
+    for group in np.unique(groups[large][is_steady]):
+        is_series[group] |= are_notices(headlines[offsets[group] : offsets[group + 1]].to_pylist())
+    return is_series
+
+
+def _is_form(groups: np.ndarray, titles: pa.StringArray, times: np.ndarray) -> np.ndarray:
+    """The same but for its figures on several days."""
+    wording = pc.replace_substring_regex(titles, rf"(?:{_FIGURE}|\s)+", "")
+    _, forms = np.unique(hash_strings(wording) + groups.astype(np.uint64), return_inverse=True)
+    return _comes_back(forms, titles, times, _FORM_PACE) & ~matches(titles, _TOLL)
+
+
+def _comes_back(kinds: np.ndarray, titles: pa.StringArray, times: np.ndarray, pace: int) -> np.ndarray:
+    """For each row, whether its kind is out on several days, on average at most `pace` days apart."""
+    is_dated, days = times != UNDATED, times // _DAY
+    # With no date, only another headline shows that it is another issue.
+    issues = _distinct(kinds, np.where(is_dated, days, hash_strings(titles).astype(np.int64)))
+    first, last = (np.full(kinds.max(initial=0) + 1, bound) for bound in (np.inf, -np.inf))
+    np.minimum.at(first, kinds[is_dated], days[is_dated].astype(float))
+    np.maximum.at(last, kinds[is_dated], days[is_dated].astype(float))
+    return (issues >= MIN_ISSUES) & ((last - first)[kinds] <= pace * (issues - 1))
+
+
+def _is_varying_count(groups: np.ndarray, titles: pa.StringArray) -> np.ndarray:
+    is_count = is_running_count(titles)
     figures = hash_strings(pc.replace_substring_regex(titles.filter(is_count), r"[^0-9]+", " "))
-    is_count &= _distinct(groups[is_count], figures.astype(np.int64), len(sizes))[groups] > 1
-    count = np.bincount(groups, (is_form & ~is_toll) | is_count, len(sizes))
-    # A long series gathers reports about its subject, and is a series still.
-    return (2 * count >= sizes) | ((3 * count >= sizes) & (count >= _MANY_ISSUES))
+    is_count[is_count] = _distinct(groups[is_count], figures.astype(np.int64)) > 1
+    return is_count
 
 
-def _distinct(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    pairs = np.sort(groups << 32 | values & 0xFFFFFFFF)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=count)
+def _on_one_subject(groups: np.ndarray, subjects: np.ndarray, count: int) -> np.ndarray:
+    """The most articles of each group that have one of their `subjects` in common."""
+    pairs, uses = np.unique((groups[:, None] << 32 | subjects)[subjects >= 0], return_counts=True)
+    most = np.zeros(count, np.int64)
+    np.maximum.at(most, pairs >> 32, uses)
+    return most
 
 
-def _matches(strings: pa.StringArray, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(strings, pattern).to_numpy(zero_copy_only=False)
+def _distinct(kinds: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, how many different values its kind has."""
+    pairs = np.sort(kinds << 32 | values & 0xFFFFFFFF)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32)[kinds]

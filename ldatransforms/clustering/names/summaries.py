@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.clustering.names.members import UNDATED, Articles, Members, members_of
 from ldatransforms.clustering.names.representative import representatives
-from ldatransforms.clustering.names.series import is_recurring
+from ldatransforms.clustering.names.series import SUBJECTS, is_recurring
 from ldatransforms.clustering.names.style import headline_merit
 from ldatransforms.clustering.names.terms import (
     ArticleTerms,
@@ -113,7 +113,10 @@ def _describe(members: Members, chosen: _Chosen, score: Callable[[Profiles], np.
     profiles, on_topic = profiles_of(chosen.terms, offsets, rows)
     keywords = best_keywords(profiles, score(profiles), chosen.terms.words, len(members.ids))
     headlines, times = chosen.headlines.take(rows), chosen.times[rows]
-    best = rows[representatives(offsets, headlines, times, chosen.merit[rows], on_topic, keywords)]
+    recurring = is_recurring(offsets, headlines, times, chosen.terms.leading(rows, SUBJECTS))
+    merit, in_series = chosen.merit[rows], np.repeat(recurring, np.diff(offsets))
+    merit[in_series] = headline_merit(headlines.filter(in_series), in_series=True)
+    best = rows[representatives(offsets, headlines, times, merit, on_topic, keywords)]
     latest = np.where(members.last == UNDATED, best, np.searchsorted(chosen.rows, members.latest_row))
     return {
         "name": chosen.headlines.take(best),
@@ -125,7 +128,7 @@ def _describe(members: Members, chosen: _Chosen, score: Callable[[Profiles], np.
         "sources": members.sources,
         "first_published": pa.array(members.first, mask=members.first == UNDATED),
         "last_published": pa.array(members.last, mask=members.last == UNDATED),
-        "recurring": is_recurring(offsets, headlines, times),
+        "recurring": recurring,
         "merged_into": pa.nulls(len(members.ids), pa.int64()),
     }
 

@@ -29,6 +29,11 @@ class ArticleTerms(NamedTuple):
         lengths = pc.list_value_length(keywords).fill_null(0).to_numpy()
         return ArticleTerms(offsets_of(lengths), word_ids, encoded.dictionary.take(order))
 
+    def leading(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """The ids of the first `count` keywords of each of `rows`, padded with -1."""
+        places = self.offsets[rows, None] + np.arange(count)
+        return np.append(self.word_ids, -1)[np.where(places < self.offsets[rows + 1, None], places, -1)]
+
 
 class Profiles(NamedTuple):
     """The share of each cluster's articles that have each keyword, with later keywords counting for less.

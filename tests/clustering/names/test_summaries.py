@@ -5,6 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from ldatransforms.clustering.names.style import headline_merit
 from ldatransforms.clustering.names.summaries import summarize
 from ldatransforms.clustering.names.typical import PADDING, typical_wording
 from ldatransforms.store.tables import MERGES_SCHEMA, stories_schema, subtopics_schema
@@ -18,6 +19,9 @@ SCHEMA = pa.schema(
         *(("story_id", pa.int64()), ("subtopic_id", pa.int64())),
     ]
 )
+
+
+FIRMS = [f"{start}{end}" for start in ("REED", "HERON", "PINE", "TIDE") for end in "AEIOUY"]
 
 
 def summarized(rows, merges=(), part_size=1000):
@@ -151,6 +155,15 @@ def test_keywords_tell_siblings_apart_and_do_not_nest():
         (["澄湖水位12.1米", "澄湖水位12.4米", "澄湖水位11.9米"], 24, True),
         (["澄湖水位12.1米", "澄湖水位12.4米", "澄湖水位11.9米"], None, True),
         (["今日天气"] * 3, 24, True),
+        (["北灣流感累計940例", "北灣流感累計1047例"], 24, True),
+        (["第1届龙舟赛开幕", "第2届龙舟赛开幕", "第3届龙舟赛开幕"], 24 * 365, False),
+        (["北湾新增流感病例3例", "北湾新增流感病例8例", "北湾拒绝违反隔离者入境"], 24, False),
+        (["踩踏事故死亡人数升至15人", "踩踏事故死亡人数升至17人"], 24, False),
+        ([f"{firm} CORP 4TH QTR NET" for firm in FIRMS], 6, True),
+        ([f"{firm} CORP 4TH QTR NET" for firm in FIRMS], None, True),
+        ([f"{chr(0x6797 + n)}禾股份发布年度业绩快报" for n in range(24)], 6, True),
+        ([f"{chr(0x6797 + n)}禾同志逝世" for n in range(24)], 24 * 40, False),
+        ([f"{a} and {b} join harbour parade" for a in FIRMS[:5] for b in FIRMS[:5]], 6, False),
         (["Reed index closes up 1.2%", "Reed index closes down 0.4% on storm fears"], 24, True),
         (["山火已致3人遇难", "山火已致9人遇难", "山火遇难人数增至19人", "山火已致20人遇难"], 24, False),
         (["Storm kills 3", "Storm kills 9", "Storm kills 12"], 24, False),
@@ -172,6 +185,40 @@ def test_keywords_tell_siblings_apart_and_do_not_nest():
 )
 def test_recurring(headlines, hours_apart, recurring):
     assert only_story(headlines, hours_apart)["recurring"] is recurring
+
+
+def counts_and_reports(counts, subjects):
+    rows = [{"headline": f"北湾新增带菌者{n + 1}例", "keywords": ["带菌者"]} for n in range(counts)]
+    rows += [{"headline": f"卫生局公布{subject}管理办法", "keywords": [subject]} for subject in subjects]
+    return summarized(rows)[0][0]
+
+
+def test_reports_on_one_subject_are_news_among_any_counts_and_name_the_story():
+    story = counts_and_reports(12, ["带菌者"] * 8)
+    assert (story["recurring"], story["name"]) == (False, "卫生局公布带菌者管理办法")
+
+
+@pytest.mark.parametrize(
+    ("counts", "subjects"),
+    [(6, ["口罩", "学校", "轮渡", "疫苗", "医院", "市场", "码头", "影院"]), (40, ["带菌者"] * 8)],
+)
+def test_stray_or_few_reports_leave_a_series_named_by_an_issue(counts, subjects):
+    story = counts_and_reports(counts, subjects)
+    assert story["recurring"]
+    assert "新增" in story["name"]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("【江评线】{}", "江潮评｜{}", "社論：{}", "{}（港口论坛）", "{} 更要查隐患", "让{}"),
+        *("{}（附名单", '"通告“{}"全文“', "{}像极当年", "{} 损失到底多大", "{} 新增班车3班"),
+    ],
+)
+def test_a_plain_report_has_far_more_merit(form):
+    report = "云溪大桥宣布完成加固恢复通车"
+    plain, other = headline_merit(pa.array([report, form.format(report)]))
+    assert other <= 0.7 * plain
 
 
 def test_typical_wording_equals_a_plain_count():
