@@ -1,19 +1,24 @@
 """The whole job in one call, in memory and without Beam."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ldatransforms import stages, writing
 from ldatransforms.articles.order import in_order
+from ldatransforms.articles.python_data import table_or_list
 from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.schema import REJECTED_SCHEMA
 from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.sniff import SUFFIXES, Format, suffix
+from ldatransforms.articles.source import Source
 from ldatransforms.articles.splits import plan_splits
 from ldatransforms.articles.tally import Tally, check_tally
 from ldatransforms.clustering.names.summaries import SUMMARY_COLUMNS, summarize
@@ -21,7 +26,7 @@ from ldatransforms.clustering.state import ClusterState
 from ldatransforms.fitting import check_model_suits, fit_model
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.model import TopicModel
-from ldatransforms.results import require_columns
+from ldatransforms.results import Results, require_columns
 from ldatransforms.settings import Settings
 from ldatransforms.store.files import StrPath
 from ldatransforms.store.tables import MERGES_SCHEMA
@@ -49,17 +54,21 @@ class Stories:
         return f"<Stories: {', '.join(sizes)}, {len(self.rejected):,} rejected>"
 
 
-def find_stories(data: Any, model: TopicModel | StrPath | None = None, **options: Any) -> Stories:
+def find_stories(
+    data: Any, model: TopicModel | Stories | Results | StrPath | None = None, **options: Any
+) -> Stories:
     """Sort articles into stories and sub-topics, with the same result as `newstopics run`.
 
     Args:
-        data: A list of dicts or of texts; an Arrow, pandas or Polars table; or a path, a glob or
-            a list of `pathlib.Path`s.
-        model: A fitted model, or its folder, to apply instead of fitting one.
+        data: A list of dicts, texts or JSON lines; an Arrow, pandas or Polars table; an open file; or a
+            path, a glob or a list of them.
+        model: A fitted model, its folder or an earlier result, to apply instead of fitting one.
         options: `threads`, and any field of `ReadSettings`, `TokenizerSettings`, `LdaSettings` or
             `ClusterSettings`, such as `topics=60` or `fields={"text": "body"}`.
     """
     settings = Settings.of(**options)
+    if isinstance(model, Stories | Results):
+        model = model.model
     if model is not None and not isinstance(model, TopicModel):
         model = TopicModel.load(model)
     settings = settings.for_fitting() if model is None else settings.for_model(model.tokenizer)
@@ -90,14 +99,34 @@ def find_stories(data: Any, model: TopicModel | StrPath | None = None, **options
     return Stories(articles, stories, subtopics, fitted.topics_table(), rejected, fitted, summary)
 
 
+def _is_path(item: Any) -> bool:
+    """Whether an item of a list names files, as opposed to being a text."""
+    if not isinstance(item, str) or "\n" in item or item.startswith("http"):
+        return isinstance(item, os.PathLike)
+    named = not re.search(r"\s", item) and bool(suffix(item) in SUFFIXES[1:] or re.search(r"://|/\*", item))
+    return named or os.path.exists(item)
+
+
+def _copied(file: Any, spool: str, settings: ReadSettings) -> tuple[str, ReadSettings]:
+    """The path of a copy of an open file, and how to read it. Plain text gives an article a line."""
+    content, name = file.read(), getattr(file, "name", None)
+    if isinstance(content, str):
+        content, settings = content.encode("utf-8", "surrogateescape"), replace(settings, encoding="utf-8")
+    path = Path(spool, (os.path.basename(name) if isinstance(name, str) else "") or "data")
+    path.write_bytes(content)
+    if Source(str(path), settings).format is Format.TEXT:
+        settings = replace(settings, columns=["text"])
+    return str(path), settings
+
+
 def _read(data: Any, settings: ReadSettings) -> Iterator[Chunk]:
-    if isinstance(data, str | os.PathLike):
-        paths = [data]
-    elif isinstance(data, list | tuple) and data and all(isinstance(item, os.PathLike) for item in data):
-        paths = list(data)
-    else:
-        yield from read_data(data, settings)
-        return
     with tempfile.TemporaryDirectory() as spool:
-        for split in plan_splits([os.fspath(path) for path in paths], settings, spool):
+        if hasattr(data, "readline"):
+            data, settings = _copied(data, spool, settings)
+        if isinstance(data, str | os.PathLike):
+            data = [data]
+        elif not (isinstance(data := table_or_list(data), list) and data and all(map(_is_path, data))):
+            yield from read_data(data, settings)
+            return
+        for split in plan_splits(data, settings, spool):
             yield from read_split(split, settings)

@@ -11,15 +11,16 @@ import pyarrow.compute as pc
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.fields import Fields, listing
-from ldatransforms.articles.garbled import looks_garbled, mostly_undecoded
+from ldatransforms.articles.garbled import GBK_MISREAD, looks_garbled, mostly_undecoded
 from ldatransforms.articles.keys import identify
 from ldatransforms.articles.layout import own_names, with_extras
-from ldatransforms.articles.published import UNDATED, read_published
+from ldatransforms.articles.published import UNDATED, OrderFinder, read_published
 from ldatransforms.articles.records import UNDECODABLE, Block, Record
 from ldatransforms.articles.schema import REJECTED_SCHEMA, article_schema
 from ldatransforms.articles.settings import FIELDS, ReadSettings
 from ldatransforms.articles.tally import EMPTY, Tally
 from ldatransforms.articles.values import filled, matches, typed_column, valid_text
+from ldatransforms.errors import UserError
 
 NO_COLUMN = "no column for a title or text; name one with --field"
 TOTALS = "a row of totals"
@@ -81,6 +82,17 @@ def _faults(
     return faults | {row: UNDECODABLE for row, text in fields.repairs.items() if mostly_undecoded(text)}
 
 
+def _check_encoding(block: Block, titles: pa.StringArray, texts: pa.StringArray) -> None:
+    for encoding in sorted(block.encodings & GBK_MISREAD.keys()):
+        marks = GBK_MISREAD[encoding]
+        for row in np.flatnonzero(matches(titles, marks) | matches(texts, marks)).tolist():
+            if block.record(row).origin.encoding == encoding:
+                raise UserError(
+                    f"{block.where(row)}: the text is garbled when read as {encoding}. If it was saved on "
+                    "Chinese Windows, add --encoding gb18030; otherwise name its encoding."
+                )
+
+
 def _articles(
     fields: Fields, titles: pa.StringArray, texts: pa.StringArray, times: np.ndarray
 ) -> pa.RecordBatch:
@@ -105,7 +117,7 @@ def _trimmed(strings: pa.StringArray) -> pa.StringArray:
     return pc.if_else(filled(strings), pc.utf8_trim_whitespace(strings), None)
 
 
-def to_chunk(block: Block, settings: ReadSettings) -> Chunk:
+def to_chunk(block: Block, settings: ReadSettings, order: OrderFinder | None = None) -> Chunk:
     """Account for every record of `block`. Raises where its columns need a choice from the user."""
     if not block.rows:
         return rejections(block.unparsed, settings)
@@ -113,13 +125,15 @@ def to_chunk(block: Block, settings: ReadSettings) -> Chunk:
         settings = replace(settings, fields={field: field for field in FIELDS} | dict(settings.fields))
     fields = Fields(block, settings)
     titles, texts = (fields.read(field).fill_null("") for field in ("title", "text"))
+    if not settings.encoding:
+        _check_encoding(block, titles, texts)
     fields.check_nothing_ignored(titles, texts)
     wordless = np.flatnonzero(~(filled(titles) | filled(texts))).tolist()
     faults = _faults(fields, titles, texts, wordless)
     garbled = np.flatnonzero(looks_garbled(titles) | looks_garbled(texts)).tolist()
     # Nearly any bytes are valid in this encoding, so there garbling is the only sign that it was wrong.
     faults |= {row: UNDECODABLE for row in garbled if block.record(row).origin.encoding == "cp1252"}
-    published = read_published(fields)
+    published = read_published(fields, order)
     batch = _articles(fields, titles, texts, published.times)
 
     extra = with_extras(batch["extra"], block.overflow)
@@ -139,6 +153,8 @@ def to_chunk(block: Block, settings: ReadSettings) -> Chunk:
     if rows["date"]:
         examples["date"] += f": {published.unreadable[rows['date'][0]][:40]!r}"
     columns = f"{block.name} has {listing(block.columns)}"
+    if fields.unused_times:
+        examples["times"] = listing(fields.unused_times)
     if NO_COLUMN in faults.values():
         examples[NO_COLUMN] = columns
     tally = Tally(

@@ -1,5 +1,6 @@
 """Where a large text file can be cut, so that its pieces read exactly as the whole does."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -31,14 +32,26 @@ def _row_end(data: np.ndarray, delimiter: str, inside: bool) -> tuple[int, bool]
     return int(outside[-1]) + 1 if len(outside) else 0, len(quotes) % 2 != inside
 
 
-def scan_cuts(file: BinaryIO, size: int, step: int, delimiter: str | None = None) -> list[tuple[int, int]]:
-    """The byte offset and line number of each piece's start. With `delimiter`, quoted cells stay whole."""
+def _has_other_header(block: bytes, header: bytes, name: bytes) -> bool:
+    """Whether the `name` of one of a header's columns is a cell of some other row."""
+    cell = rb'%b(?=[",;\t\r\n])(?<![^",;\t\r\n\xbf]%b)' % (re.escape(name), re.escape(name))
+    return len(re.findall(cell, block)) > block.count(header)
+
+
+def scan_cuts(
+    file: BinaryIO, size: int, step: int, delimiter: str | None = None, header: bytes = b"", name: bytes = b""
+) -> list[tuple[int, int]]:
+    """The byte offset and line number of each piece's start. With `delimiter`, quoted cells stay whole.
+
+    Nothing is cut past a second header that has a column's `name` but differs from the `header`.
+    """
     cuts, line, inside = [(0, 1)], 1, False
     file.seek(offset := 3 * (file.read(3) == b"\xef\xbb\xbf"))
     for block in _blocks_of_lines(file):
         data, end = np.frombuffer(block, np.uint8), len(block)
         if delimiter:
-            if (found := _row_end(data, delimiter, inside)) is None:
+            found = _row_end(data, delimiter, inside)
+            if found is None or _has_other_header(block, header, name):
                 break
             end, inside = found
         if end and offset + end - cuts[-1][0] >= step * 0.9 and size - offset - end > step // 4:

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
+
+from ldatransforms.articles.zones import UnknownZoneError, stated_zone
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BARE_EPOCH = datetime(1970, 1, 1)
@@ -13,30 +15,14 @@ _MICROSECOND = timedelta(microseconds=1)
 _YEARS = range(1800, 2200)
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_ZONE_HOURS = {
-    **dict.fromkeys(("z", "ut", "utc", "gmt"), 0),
-    "est": -5,
-    "edt": -4,
-    "cst": -6,
-    "cdt": -5,
-    "mst": -7,
-    "mdt": -6,
-    "pst": -8,
-    "pdt": -7,
-    "bst": 1,
-    "cet": 1,
-    "cest": 2,
-    "hkt": 8,
-    "sgt": 8,
-    "jst": 9,
-    "kst": 9,
-    "aest": 10,
-    "aedt": 11,
-}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d|$)|\d{8}T\d{4}")
-_YEAR_FIRST = re.compile(r"\s*(\d{4})[-/年](\d\d?)[-/月](\d\d?)(?:日 ?| )(\d\d?):(\d\d)(?::(\d\d))?\s*")
+_YEAR_FIRST = re.compile(
+    r"\s*(\d{4})[-/年](\d\d?)[-/月](\d\d?)(?:日 ?|[ _-])(\d\d?)[:-](\d\d)(?:[:-](\d\d))?\s*"
+)
 _NUMBER = re.compile(r"(?:/date\()?(\d{5,19})(\.\d+)?(?:[+-]\d{4})?(?:\)/)?")
+# As epoch seconds, these ten digits would be in 2033 or later.
+_DAY_AND_HOUR = re.compile(r"(?:199|20\d)\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])(?:[01]\d|2[0-3])(?:\d{7})?")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = [
@@ -46,20 +32,19 @@ _DATES = [
         rf"(?<![\d:]){_DAY}[ -]?(?:of )?{_MONTH},?[ -]?(?P<year>\d{{4}}|\d\d)(?![\d:])",
         rf"\b{_MONTH} ?{_DAY},? (?P<year>\d{{4}})(?!\d)",
         rf"\b{_MONTH} {_DAY}(?= \d\d:\d\d.{{0,14}} (?P<year>\d{{4}})$)",
-        r"(?<![\d.])(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})(?!\d)",
         r"^(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?= )",
         r"(?<!\d)(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)",
     )
 ]
-_EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)(?:/(\d\d?)/(\d{4}|\d\d)|-(\d\d?)-(\d{4}))(?![\d/])")
+_ANY_ORDER = re.compile(r"(?<![\d/-])(?<!\d\.)(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\d/])")
 _CLOCK = re.compile(
-    r"(?P<before>上午|下午|凌晨|早上|中午|晚上|晚间|傍晚|[ap]m)? ?(?<![\d+])(?P<hour>\d\d?)"
-    r"(?:[:时時点點] ?(?P<minute>\d\d?)(?:[:分](?P<second>\d\d?)(?P<fraction>\.\d+)?)?"
-    r"|[时時点點]|(?= ?[ap]\.?m\b))"
-    r" ?(?P<after>[ap]\.?m\b\.?)? ?\(?(?P<zone>[a-z]{1,4}(?![a-z]))? ?"
+    r"(?P<before>上午|下午|午[后後]|凌晨|早上|中午|[晚夜][上间間里裡]?|[ap]m)? ?(?<![\d+])(?P<hour>\d\d?)"
+    r"(?:(?:[:时時点點] ?|[.h](?=\d\d(?:\.\d\d)?(?: ?[a-z(]| [+-]|$)))"
+    r"(?P<minute>\d\d?)(?:[:分.](?P<second>\d\d?)(?P<fraction>\.\d+)?)?"
+    r"|[时時点點](?P<half>半)?|(?= ?[ap]\.?m\b))"
+    r" ?(?P<after>[ap]\.?m\b\.?)? ?\(?(?P<zone>[a-z]{1,7}(?![a-z]))? ?"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d:]))?"
 )
-_AFTERNOON = ("p", "下午", "晚", "傍晚")
 
 # A date stands near the start of its cell; the rest is often a byline.
 _LONGEST = 120
@@ -70,23 +55,26 @@ def _tidy(text: str) -> str:
     return " ".join(text.lower().split())[:_LONGEST]
 
 
-def _either_order(text: str) -> tuple[int, int] | None:
-    """The first two numbers of a date such as 01/02/2024."""
-    found = _EITHER_ORDER.search(text[:_LONGEST])
-    return (int(found[1]), int(found[2] or found[4])) if found else None
+def _readings(found: re.Match[str]) -> dict[str, tuple[int, int, int]]:
+    """The year, month and day of a date such as 01/02/24, in each order in which it could be one."""
+    first, second, third = int(found[1]), int(found[3]), int(found[4])
+    readings = {"dmy": (third, second, first), "mdy": (third, first, second)}
+    if len(found[1]) == len(found[4]):
+        readings["ymd"] = (first, second, third)
+    return {order: day for order, day in readings.items() if 1 <= day[1] <= 12 and 1 <= day[2] <= 31}
 
 
-def is_ambiguous(text: str) -> bool:
-    """Whether `text` is a date only once the order of day and month is known."""
-    pair = _either_order(text)
-    return pair is not None and max(pair) <= 12
+def possible_orders(text: str) -> list[str]:
+    """The orders that a date such as 01/02/2024 could be in. It is empty for a date of any other form."""
+    found = _ANY_ORDER.search(text[:_LONGEST])
+    return list(_readings(found)) if found else []
 
 
 def evident_order(texts: Iterable[str]) -> str | None:
-    """The order, "dmy" or "mdy", if dates such as 25/12/2024 show one and none shows the other."""
-    pairs = filter(None, map(_either_order, texts))
-    orders = {"dmy" if first > 12 else "mdy" for first, second in pairs if (first > 12) != (second > 12)}
-    return orders.pop() if len(orders) == 1 else None
+    """The one order that suits all such dates, where some are like 25/12/2024."""
+    orders = [set(possible) for possible in map(possible_orders, texts) if possible]
+    common = set.intersection(*orders) if orders else set()
+    return common.pop() if len(common) == 1 else None
 
 
 def _from_number(digits: str, fraction: str) -> datetime | None:
@@ -95,6 +83,8 @@ def _from_number(digits: str, fraction: str) -> datetime | None:
         return _EXCEL_EPOCH + timedelta(seconds=round(serial * 86400)) if 20_000 < serial < 70_000 else None
     if len(digits) in (8, 12, 14) and digits.startswith(("19", "20")):
         return datetime.fromisoformat(f"{digits[:8]}T{digits[8:] or '00'}")
+    if _DAY_AND_HOUR.fullmatch(digits):
+        return datetime.fromisoformat(f"{digits[:8]}T{digits[8:14]}")
     for decimals in (0, 3, 6, 9):
         if 9 <= len(digits) - decimals <= 10:
             whole = int(digits) * 10**6 // 10**decimals
@@ -108,29 +98,26 @@ def _find_day(text: str, order: str | None) -> tuple[int, int, int, re.Match[str
             month = found["month"]
             number = int(month) if month.isdigit() else _MONTHS.index(month) + 1
             return int(found["year"]), number, int(found["day"]), found
-    if found := _EITHER_ORDER.search(text):
-        first, second, year = (int(part) for part in found.groups() if part)
-        if first > 12 or (second <= 12 and order == "dmy"):
-            return year, second, first, found
-        if second > 12 or order == "mdy" or first == second:
-            return year, first, second, found
+    if found := _ANY_ORDER.search(text):
+        readings = _readings(found)
+        if len(days := set(readings.values())) == 1:
+            return *days.pop(), found
+        if order in readings:
+            return *readings[order], found
     return None
 
 
-def _stated_zone(clock: re.Match[str], moment: datetime, zone: ZoneInfo) -> tzinfo | None:
-    if clock["sign"]:
-        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
-        return timezone(offset if clock["sign"] == "+" else -offset)
-    name = clock["zone"]
-    if name == "et":
-        return ZoneInfo("America/New_York")
-    # CST is China's as well as Chicago's, so the zone of the settings has the first claim on a name.
-    if name in _ZONE_HOURS and name.upper() != zone.tzname(moment):
-        return timezone(timedelta(hours=_ZONE_HOURS[name]))
-    return None
+def _hour(clock: re.Match[str]) -> int:
+    """Hours since the day began. Its night runs on past 24."""
+    hour, part = int(clock["hour"]), clock["after"] or clock["before"]
+    if not part or hour > 12:
+        return hour
+    if part.startswith(("晚", "夜")):
+        return hour and (hour % 12 + 24 if hour % 12 < 4 else hour + 12)
+    return hour % 12 + 12 * (part.startswith(("p", "下午", "午")) or (part == "中午" and hour % 12 < 10))
 
 
-def _from_words(text: str, zone: ZoneInfo, order: str | None) -> datetime | None:
+def _from_words(written: str, text: str, zone: ZoneInfo, order: str | None) -> datetime | None:
     if (dated := _find_day(text, order)) is None:
         return None
     year, month, day, found = dated
@@ -140,14 +127,14 @@ def _from_words(text: str, zone: ZoneInfo, order: str | None) -> datetime | None
     clock = _CLOCK.search(text[found.end() :]) or _CLOCK.search(text[: found.start()])
     if clock is None:
         return moment
-    hour = int(clock["hour"])
-    if (half := clock["after"] or clock["before"]) and hour <= 12:
-        hour = hour % 12 + 12 * (half.startswith(_AFTERNOON) or half == "中午" and hour != 11)
-    minute, second = int(clock["minute"] or 0), int(clock["second"] or 0)
-    if hour > 24 or minute > 59 or second > 60:
+    minute, second = int(clock["minute"] or 30 * bool(clock["half"])), int(clock["second"] or 0)
+    if int(clock["hour"]) > 24 or minute > 59 or second > 60:
         return None
-    moment += timedelta(0, hour * 3600 + minute * 60 + second + float(clock["fraction"] or 0))
-    return moment.replace(tzinfo=_stated_zone(clock, moment, zone))
+    moment += timedelta(0, _hour(clock) * 3600 + minute * 60 + second + float(clock["fraction"] or 0))
+    if clock["sign"]:
+        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+        return moment.replace(tzinfo=timezone(offset if clock["sign"] == "+" else -offset))
+    return moment.replace(tzinfo=stated_zone(written, clock["zone"] or "", moment, zone))
 
 
 def _moment(text: str, zone: ZoneInfo, order: str | None) -> datetime | None:
@@ -159,16 +146,25 @@ def _moment(text: str, zone: ZoneInfo, order: str | None) -> datetime | None:
             return datetime(year, month, day, hour, minute, second)
     except ValueError:
         pass
-    text = _tidy(text)
-    if number := _NUMBER.fullmatch(text):
+    tidy = _tidy(text)
+    if number := _NUMBER.fullmatch(tidy):
         return _from_number(number[1], number[2] or "")
-    return _from_words(text, zone, order)
+    return _from_words(text[:_LONGEST], tidy, zone, order)
+
+
+def unknown_zone(text: str, zone: ZoneInfo, order: str | None) -> str:
+    """The name of the zone that keeps `text` from being read, or ""."""
+    try:
+        _moment(text, zone, order)
+    except (ValueError, OverflowError) as error:
+        return str(error) if isinstance(error, UnknownZoneError) else ""
+    return ""
 
 
 def parse_time(text: str, zone: ZoneInfo, order: str | None = None) -> int | None:
     """Microseconds since 1970, or None unless `text` gives a year, a month and a day.
 
-    `zone` applies where the text states none. `order` is "dmy" or "mdy", for dates such as 01/02/2024.
+    `zone` applies where the text states none. `order` is "dmy", "mdy" or "ymd", for dates such as 01/02/24.
     """
     try:
         moment = _moment(text, zone, order)

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.names import SUMMARY_RANK, plain_name, recognise
+from ldatransforms.articles.names import SUMMARY_RANK, holds_words, plain_name, recognise
 from ldatransforms.articles.records import Block
 from ldatransforms.articles.settings import FIELDS, ReadSettings
+from ldatransforms.articles.unnamed import MAYBE_TITLES, OTHER_TIMES, holds_headlines, holds_times
 from ldatransforms.articles.values import Column, as_list, filled, matches, text_column
 from ldatransforms.errors import UserError
 
@@ -26,7 +27,7 @@ _PROSE = r"^\s*[^\s{](?s:.{0,60})[ \p{Han}]"
 _LINK = r"^\s*(?:[a-z]+:)?/"
 
 # In bytes: the shortest text worth stopping for where an article has none, and where it has some.
-_LONG_ALONE, _LONG_BESIDE = 90, 600
+_LONG_ALONE, _LONG_BESIDE = 60, 600
 
 
 def listing(names: Iterable[str]) -> str:
@@ -83,6 +84,36 @@ class Fields:
         for field, rows in self._lacking.items():
             self.groups[field] = [[self.named[field] or ""], *(self.groups[field] if rows.any() else [])]
         self._summaries_only = min(ranked["text"], default=0) >= SUMMARY_RANK
+        self.unused_times: list[str] = []
+        if "title" not in settings.fields and self.groups["text"]:
+            self._choose_titles(ranked["title"].get(0, []))
+        if "published" not in settings.fields and not self.groups["published"]:
+            self._choose_time()
+
+    def _choose_titles(self, certain: list[str]) -> None:
+        """Keep a column with a name such as `subject` only if it holds headlines."""
+        taken = self.names(*self.groups)
+        maybe = [
+            [name] for name in self.block.columns if plain_name(name) in MAYBE_TITLES and name not in taken
+        ]
+        texts = self.names("text")[0]
+        self.groups["title"] = [
+            group
+            for group in self.groups["title"] + ([] if certain else maybe)
+            if group is certain
+            or any(holds_headlines(self.strings(name), self.strings(texts)) for name in group)
+        ]
+
+    def _choose_time(self) -> None:
+        """Take the one column of dates, whatever its name, unless that is a name such as `crawl_time`."""
+        taken = self.names(*self.groups)
+        self.unused_times = [
+            name
+            for name, column in self.block.columns.items()
+            if name not in taken and holds_times(name, column)
+        ]
+        if len(own := [name for name in self.unused_times if not OTHER_TIMES.search(name)]) == 1:
+            self.groups["published"], self.unused_times = [own], []
 
     def _find(self, wanted: str) -> str | None:
         alike = (name for name in self._columns if plain_name(name) == plain_name(wanted))
@@ -107,7 +138,8 @@ class Fields:
 
     def strings(self, name: str) -> pa.StringArray:
         if name not in self._strings:
-            self._strings[name] = text_column(self._columns[name], self.repairs)
+            words = holds_words(name) or name in (self.named.get("title"), self.named.get("text"))
+            self._strings[name] = text_column(self._columns[name], self.repairs, words)
         return self._strings[name]
 
     def note_use(self, field: str, name: str) -> None:
@@ -135,6 +167,7 @@ class Fields:
         taken = {name for groups in self.groups.values() for group in groups[:1] for name in group}
         # Of several columns for the time, one may be something else, such as a video's length.
         taken -= {name for group in self.groups["published"] if len(group) > 1 for name in group}
+        taken -= {"label"} & set(self.names("published"))  # folders named by day give both a time and a label
         return {name: column for name, column in self.block.columns.items() if name not in taken}
 
     def check_nothing_ignored(self, titles: pa.StringArray, texts: pa.StringArray) -> None:

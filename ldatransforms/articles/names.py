@@ -21,7 +21,7 @@ _GROUPS = {
         "contents texts zhengwen neirong "
         "正文 内容 內容 内文 內文 全文 文本 正文内容 正文內容 文本内容 文本內容 文章",
         "rawcontent rawtext richcontent "
-        "contenthtml bodyhtml htmlcontent htmlbody paragraph paragraphs detail details document story "
+        "contenthtml bodyhtml htmlcontent htmlbody paragraph paragraphs detail details document story post "
         "详情 詳情 详细内容 詳細內容",
         "description desc 描述",
         "summary abstract 摘要",
@@ -34,9 +34,10 @@ _GROUPS = {
         "datepublished datepublish publicationdate publicationtime webpublicationdate pubdate pubtime "
         "publishat ptime releasetime releasedate posttime postdate postedat "
         "发布时间 發布時間 發佈時間 发布日期 發布日期 發佈日期 发表时间 發表時間 发表日期 發表日期 "
-        "报道时间 報導時間 报道日期 報導日期 发文时间 發文時間 发稿时间 發稿時間 出版日期 刊登日期",
+        "报道时间 報導時間 报道日期 報導日期 发文时间 發文時間 发稿时间 發稿時間 出版日期 刊登日期 "
+        "发稿日期 發稿日期 发文日期 發文日期 刊登时间 刊登時間",
         "date time datetime shijian riqi 时间 時間 日期 日期时间 日期時間",
-        "timestamp createdat created createtime createdtime createdate ctime showtime focusdate "
+        "timestamp createdat created createtime createdtime createdate ctime showtime focusdate seendate "
         "创建时间 創建時間 时间戳 時間戳",
         "updated updatedat updatetime 更新时间 更新時間",
     ],
@@ -53,6 +54,10 @@ _GROUPS = {
     "label": ["label"],
 }
 _LEADING_WORD = re.compile(r"^(?:news|article|post|story|doc|item|新闻|新聞|文章|微博|资讯|資訊)")
+_NO_CLASS = re.compile(
+    r"(?i)sheet ?\d*$|工作表|^(?:news|docs?|hits|posts|rows|stories|values?|response)$"
+    r"|list|data|article|item|result|record|entries|content"
+)
 _REMARK = re.compile(r"(?<=\S)\s?[(（][^()（）]{0,20}[)）]\s*$")
 _RANKS = {
     name: (field, 2 * rank)
@@ -86,6 +91,11 @@ def recognise(column: str) -> tuple[str, int] | None:
 def field_of(column: str) -> str:
     """The field that a column's name suggests, or ""."""
     return (recognise(column) or ("", 0))[0]
+
+
+def is_class(name: str) -> bool:
+    """Whether a sheet's or list's name says something of its articles, as "Sheet1" and "items" do not."""
+    return not _NO_CLASS.search(name)
 
 
 def holds_words(column: str) -> bool:

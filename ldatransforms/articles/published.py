@@ -1,5 +1,7 @@
 """The time of each article in a block, from the columns that may hold it."""
 
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -7,16 +9,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.articles.dates import evident_order, is_ambiguous, microseconds, parse_time
+from ldatransforms.articles.dates import (
+    evident_order,
+    microseconds,
+    parse_time,
+    possible_orders,
+    unknown_zone,
+)
 from ldatransforms.articles.fields import Fields, competition
+from ldatransforms.articles.records import Block
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.values import filled, matches
+from ldatransforms.articles.values import filled, matches, text_column
 from ldatransforms.errors import UserError
 
 UNDATED = np.iinfo(np.int64).min
 _DAY = 86_400_000_000
 _CLOCK_ALONE = r"^\s*[上下午]*\s*\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([aApP][mM])?\s*$"
 _NO_VALUE = r"(?i)^(null|none|nan|nat|n/?a|\\N|-+|无)$"
+_DOTTED = re.compile(r"\d\.\d\d?\.\d{4}")
+
+# Gives the order of day and month that the rest of the input shows for a column.
+OrderFinder = Callable[[str], str | None]
 
 
 @dataclass(frozen=True)
@@ -36,20 +49,41 @@ class Published:
         return kept
 
 
-def _parse(texts: pa.StringArray, name: str, fields: Fields) -> np.ndarray:
+def order_shown(blocks: Iterable[Block], name: str) -> str | None:
+    """The first order of day and month that the dates in a column make evident."""
+    columns = (text_column(block.columns[name], {}) for block in blocks if name in block.columns)
+    return next(
+        filter(None, (evident_order(dates.drop_null().unique().to_pylist()) for dates in columns)), None
+    )
+
+
+def _doubt(text: str, zone: ZoneInfo, order: str | None) -> str:
+    """What the user could say to make an unreadable date readable."""
+    if name := unknown_zone(text, zone, order):
+        return f"is in an unknown zone, {name}. Name it with --timezone, as in Asia/Kolkata for India's IST."
+    if not order and len(orders := possible_orders(text)) > 1:
+        return f"could be in more than one order. Add --date-order {' or --date-order '.join(orders)}."
+    return ""
+
+
+def _parse(texts: pa.StringArray, name: str, fields: Fields, elsewhere: OrderFinder | None) -> np.ndarray:
     zone, order = ZoneInfo(fields.settings.timezone), fields.settings.date_order
     coded = texts.fill_null("").dictionary_encode()
     distinct = coded.dictionary.to_pylist()
     times = {text: parse_time(text, zone, order) for text in distinct}
-    if ambiguous := [text for text in distinct if times[text] is None and is_ambiguous(text)]:
-        if order := order or evident_order(distinct):
-            times |= {text: parse_time(text, zone, order) for text in ambiguous}
-        elif len(ambiguous) >= sum(time is not None for time in times.values()):
-            where = fields.block.where(texts.index(ambiguous[0]).as_py())
-            raise UserError(
-                f"{where}: {ambiguous[0][:40]!r} in column {name!r} could have its day or its month first. "
-                "Add --date-order dmy or --date-order mdy."
-            )
+    unread = [text for text in distinct if times[text] is None]
+    if not order and (ambiguous := [text for text in unread if len(possible_orders(text)) > 1]):
+        order = evident_order(distinct) or (elsewhere(name) if elsewhere else None)
+        # Those who write 03.01.2024 put the day first.
+        times |= {
+            text: parse_time(text, zone, order or "dmy" * bool(_DOTTED.search(text))) for text in ambiguous
+        }
+    doubts = {text: doubt for text in unread if times[text] is None and (doubt := _doubt(text, zone, order))}
+    if doubts and len(doubts) >= sum(time is not None for time in times.values()):
+        text, doubt = next(iter(doubts.items()))
+        raise UserError(
+            f"{fields.block.where(texts.index(text).as_py())}: {text[:40]!r} in column {name!r} {doubt}"
+        )
     parsed = np.array([UNDATED if time is None else time for time in times.values()], np.int64)
     return parsed[coded.indices.to_numpy()]
 
@@ -71,7 +105,7 @@ def _append_clock(days: pa.StringArray, clocks: pa.StringArray) -> pa.StringArra
     return pc.utf8_trim_whitespace(pc.binary_join_element_wise(days, clocks, " "))
 
 
-def read_published(fields: Fields) -> Published:
+def read_published(fields: Fields, elsewhere: OrderFinder | None) -> Published:
     """Each row's time, from the best-named column that has a value."""
     groups = fields.groups["published"]
     times = np.full(fields.block.rows, UNDATED)
@@ -85,7 +119,7 @@ def read_published(fields: Fields) -> Published:
             break
         for name in group:
             texts = columns[name]
-            parsed = _parse(texts, name, fields)
+            parsed = _parse(texts, name, fields, elsewhere)
             read = open_rows & (parsed != UNDATED)
             both = read & (times != UNDATED)
             if (np.abs(parsed[both] - times[both]) >= _DAY).any():

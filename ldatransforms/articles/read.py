@@ -1,8 +1,8 @@
 """Reading articles from a split, from Python data and from a feed's messages."""
 
 import posixpath
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -13,7 +13,10 @@ from ldatransforms.articles.formats import json
 from ldatransforms.articles.formats.objects import Unwrapper
 from ldatransforms.articles.formats.tables import parquet_batches, table_blocks
 from ldatransforms.articles.layout import conform, folder_schema
+from ldatransforms.articles.partitions import with_partitions
 from ldatransforms.articles.paths import readable_name
+from ldatransforms.articles.published import order_shown
+from ldatransforms.articles.python_data import DATA, python_records, table_or_list
 from ldatransforms.articles.records import Block, Origin, Record, block_of, blocks_of
 from ldatransforms.articles.replay import is_rejected, replay
 from ldatransforms.articles.settings import ReadSettings
@@ -29,11 +32,13 @@ from ldatransforms.store.snapshot import Snapshot
 
 __all__ = ["Chunk", "read_data", "read_messages", "read_records", "read_split", "text_files"]
 
-_DATA = "the data"
 
-
-def _chunks(blocks: Iterable[Block], settings: ReadSettings) -> Iterator[Chunk]:
-    return (to_chunk(block, settings) for block in blocks)
+def _chunks(
+    blocks: Iterable[Block], settings: ReadSettings, whole: Callable[[], Iterable[Block]] = tuple
+) -> Iterator[Chunk]:
+    """`whole` reads the input again from its start, for a block whose own dates leave their order open."""
+    order = cache(lambda column: order_shown(whole(), column))
+    return (to_chunk(block, settings, order) for block in blocks)
 
 
 def _skipped(names: Sequence[str], settings: ReadSettings) -> Iterator[Chunk]:
@@ -42,26 +47,34 @@ def _skipped(names: Sequence[str], settings: ReadSettings) -> Iterator[Chunk]:
         yield rejections([], settings)._replace(tally=tally)
 
 
-def _read_batch(batch: pa.RecordBatch, name: str, first: int, settings: ReadSettings) -> Iterator[Chunk]:
-    blocks = replay(batch, settings) if is_rejected(batch.schema) else table_blocks(batch, name, first)
-    return _chunks(blocks, settings)
+def _batch_blocks(batch: pa.RecordBatch, name: str, first: int, settings: ReadSettings) -> Iterator[Block]:
+    return replay(batch, settings) if is_rejected(batch.schema) else table_blocks(batch, name, first)
 
 
-def _read_source(source: Source, line: int | None) -> Iterator[Chunk]:
-    settings = source.settings
+def _blocks(source: Source, line: int | None, skipped: list[str]) -> Iterator[Block]:
+    """The blocks of a file in any format. Sheets without articles are added to `skipped`."""
     if source.format is Format.PARQUET:
         with source.parquet() as parquet:
             for first, batch in parquet_batches(parquet, source.name, source.start, source.stop):
-                yield from _read_batch(batch, source.name, first, settings)
+                yield from _batch_blocks(batch, source.name, first, source.settings)
     elif source.format is Format.WORKBOOK:
         from ldatransforms.articles.formats.excel import read_workbook
 
-        sheets, others = read_workbook(source.whole(), source.name, settings)
-        for records in sheets:
-            yield from _chunks(blocks_of(records), settings)
-        yield from _skipped(others, settings)
+        sheets, others = read_workbook(source.whole(), source.name, source.settings)
+        skipped += others
+        yield from (block for records in sheets for block in blocks_of(records))
     else:
-        yield from _chunks(source.blocks(line), settings)
+        yield from source.blocks(line)
+
+
+def _read_source(source: Source, line: int | None) -> Iterator[Chunk]:
+    def whole() -> Iterator[Block]:
+        return _blocks(Source(source.path, source.settings, name=source.name), 1, [])
+
+    skipped: list[str] = []
+    blocks = (with_partitions(block, source.path) for block in _blocks(source, line, skipped))
+    yield from _chunks(blocks, source.settings, whole)
+    yield from _skipped(skipped, source.settings)
 
 
 def text_files(sources: Iterable[Source], labelled: bool) -> Iterator[Record]:
@@ -86,7 +99,7 @@ def _read_result(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
     stop = snapshot.manifest.rows(ARTICLES) if split.stop is None else split.stop
     for part in snapshot.parts(ARTICLES, start=row):
         for batch in part.slice(0, stop - row).to_batches():
-            yield from _read_batch(batch, split.path, row, settings)
+            yield from _chunks(_batch_blocks(batch, split.path, row, settings), settings)
             row += len(batch)
         if row >= stop:
             return
@@ -104,48 +117,20 @@ def read_split(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
     return _read_source(source, split.line if split.start else 1)
 
 
-def _python_records(items: Iterable[Any], settings: ReadSettings) -> Iterator[Record]:
-    origin, unwrapper = Origin(_DATA), Unwrapper(settings.fields)
-    for number, item in enumerate(items, 1):
-        if isinstance(item, str):
-            item = {settings.fields.get("text") or "text": item}
-        elif isinstance(item, Mapping):
-            item = {str(name): value for name, value in item.items()}
-        elif hasattr(item, "_asdict"):
-            item = item._asdict()
-        yield from unwrapper.records(item, origin, f"item {number}", "")
-
-
-def _from_pandas(frame: Any) -> Any:
-    """A frame as Arrow, or as dicts where a column mixes types."""
-    frame = frame.reset_index() if any(frame.index.names) and frame.index.name not in frame else frame
-    try:
-        return pa.Table.from_pandas(frame, preserve_index=False)
-    except (pa.ArrowException, ValueError, OverflowError):
-        return frame.to_dict("records")
+def _data_blocks(data: pa.Table | list[Any], settings: ReadSettings) -> Iterator[Block]:
+    if isinstance(data, list):
+        yield from blocks_of(python_records(data, settings))
+        return
+    first = 0
+    for batch in data.to_batches():
+        yield from _batch_blocks(batch, DATA, first, settings)
+        first += len(batch)
 
 
 def read_data(data: Any, settings: ReadSettings) -> Iterator[Chunk]:
-    """The records of an Arrow, pandas or Polars table, or of an iterable of dicts or strings."""
-    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
-    if pandas and isinstance(data, pandas.DataFrame):
-        data = _from_pandas(data)
-    elif polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
-        data = data.lazy().collect().to_arrow()
-    elif isinstance(data, pa.Array | pa.ChunkedArray):
-        data = data.to_pylist()
-    if isinstance(data, pa.Table | pa.RecordBatch | pa.RecordBatchReader):
-        first = 0
-        for batch in data if isinstance(data, pa.RecordBatchReader) else pa.table(data).to_batches():
-            yield from _read_batch(batch, _DATA, first, settings)
-            first += len(batch)
-    elif isinstance(data, Iterable) and not isinstance(data, str | bytes | Mapping):
-        yield from _chunks(blocks_of(_python_records(data, settings)), settings)
-    else:
-        raise UserError(
-            f"Cannot read articles from a {type(data).__name__}. Give a list of dicts or strings, or an "
-            "Arrow, pandas or Polars table."
-        )
+    """The records of an Arrow, pandas or Polars table, or of an iterable of dicts, rows or strings."""
+    held = table_or_list(data)
+    return _chunks(_data_blocks(held, settings), settings, lambda: _data_blocks(held, settings))
 
 
 def _without_raising(records: list[Record], settings: ReadSettings) -> list[Chunk]:

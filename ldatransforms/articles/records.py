@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.names import recognise
+from ldatransforms.articles.names import field_of, recognise
 from ldatransforms.articles.values import Column, to_json, valid_text
 
 UNDECODABLE = "not valid in the file's encoding; set --encoding"
@@ -53,12 +53,18 @@ class Record(NamedTuple):
         return valid_text(f"{self.origin.name}, {self.place}" if self.place else self.origin.name)
 
 
+def with_label(values: dict[str, Any], label: str) -> dict[str, Any]:
+    """A record's values with the name of the sheet or list that held it, as `group` if it has a label."""
+    return {"group" if "label" in map(field_of, values) else "label": label} | values if label else values
+
+
 @dataclass(frozen=True)
 class Block:
     """Up to a chunk's worth of parsed records by column, and the `unparsed` ones found among them.
 
     `overflow` holds, by row, the values of rare columns past the limit on their number. In a block that
-    was `read_before`, the fields are in the columns of their own names and no others.
+    was `read_before`, the fields are in the columns of their own names and no others. `encodings` has those
+    that its records were decoded from, though it may leave out UTF-8.
     """
 
     rows: int
@@ -67,6 +73,7 @@ class Block:
     unparsed: Sequence[Record] = ()
     overflow: dict[int, dict[str, Any]] = field(default_factory=dict)
     read_before: bool = False
+    encodings: frozenset[str] = frozenset()
 
     def where(self, row: int) -> str:
         return self.record(row).where
@@ -92,7 +99,8 @@ def block_of(records: Sequence[Record]) -> Block:
         for row, record in enumerate(parsed if len(kept) < len(counts) else ())
     }
     unparsed = [record for record in records if record.reason]
-    return Block(len(parsed), columns, parsed.__getitem__, unparsed, overflow)
+    encodings = frozenset(record.origin.encoding for record in parsed)
+    return Block(len(parsed), columns, parsed.__getitem__, unparsed, overflow, encodings=encodings)
 
 
 def blocks_of(records: Iterable[Record]) -> Iterator[Block]:

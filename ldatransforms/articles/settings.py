@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from ldatransforms.errors import UserError
 
 FIELDS = ("id", "title", "text", "published", "source", "url")
-DATE_ORDERS = ("dmy", "mdy")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,15 @@ class ReadSettings:
     date_order: str | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "fields", dict(self.fields))
+        # A pandas frame may number its columns.
+        columns = {name: "" if column is None else str(column) for name, column in self.fields.items()}
+        object.__setattr__(self, "fields", columns)
         object.__setattr__(self, "columns", tuple(self.columns))
         for name in self.fields:
             if name not in (*FIELDS, "label"):
                 raise UserError(f"There is no field {name!r}. The fields are {', '.join(FIELDS)} and label.")
         if self.date_order not in (None, *DATE_ORDERS):
-            raise UserError(f"The date order is dmy or mdy, not {self.date_order!r}.")
+            raise UserError(f"The date order is dmy, mdy or ymd, not {self.date_order!r}.")
         if self.encoding is not None:
             try:
                 b"x   ".decode(self.encoding, "ignore")

@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 from ldatransforms.articles import limits
 from ldatransforms.articles.formats import csv, json, json_lines
 from ldatransforms.articles.formats.objects import Unwrapper
+from ldatransforms.articles.formats.sheets import Sheet
 from ldatransforms.articles.formats.tables import open_parquet
 from ldatransforms.articles.records import Block, Origin, Record, blocks_of
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import Format, binary_format, text_format
+from ldatransforms.articles.sniff import Format, binary_format, sentences, text_format
 from ldatransforms.articles.streams import (
     BLOCK_BYTES,
     ByteStream,
@@ -86,14 +87,14 @@ class Source:
             return choose_encoding(text_sample(stream.buffered()), None)
 
     @cached_property
-    def _head_text(self) -> str:
+    def head_text(self) -> str:
         encoding = "ascii" if self.head.isascii() and 0 not in self.head else self.encoding
         return self.head.decode(encoding, decoding_errors(encoding)).lstrip("\ufeff")
 
     @cached_property
     def format(self) -> Format:
         found = binary_format(self.head)
-        return found or text_format(self._head_text, self.name, self.settings, self.one_of_many)
+        return found or text_format(self.head_text, self.name, self.settings, self.one_of_many)
 
     @property
     def is_structured(self) -> bool:
@@ -102,7 +103,7 @@ class Source:
 
     @cached_property
     def layout(self) -> csv.Layout:
-        return csv.find_layout(self._head_text, self.name, self.settings)
+        return csv.find_layout(self.head_text, self.name, self.settings)
 
     def whole(self) -> bytes:
         """All of a file whose format cannot be streamed."""
@@ -149,6 +150,13 @@ class Source:
             return json.read_lines(bounded_lines(text), origin, unwrapper, first_line)
         if self.format is Format.JSON:
             return json.read_document(text, origin, unwrapper)
+        if self.format is Format.JSON_ROWS:
+            return Sheet(json.read_arrays(text, origin), self.settings).records(origin)
+        if self.format is Format.HTML_TABLE:
+            from ldatransforms.articles.formats.html import table_rows
+
+            page = self.whole().decode(self.encoding, decoding_errors(self.encoding))
+            return Sheet(table_rows(page), self.settings).records(origin)
         if self.format is Format.TEXT:
             return iter([self._article(text.read(limits.MAX_RECORD_CHARACTERS + 2), origin)])
         from ldatransforms.articles.formats import xml
@@ -156,14 +164,12 @@ class Source:
         return xml.read_feed(text, origin) if self.format is Format.FEED else xml.read_docs(text, origin)
 
     def _article(self, text: str, origin: Origin) -> Record:
-        if (
-            len(text) > _LONGEST_TEXT_FILE
-            and text.count("\n") > 100
-            and "</" not in text
-            and not self.one_of_many
-        ):
-            raise UserError(
-                f"{self.name} is too long to be one article. If each line is an article, add --columns text."
-            )
+        if not self.one_of_many and "</" not in text:
+            lines = sum(bool(line.strip()) for line in text.splitlines())
+            if (len(text) > _LONGEST_TEXT_FILE and lines > 100) or lines > 4 + 8 * sentences(text):
+                raise UserError(
+                    f"{self.name} does not look like one article. If each of its {lines:,} lines is one, "
+                    "add --columns text."
+                )
         body = text.removeprefix("\ufeff").replace("\r\n", "\n")
         return Record(origin, "", text, {"id": posixpath.basename(self.name), "text": body})

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,10 @@ from typing import BinaryIO
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.cuts import scan_cuts, seek_cuts
+from ldatransforms.articles.garbled import mostly_undecoded
 from ldatransforms.articles.paths import expand, folder_files, is_folder
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import SUFFIXES, TEXT_SUFFIXES, Format, suffix
+from ldatransforms.articles.sniff import SUFFIXES, TEXT_SUFFIXES, Format, sentences, suffix
 from ldatransforms.articles.source import Source, open_input
 from ldatransforms.articles.streams import is_wide
 from ldatransforms.store import files
@@ -23,7 +25,11 @@ from ldatransforms.store.snapshot import is_result
 STANDARD_INPUT = "-"
 _SMALL_TEXT_BYTES = 1 << 19
 _FILES_PER_SPLIT = 2000
-_NOTES = ("readme", "license", "licence")
+_NOTES = ("readme", "license", "licence", "requirements.txt")
+_WORKING_FILE = re.compile(
+    r"(?i)(?:^|[\W_])(?:logs?|stop_?words?|(?:user_?)?dict|urls?|robots|todo)[\W_\d]|日志|停用词"
+)
+_FEW_TEXT_FILES = 20
 
 
 @dataclass(frozen=True)
@@ -69,15 +75,21 @@ def _file_splits(path: str, size: int, settings: ReadSettings, name: str = "") -
         return [Split(path, start, stop, name=name) for start, stop in _ranges(sizes)] or whole
     if source.format not in (Format.JSON_LINES, Format.CSV) or is_wide(source.head_encoding()):
         return whole
-    delimiter = source.layout.delimiter if source.format is Format.CSV else None
-    if delimiter == "|":  # its byte is also the second of some GBK and Big5 characters
-        return whole
     cuts: Sequence[tuple[int, int | None]]
     with open_input(path) as file:
-        if files.is_remote(path) and not delimiter:
+        if source.format is Format.CSV:
+            layout = source.layout
+            # The byte of a bar is also the second of some GBK and Big5 characters.
+            if layout.delimiter not in ",;\t" or (layout.ragged and len(layout.names) > 1):
+                return whole
+            marks = (
+                text.encode(source.head_encoding(), "replace") for text in (layout.header, layout.landmark)
+            )
+            cuts = scan_cuts(file, size, limits.SPLIT_BYTES, layout.delimiter, *marks)
+        elif files.is_remote(path):
             cuts = [(offset, None) for offset in seek_cuts(file, size, limits.SPLIT_BYTES)]
         else:
-            cuts = scan_cuts(file, size, limits.SPLIT_BYTES, delimiter)
+            cuts = scan_cuts(file, size, limits.SPLIT_BYTES)
     stops = [*(offset for offset, _ in cuts[1:]), None]
     return [Split(path, start, stop, line, name) for (start, line), stop in zip(cuts, stops, strict=True)]
 
@@ -118,6 +130,20 @@ def may_hold_articles(path: str) -> bool:
     return suffix(path) in SUFFIXES and not posixpath.basename(path).lower().startswith(_NOTES)
 
 
+def _strays(listed: dict[str, int], settings: ReadSettings) -> set[str]:
+    """The files of a folder that hold no articles, such as images, or logs and word lists beside the data."""
+    strays = {path for path in listed if not may_hold_articles(path)}
+    texts = [path for path in listed if path not in strays and suffix(path) in TEXT_SUFFIXES]
+    if len(texts) <= _FEW_TEXT_FILES and len(texts) + len(strays) < len(listed) and not settings.columns:
+        for source in (Source(path, settings, one_of_many=True) for path in texts):
+            working = _WORKING_FILE.search(posixpath.basename(source.path))
+            # What did not decode is left to be rejected, with its bytes.
+            is_list = not sentences(source.head_text) and not mostly_undecoded(source.head_text)
+            if source.format is Format.TEXT and (working or is_list):
+                strays.add(source.path)
+    return strays
+
+
 def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: str) -> list[Split]:
     """The splits of files, folders, patterns and "-", in input order. Pipes are copied into `spool`."""
     splits: list[Split] = []
@@ -136,8 +162,9 @@ def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: 
                 add(list(_result_splits(path)))
             elif is_folder(path):
                 listed = folder_files(path)
-                skipped += [member for member in listed if not may_hold_articles(member)]
-                found |= {member: size for member, size in listed.items() if may_hold_articles(member)}
+                strays = _strays(listed, settings)
+                skipped += sorted(strays)
+                found |= {member: size for member, size in listed.items() if member not in strays}
             elif files.is_remote(path) or os.path.isfile(path):
                 if path in found:  # named twice, so read twice: its records are counted as repeats
                     add([])

@@ -67,9 +67,11 @@ class Tally:
         for reason, count in Counter(self.reasons).most_common():
             lines.append(f"Rejected {count:,}: {reason}{self.example(reason)}")
         unreadable = f", {self.unreadable_dates:,} with an unreadable date{self.example('date')}"
+        unused = self.examples.get("times")
+        hint = f". There are dates in {unused}: see --field published=COLUMN" if unused else ""
         notes = [
             (self.out_of_range, "Left out {}: undated, or outside --since and --until", ""),
-            (self.undated, "Undated: {}", unreadable if self.unreadable_dates else ""),
+            (self.undated, "Undated: {}", unreadable if self.unreadable_dates else hint),
             (self.repaired, "Kept {} with a few invalid characters replaced", self.example("repaired")),
             (self.garbled, "Kept {} whose text looks garbled", self.example("garbled")),
             (self.wordless, "Kept {} with no title or text", self.example("wordless")),
@@ -87,7 +89,9 @@ def check_tally(total: Tally) -> None:
     Empty records do not count against an input: crawlers write one for each page that they cannot parse.
     """
     if not total.records:
-        raise UserError(f"The input holds no records{total.example('skipped')}. Check the path.")
+        skipped = f"only files that are not articles{total.example('skipped')}. Check the path"
+        why = skipped if total.skipped_files else "it is empty, or has only a header row"
+        raise UserError(f"The input holds no records: {why}.")
     for name, seen in total.named.items():
         if seen:
             raise UserError(f"No input has the column that --field names for {name}: {seen}.")

@@ -1,9 +1,8 @@
 """Python values as text and as Arrow columns, with nothing rounded and nothing invalid."""
 
-import ast
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, time
 from typing import Any, TypeAlias
 
@@ -11,14 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.articles.printed import ESCAPED, PRINTED, unescaped, unprinted
+
 Column: TypeAlias = list[Any] | pa.Array
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_QUOTED = r"""\s*u?(?:'(?:[^'\\]|\\[\\'rntxuU])*+'|"(?:[^"\\]|\\[\\"rntxuU])*+")\s*"""
-_LIST_OF_STRINGS = re.compile(rf"\[(?:{_QUOTED}(?:,{_QUOTED})*+)?\]")
 
 # Where an object keeps its value: WordPress's titles, NewsAPI's sources, XML turned into JSON.
-_VALUE_KEYS = ("rendered", "#text", "text", "value", "content", "name", "title", "href")
+_VALUE_KEYS = ("rendered", "#text", "text", "value", "content", "main", "name", "title", "href")
+# The members of a rich text's blocks that are not its words.
+_NOT_WORDS = re.compile(
+    r"(?i)(type|kind|tag|style|class|format|lang|align|version|url|src|href|id|key)s?$|^[@_]"
+)
 
 
 def valid_text(text: str) -> str:
@@ -49,14 +52,20 @@ def to_text(value: Any) -> str | None:
     return to_json(value) if isinstance(value, bool | list | tuple | dict) else str(value)
 
 
-def _joined(value: Any) -> str | None:
-    """The text of a field that a crawler saved as a list of pieces, or inside an object."""
+def _joined(value: Any, words: bool) -> str | None:
+    """The text of a field that a crawler saved as a list of pieces, or inside an object.
+
+    An object with no usual key for its value gives JSON, or for a field of `words` all the words in it.
+    """
     if isinstance(value, list | tuple):
-        return "\n".join(filter(None, ((_joined(piece) or "").strip() for piece in value)))
+        return "\n".join(filter(None, ((_joined(piece, words) or "").strip() for piece in value)))
     if isinstance(value, Mapping):
         for key in _VALUE_KEYS:
-            if value.get(key):
-                return _joined(value[key])
+            if value.get(key) and not (words and key == "href"):
+                return _joined(value[key], words)
+        if words:
+            members = (member for key, member in value.items() if not _NOT_WORDS.search(str(key)))
+            return _joined([member for member in members if isinstance(member, str | list | dict)], words)
         return to_json(value) if value else None
     return to_text(value)
 
@@ -65,19 +74,25 @@ def as_list(column: Column) -> list[Any]:
     return column if isinstance(column, list) else list(column.to_pylist())
 
 
-def text_column(column: Column, repairs: dict[int, str]) -> pa.StringArray:
+def text_column(column: Column, repairs: dict[int, str], words: bool = False) -> pa.StringArray:
     """One field of each record as a string. Strings with invalid characters are added to `repairs` by row."""
-    return _unlisted(_strings(column, repairs))
+    strings = _strings(column, repairs, words)
+    strings = _changed(
+        strings, matches(strings, PRINTED), lambda cell: _joined(unprinted(cell, words), words)
+    )
+    ascii_only = pc.string_is_ascii(strings).fill_null(False).to_numpy(zero_copy_only=False)
+    ascii_only[ascii_only] = matches(strings.filter(ascii_only), ESCAPED)
+    return _changed(strings, ascii_only, unescaped)
 
 
-def _strings(column: Column, repairs: dict[int, str]) -> pa.StringArray:
+def _strings(column: Column, repairs: dict[int, str], words: bool) -> pa.StringArray:
     if not isinstance(column, list) and pa.types.is_string(column.type):
         return column
     values = as_list(column)
     try:
         return pa.array(values, pa.string())
     except (pa.ArrowException, UnicodeError):
-        texts = [_joined(value) for value in values]
+        texts = [_joined(value, words) for value in values]
     for row, text in enumerate(texts):
         if text and _SURROGATE.search(text):
             repairs[row] = repairs.get(row, "") + text
@@ -85,20 +100,13 @@ def _strings(column: Column, repairs: dict[int, str]) -> pa.StringArray:
     return pa.array(texts, pa.string())
 
 
-def _unlisted(strings: pa.StringArray) -> pa.StringArray:
-    """Join the cells that are printed Python lists, as `csv.writer` leaves the result of an XPath query."""
-    listed = pc.and_(pc.starts_with(strings, "["), pc.ends_with(strings, "]")).fill_null(False)
-    if not listed.true_count:
+def _changed(
+    strings: pa.StringArray, rows: np.ndarray, change: Callable[[str], str | None]
+) -> pa.StringArray:
+    if not rows.any():
         return strings
-    cells = [_unlist(cell) for cell in strings.filter(listed).to_pylist()]
-    return pc.replace_with_mask(strings, listed, pa.array(cells, pa.string()))
-
-
-def _unlist(cell: str) -> str:
-    try:
-        return valid_text(_joined(ast.literal_eval(cell)) or "") if _LIST_OF_STRINGS.fullmatch(cell) else cell
-    except (SyntaxError, ValueError):
-        return cell
+    cells = [valid_text(change(cell) or "") for cell in strings.filter(rows).to_pylist()]
+    return pc.replace_with_mask(strings, pa.array(rows), pa.array(cells, pa.string()))
 
 
 def typed_column(column: Column) -> pa.Array:

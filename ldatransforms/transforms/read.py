@@ -8,6 +8,7 @@ from typing import Any
 import apache_beam as beam
 import pyarrow as pa
 
+from ldatransforms.articles.python_data import as_dict
 from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.splits import Split, plan_splits
@@ -55,9 +56,9 @@ class ReadArticles(beam.PTransform):
 
 
 class ToArticles(beam.PTransform):
-    """Turns dicts, texts, or Arrow or pandas tables into batches of articles, as if read from a file.
+    """Turns dicts, rows, texts, JSON lines, or Arrow or pandas tables into batches of articles.
 
-    It accepts unbounded collections. A record with no title or text fails the pipeline.
+    It accepts unbounded collections. Blank lines are dropped; a record with no title or text fails the run.
     """
 
     def __init__(self, settings: ReadSettings | None = None) -> None:
@@ -92,8 +93,15 @@ def _read_batches(numbered: tuple[int, Split], settings: ReadSettings) -> Iterat
 
 
 def _convert(elements: list[Any], settings: ReadSettings) -> Iterator[pa.RecordBatch]:
-    records = [element for element in elements if isinstance(element, dict | str)]
-    tables = [element for element in elements if not isinstance(element, dict | str)]
+    records: list[Any] = []
+    tables = []
+    for element in elements:
+        if isinstance(element, str | bytes):
+            records += [element] if element.strip() else []
+        elif isinstance(element, tuple) or as_dict(element) is not None:
+            records.append(element)
+        else:
+            tables.append(element)
     for data in [records] * bool(records) + tables:
         yield from _whole(read_data(data, settings))
 

@@ -23,7 +23,7 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
         metavar="ZONE",
         help="the zone of times that state none (default: %(default)s)",
     )
-    group.add_argument("--date-order", choices=DATE_ORDERS, help="how to read a date such as 01/02/2024")
+    group.add_argument("--date-order", choices=DATE_ORDERS, help="how to read a date such as 01/02/24")
     group.add_argument("--since", metavar="DATE", help="keep only articles from this day or time on")
     group.add_argument("--until", metavar="DATE", help="keep only articles up to and including this one")
 

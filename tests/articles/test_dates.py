@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from ldatransforms.articles import cuts, limits
 from ldatransforms.articles.dates import microseconds, parse_time
 from ldatransforms.errors import UserError
-from tests.articles.reading import NEWS, from_python
+from tests.articles.reading import NEWS, delimited, from_python, read, save
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 
@@ -41,7 +42,19 @@ SHANGHAI = ZoneInfo("Asia/Shanghai")
         "20-JUN-2017 20:28:00.00",
         "20.06.2017 20:28",
         "6/20/2017 8:28 PM",
-        "20/06/17 20:28",
+        "20/06/2017 20:28",
+        "6/20/17 20:28",
+        "2017年6月20日 晚8点28分",
+        "2017-06-20 08:28 美东时间",
+        "伦敦时间2017年6月20日13:28",
+        "June 20, 2017 5:28 PT",
+        "2017-06-20 3:28 PM MSK",
+        "2017-06-20 14:28 Europe/Paris",
+        "2017-06-20 20:28 CNN",
+        "Tue 20 Jun 2017 12.28 GMT",
+        "20 June 2017 at 8.28pm",
+        "2017-06-20-20-28-00",
+        "20170620202800000",
         "20170620202800",
         "201706202028",
         "1497961680",
@@ -65,6 +78,10 @@ def test_one_moment_in_many_forms(text):
         "0000-00-00 00:00:00",
         "0001-01-01T00:00:00",
         "01/02/2024",
+        "24/03/01",
+        "24-03-01 10:30",
+        "2017-06-20 10:30 IST",
+        "2017-06-20 10:30 NPT",
         "9" * 99,
     ],
 )
@@ -125,3 +142,46 @@ def test_a_date_column_beside_a_time_column(clock):
 def test_since_and_until_are_inclusive_and_leave_out_the_undated():
     got = from_python([*NEWS, {"title": "Undated"}], since="2024-03-01T08:05", until="2024-03-02")
     assert (got.news, got.tally.out_of_range) == (NEWS[:2], 2)
+
+
+@pytest.mark.parametrize(
+    "text,options,moment",
+    [
+        ("24/03/01", {"date_order": "ymd"}, "2024-03-01 00:00:00"),
+        ("24.03.01", {"date_order": "dmy"}, "2001-03-24 00:00:00"),
+        ("03.01.2024", {"date_order": "mdy"}, "2024-03-01 00:00:00"),
+        ("03.01.2024", {}, "2024-01-03 00:00:00"),
+        ("2024030110", {}, "2024-03-01 10:00:00"),
+        ("2024年3月1日 晚上12点", {}, "2024-03-02 00:00:00"),
+        ("2024年3月1日 下午3点半", {}, "2024-03-01 15:30:00"),
+        ("2024-03-01 1.25万阅读", {}, "2024-03-01 00:00:00"),
+        ("2024-03-01 10:30 IST", {"timezone": "Asia/Kolkata"}, "2024-03-01 10:30:00+05:30"),
+    ],
+)
+def test_orders_and_hours(text, options, moment):
+    assert from_python(dated(text), **options).news[0]["published"] == moment
+
+
+@pytest.mark.parametrize(
+    "text,advice",
+    [("24/03/01", "--date-order dmy or --date-order ymd"), ("2024-03-01 10:30 IST", "IST.*--timezone")],
+)
+def test_a_column_of_doubtful_dates_stops_the_run(text, advice):
+    with pytest.raises(UserError, match=advice):
+        from_python(dated(text))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_date_shows_the_order_for_a_whole_input(tmp_path, monkeypatch, step):
+    monkeypatch.setattr(limits, "CHUNK_ROWS", 10)
+    monkeypatch.setattr(limits, "SPLIT_BYTES", 1000)
+    monkeypatch.setattr(cuts, "_SCAN_BYTES", 200)
+    rows = dated("25/02/2024", *["01/02/2024"] * 200)[::step]
+    for got in (read(save(tmp_path / "a.csv", delimited(rows))), from_python(iter(rows))):
+        assert [moment.month for moment in got["published"]] == [2] * 201
+
+
+def test_the_one_column_of_dates_is_the_time_unless_it_is_the_crawl_s():
+    row = {"title": "Bridge", "serial": "1497961680", "crawl_time": "2024-05-01 10:00"}
+    assert from_python([row | {"dt": "2024-03-01 08:05"}]).news[0]["published"] == "2024-03-01 08:05:00"
+    assert "Undated: 1. There are dates in 'crawl_time'" in from_python([row]).tally.describe()[-1]

@@ -49,8 +49,8 @@ def test_a_stray_quote_does_not_swallow_the_rows_after_it(tmp_path):
 def test_rows_of_the_wrong_width_and_totals_are_rejected(tmp_path):
     got = read(save(tmp_path / "a.csv", "title,text,views\nA,b,1\nC,d,e,2\nloose line\nF,g\n合计,,3\n"))
     assert got["title"] == ["A", "F"]
-    assert [row["place"] for row in got.rejected] == ["line 3", "line 4", "line 6"]
-    assert got.rejected[0]["raw"] == b"title,text,views\nC,d,e,2\n"
+    assert [row["place"] for row in got.rejected] == ["line 3", "line 6"]
+    assert got.rejected[0]["raw"] == b"title,text,views\nC,d,e,2\nloose line\n"
 
 
 def test_a_file_without_a_header_needs_its_columns_named(tmp_path):

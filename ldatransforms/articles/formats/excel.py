@@ -4,26 +4,23 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import chain, islice
 from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.formats.header import (
-    ROWS_SEARCHED,
-    column_names,
-    find_header,
-    known_names,
-    no_header,
-)
-from ldatransforms.articles.records import Origin, Record
+from ldatransforms.articles.formats.sheets import Sheet
+from ldatransforms.articles.names import is_class
+from ldatransforms.articles.records import Origin, Record, with_label
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.values import to_text
 from ldatransforms.errors import UserError
 
-Row = tuple[int, list[Any]]
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+# A script that writes a formula stores no result for it, or 0.
+_LINK = re.compile(
+    rb'<c (r="\w+")[^>]*><f>(HYPERLINK\("[^<"]*", ?"(?:[^<"]|"")*"\))</f>(?:<v>0?</v>|<v ?/>)?</c>'
+)
+_AS_TEXT = rb'<c \1 t="inlineStr"><is><t>=\2</t></is></c>'
 
 
 def _check_size(data: bytes, name: str) -> None:
@@ -52,47 +49,33 @@ def _rectangle(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> int:
     return rows * columns
 
 
+def _with_links_as_text(data: bytes) -> bytes:
+    """The workbook with uncalculated HYPERLINK formulas as text, since calamine gives no formulas."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        if not any(b"<f>HYPERLINK(" in archive.read(name) for name in sheets):
+            return data
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as changed:
+            for name in archive.namelist():
+                changed.writestr(name, _LINK.sub(_AS_TEXT, archive.read(name)))
+    return copy.getvalue()
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return None if value == "" else value
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    """The rows that are not blank, with their numbers."""
-    for number, cells in enumerate(sheet.iter_rows() if sheet.start else (), 1):
-        if any(str(cell).strip() for cell in cells):
-            yield number, [_cell(cell) for cell in cells]
+def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    return ([_cell(cell) for cell in cells] for cells in (sheet.iter_rows() if sheet.start else ()))
 
 
-def _texts(cells: list[Any]) -> list[str]:
-    return [to_text(cell) or "" for cell in cells]
-
-
-class _Table:
-    """A sheet, and where its header is."""
-
-    def __init__(self, sheet: CalamineSheet, settings: ReadSettings) -> None:
-        self.name, self.rows, self.settings = sheet.name, _rows(sheet), settings
-        self.head = list(islice(self.rows, ROWS_SEARCHED))
-        self.texts = [_texts(cells) for _, cells in self.head]
-        self.header = find_header(self.texts, settings)
-        self.known = self.header is not None and known_names(self.texts[self.header], settings) > 0
-
-    def records(self, origin: Origin) -> Iterator[Record]:
-        if self.settings.columns and not self.known:
-            header, body = list(self.settings.columns), self.head
-            header += [""] * (len(self.texts[0]) - len(header))
-        elif self.header is None:
-            raise no_header(f"{origin.name}, sheet {self.name!r},", self.texts[0])
-        else:
-            header, body = self.texts[self.header], self.head[self.header + 1 :]
-        names = column_names(header)
-        for number, cells in chain(body, self.rows):
-            if [cell or "" for cell in cells] != header:
-                columns = zip(names, header, cells, strict=False)
-                values = {name: cell for name, stated, cell in columns if stated or cell is not None}
-                yield Record(origin, f"sheet {self.name}, row {number}", "", values)
+def _records(sheet: Sheet, origin: Origin, one_of_many: bool) -> Iterator[Record]:
+    records = sheet.records(origin)
+    if one_of_many and is_class(sheet.name):
+        return (record._replace(values=with_label(record.values, sheet.name)) for record in records)
+    return records
 
 
 def read_workbook(data: bytes, name: str, settings: ReadSettings) -> tuple[list[Iterator[Record]], list[str]]:
@@ -100,9 +83,10 @@ def read_workbook(data: bytes, name: str, settings: ReadSettings) -> tuple[list[
     try:
         if data.startswith(b"PK"):
             _check_size(data, name)
+            data = _with_links_as_text(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         tables = [
-            _Table(workbook.get_sheet_by_name(sheet, load_merged_cells=False), settings)
+            Sheet(_rows(workbook.get_sheet_by_name(sheet, load_merged_cells=False)), settings, sheet)
             for sheet in workbook.sheet_names
         ]
     except UserError:
@@ -115,4 +99,4 @@ def read_workbook(data: bytes, name: str, settings: ReadSettings) -> tuple[list[
     tables = [table for table in tables if table.head]
     chosen = [table for table in tables if table.known] or tables
     others = [f"{name}, sheet {table.name}" for table in tables if table not in chosen]
-    return [table.records(Origin(name)) for table in chosen], others
+    return [_records(table, Origin(name), len(chosen) > 1) for table in chosen], others

@@ -48,6 +48,12 @@ def find_header(rows: Sequence[Sequence[str]], settings: ReadSettings) -> int | 
     return first if first is not None and _looks_like_names(rows[first]) else None
 
 
+def is_header(row: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a row below the header of `names` is another, perhaps with its columns changed."""
+    shared = set(row) & set(names)
+    return len(shared) > 1 and (len(shared) == len(names) or _looks_like_names(row))
+
+
 def column_names(row: Sequence[str]) -> list[str]:
     """A distinct name for each cell of a header."""
     names: dict[str, None] = {}

@@ -1,6 +1,5 @@
 """JSON Lines, and JSON documents of any size: arrays, or objects one after another."""
 
-import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -8,9 +7,13 @@ from typing import Any, TextIO
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.formats.objects import Unwrapper
-from ldatransforms.articles.records import Origin, Record
+from ldatransforms.articles.names import is_class
+from ldatransforms.articles.printed import python_value
+from ldatransforms.articles.records import Origin, Record, with_label
+from ldatransforms.errors import UserError
 
 INVALID = "not valid JSON"
+PRINTED_DICTS = ("{'", "[{'", "{u'", "[{u'")
 
 # The standard parser keeps long integers exact, and takes the NaN, lone surrogates and raw control
 # characters that crawlers write.
@@ -27,9 +30,11 @@ _LAX_AT_ERROR = re.compile(rf",\s*[}}\]]|[}}\]]|{_SHELL_CALL}")
 _SCALAR_MEMBER = rf"\s*{_STRING}\s*:\s*(?:{_STRING}|[-+.\w]++|\{{[^{{}}\[]*+\}})\s*,"
 _WRAPPER = re.compile(rf"((?:\{{(?:{_SCALAR_MEMBER})*+\s*{_STRING}\s*:\s*){{1,4}})\[\s*(?=\{{)")
 _FIRST_KEY = re.compile(rf"\{{\s*({_STRING})")
+_LIST_KEY = re.compile(rf"[{{}}\],\s]*({_STRING})\s*:\s*\[\s*(?=\{{)")
+_OF_TEXTS = re.compile(r'[\s\ufeff]*\[\s*"')
+_OBJECT = re.compile(rf"[\s\ufeff]*\{{\s*(?:{_STRING}|u?'[^']*')\s*:")
 _WINDOW = 1 << 20
 _DEEPEST_INDENT = 16
-_LONGEST_PRINTED_DICT = 1_000_000
 
 
 def _after(pattern: re.Pattern[str], text: str, at: int) -> int:
@@ -53,8 +58,8 @@ def _value(text: str, at: int) -> tuple[Any, int]:
     try:
         return _parse(text, at)
     except ValueError as error:
-        if text.startswith(("{'", "[{'"), at) and len(text) < _LONGEST_PRINTED_DICT:
-            return ast.literal_eval(text[at:].rstrip().rstrip(",")), len(text)
+        if text.startswith(PRINTED_DICTS, at):
+            return python_value(text[at:].rstrip().rstrip(",")), len(text)
         return _parse(_strict(text, error), at)
 
 
@@ -69,6 +74,11 @@ def _appended_record(text: str, at: int) -> int:
         return len(text)
 
 
+def is_object(text: str) -> bool:
+    """Whether a text starts as a JSON object or a printed dict does."""
+    return bool(_OBJECT.match(text))
+
+
 def read_values(text: str, origin: Origin, place: str, unwrapper: Unwrapper) -> Iterator[Record]:
     """The records of one line or message."""
     if len(text) > limits.MAX_RECORD_CHARACTERS:
@@ -78,7 +88,7 @@ def read_values(text: str, origin: Origin, place: str, unwrapper: Unwrapper) -> 
     while (at := _after(_BETWEEN, text, end)) < len(text):
         try:
             value, end = _value(text, at)
-        except (ValueError, RecursionError, SyntaxError, TypeError, MemoryError) as error:
+        except (ValueError, RecursionError) as error:
             if text[at:].strip() == "[" or (text.startswith('[{"', at) and not end):
                 end = at + 1  # the first line of an array with a record on each line
                 continue
@@ -123,10 +133,10 @@ class _Window:
             self.line, self.column = self.line + taken.count("\n"), len(taken) - newline
         return taken
 
-    def skip_separators(self) -> bool:
+    def skip_separators(self, separators: re.Pattern[str] = _BETWEEN_ITEMS) -> bool:
         """Move to the next value, if there is one."""
         while True:
-            self.take(_after(_BETWEEN_ITEMS, self.text, self.at))
+            self.take(_after(separators, self.text, self.at))
             if self.left >= _WINDOW // 8 or not self.grow():
                 return self.left > 0
 
@@ -142,6 +152,15 @@ class _Window:
                     return found.end()
             if not self.grow():
                 return len(self.text)
+
+    def label(self) -> str | None:
+        """If a list of objects starts here under a key, the class that the key names, or ""."""
+        key = _LIST_KEY.match(self.text, self.at)
+        try:
+            name: str | None = _parse(key[1])[0] if key else None
+        except ValueError:
+            return None
+        return name and name * is_class(name)
 
     def enter_wrapper(self, unwrapper: Unwrapper) -> bool:
         """Move into the list of a document such as {"data": [...]}, so that it is read a record at a time."""
@@ -162,16 +181,22 @@ class _Window:
 def read_document(source: TextIO, origin: Origin, unwrapper: Unwrapper) -> Iterator[Record]:
     """The values of a document, one at a time. A broken one is rejected, and reading resumes after it."""
     window = _Window(source)
-    first, wrapped = True, False
+    window.grow()
+    first, wrapped, of_texts, label = True, False, bool(_OF_TEXTS.match(window.text)), ""
     while window.skip_separators():
         place = f"line {window.line}" + f", column {window.column}" * (window.column > _DEEPEST_INDENT)
         # What follows a wrapper's list, such as a total, is no record.
         trailer = wrapped and window.text[window.at] != "{"
+        if trailer and (following := window.label()) is not None:
+            label = following
+            window.take(_after(_LIST_KEY, window.text, window.at))
+            continue
         try:
             value, end = _parse(window.text, window.at)
         except (ValueError, RecursionError) as error:
+            opening = window.label()
             if first and (wrapped := window.enter_wrapper(unwrapper)):
-                first = False
+                first, label = False, opening or ""
                 continue
             if (strict := _strict(window.text, error)) != window.text:
                 window.text = strict
@@ -183,9 +208,29 @@ def read_document(source: TextIO, origin: Origin, unwrapper: Unwrapper) -> Itera
                 yield Record(origin, place, broken, {}, _reason(error))
         else:
             taken = window.take(end)
-            if not trailer:
-                yield from unwrapper.records(value, origin, place, taken)
+            if of_texts and isinstance(value, str):
+                value, taken = unwrapper.text_record(value), ""
+            for record in () if trailer else unwrapper.records(value, origin, place, taken):
+                yield record._replace(values=with_label(record.values, label)) if label else record
         first = False
+
+
+def read_arrays(source: TextIO, origin: Origin) -> Iterator[list[Any]]:
+    """The rows of a table saved as an array of arrays."""
+    window = _Window(source)
+    window.grow()
+    window.take(window.text.index("[") + 1)
+    while window.skip_separators(_BETWEEN):
+        try:
+            row, end = _parse(window.text, window.at)
+        except (ValueError, RecursionError) as error:
+            if _is_cut_short(error, window.text) and window.grow():
+                continue
+            raise UserError(
+                f"{origin.name}, line {window.line}, column {window.column}: {_reason(error)}."
+            ) from error
+        window.take(end)
+        yield row if isinstance(row, list) else [row]
 
 
 def _is_cut_short(error: Exception, text: str) -> bool:

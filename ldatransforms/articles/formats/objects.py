@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.names import field_of, holds_words, recognise
-from ldatransforms.articles.records import Origin, Record
+from ldatransforms.articles.names import field_of, holds_words, is_class, recognise
+from ldatransforms.articles.records import Origin, Record, with_label
 from ldatransforms.articles.values import to_text
 
 NOT_AN_OBJECT = "not an object with fields"
@@ -54,6 +54,7 @@ class Unwrapper:
 
     def __init__(self, named: Mapping[str, str]) -> None:
         self._named = {named[field].partition(".")[0] for field in ("title", "text") if named.get(field)}
+        self._text = named.get("text") or "text"
         self._seen: dict[int, list[Any]] = {}
 
     def _has_words(self, key: str, member: Any) -> bool:
@@ -96,11 +97,22 @@ class Unwrapper:
         if self._is_article(value):
             return [value]
         members = {key: found for key, member in value.items() if (found := self._inside(member))}
-        records = [record for found in members.values() for record in found]
+        classes = {key for key in members if isinstance(value[key], list) and is_class(key)}
+        records = [
+            with_label(record, key)
+            if len(classes) > 1 and key in classes and isinstance(record, dict)
+            else record
+            for key, found in members.items()
+            for record in found
+        ]
         # All of an envelope, such as Elasticsearch's, belongs to its article. Of a list's, only some does.
         envelope = len(records) == 1 and isinstance(value[next(iter(members))], dict)
         outer = {key: value[key] for key in value if key not in members and (envelope or _is_shared(key))}
         return [_merged(outer, record) if isinstance(record, dict) else record for record in records]
+
+    def text_record(self, text: str) -> dict[str, str]:
+        """The object that a bare text stands for."""
+        return {self._text: text}
 
     def records(self, value: Any, origin: Origin, place: str, text: str) -> Iterator[Record]:
         """At least one record for a value whose source is `text`."""
