@@ -37,6 +37,7 @@ STORY_ABLATIONS: dict[str, dict[str, Any]] = {
     "Size": {"size_power": 0},
     "Merging": {"merging": False},
     "Reassigning": {"reassign_below": 0},
+    "Splitting": {"split_below": 0},
 }
 SUBTOPIC_ABLATIONS: dict[str, dict[str, Any]] = {
     "Nothing": {},
@@ -44,7 +45,7 @@ SUBTOPIC_ABLATIONS: dict[str, dict[str, Any]] = {
     "The titles' own cosine": {"title_share": 0},
     "Time": {"subtopic_time_floor": 1},
 }
-STORY_GRID = {"threshold": (0.08, 0.1, 0.12), "novelty": (0.5, 1, 1.5), "size_power": (0.05, 0.1)}
+STORY_GRID = {"threshold": (0.08, 0.1, 0.12), "novelty": (1, 1.4, 1.8), "split_below": (0.35, 0.45, 0.55)}
 SUBTOPIC_GRID = {
     "resolution": (1.3, 1.6, 1.9),
     "title_share": (0, 0.15, 0.3),

@@ -22,7 +22,7 @@ EVIDENCE = np.dtype(
     ]
 )
 
-_USUAL_NOVELTY = 0.2
+_USUAL_NOVELTY = 0.24
 _PORTAL_NOVELTY = 0.7  # past this the score gets no stricter, so that stories can still form
 _FULL_CONFLICT = 0.3  # every word of a headline weighs more, and must not count for more
 _UNSEEN_COUNT = 5.0  # what a word outside the dictionary is taken to have there

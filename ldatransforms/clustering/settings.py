@@ -25,18 +25,18 @@ class Weights:
     # Document frequencies start from this many articles' worth of the dictionary's,
     background_articles: float = 1000.0
     # and a story's nth article adds n ** -story_damping to them.
-    story_damping: float = 0.8
+    story_damping: float = 0.85
 
     # `story_score`. An article is novel if no story has a cosine of `familiar` with it.
-    crowding: float = 0.6
-    divergence: float = 0.7
-    time_floor: float = 0.7
-    half_days: float = 7.0
-    undated: float = 0.8
+    crowding: float = 0.75
+    divergence: float = 0.75
+    time_floor: float = 0.6
+    half_days: float = 9.0
+    undated: float = 0.9
     familiar: float = 0.3
-    novelty: float = 1.0
+    novelty: float = 1.4
     conflict: float = 2.5
-    size_power: float = 0.1
+    size_power: float = 0.09
     coherence_power: float = 0.7
     merging: bool = True
 
@@ -48,6 +48,8 @@ class Weights:
 
     # A batch run's last pass. Articles with less than this cosine to their own story look for a better one.
     reassign_below: float = 0.5
+    # Sub-topics that are less alike than this, beside their own articles, are of different stories.
+    split_below: float = 0.45
     resolution: float = 1.6
     title_share: float = 0.15
 
@@ -99,4 +101,4 @@ class ClusterSettings:
     def from_dict(values: dict[str, Any]) -> "ClusterSettings":
         names = {field.name for field in fields(Weights)}
         changed = {name: value for name, value in values.get("weights", {}).items() if name in names}
-        return ClusterSettings(values["method"], values["threshold"], Weights(**changed))
+        return ClusterSettings(values.get("method", "hybrid"), values.get("threshold"), Weights(**changed))

@@ -12,6 +12,7 @@ from ldatransforms.clustering.features import read_articles
 from ldatransforms.clustering.online.records import OUTCOME, TERM
 from ldatransforms.clustering.settling.reassign import merge_active, reassign, replay
 from ldatransforms.clustering.settling.regroup import regroup
+from ldatransforms.clustering.settling.split import split
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import cluster_rows
 from ldatransforms.clustering.tables import ROWS_AT_ONCE, Tables, blank
@@ -20,21 +21,22 @@ from ldatransforms.text.tokens import offsets_of, take_rows
 
 Parts = Callable[[], Iterator[pa.RecordBatch]]
 
+_MOST_SPLITS = 3  # of a story, of its parts, and of theirs
+
 
 def settle(state: ClusterState, parts: Parts) -> Iterator[pa.RecordBatch]:
     """New `CLUSTER_COLUMNS` for each part. `parts()` gives every article that `state` has seen, in order.
 
     Each part has `CLUSTER_INPUTS` and the `CLUSTER_COLUMNS` that `step` gave it. For "hybrid", articles
-    move to their best story, each story's sub-topics are found afresh, and both are numbered from 1 in
-    order of their first articles, so the ids that `step` gave are void. Once the last part is out, `state`
-    holds these clusters and no merges, and a feed can go on from its snapshot.
+    move to their best story, each story's sub-topics are found afresh, and stories of several events split.
+    Both levels are numbered from 1 in order of their first articles, so the ids that `step` gave are void.
+    Once the last part is out, `state` holds these clusters and no merges, and a feed can go on from it.
     """
     if state.settings.method != "hybrid":
         yield from (part.select(CLUSTER_COLUMNS.names) for part in parts())
         return
     with closing(_Terms(state)) as terms:
-        stories = _in_order_of_appearance(_final_stories(state, parts, terms))
-        subtopics = _in_order_of_appearance(_final_subtopics(state, stories, terms))
+        stories, subtopics = _final_clusters(state, _reassigned(state, parts, terms), terms)
     yield from _rebuild(state, parts, stories, subtopics)
 
 
@@ -66,7 +68,7 @@ class _Terms:
         self._terms.close()
 
 
-def _final_stories(state: ClusterState, parts: Parts, terms: _Terms) -> np.ndarray:
+def _reassigned(state: ClusterState, parts: Parts, terms: _Terms) -> np.ndarray:
     """Each original's story, and 0 for reprints and articles with no words."""
     tables, memory = state.tables, state.tables.memory()
     active = np.sort(tables.index["story"]).astype(np.int64)
@@ -88,13 +90,26 @@ def _final_stories(state: ClusterState, parts: Parts, terms: _Terms) -> np.ndarr
     return chosen
 
 
-def _final_subtopics(state: ClusterState, stories: np.ndarray, terms: _Terms) -> np.ndarray:
-    by_story, subtopics, used = np.argsort(stories, kind="stable"), np.zeros_like(stories), 0
-    for start, stop in pairwise(offsets_of(np.bincount(stories))[1:].tolist()):
-        groups = regroup(by_story[start:stop], terms.read, state.settings)
-        subtopics[by_story[start:stop]] = used + 1 + groups
-        used += int(groups.max()) + 1
-    return subtopics
+def _final_clusters(state: ClusterState, chosen: np.ndarray, terms: _Terms) -> tuple[np.ndarray, np.ndarray]:
+    """Each original's story and sub-topic, once the `chosen` stories are split where they need it."""
+
+    def events(articles: np.ndarray, splits: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        groups = regroup(articles, terms.read, state.settings)
+        pieces = split(state, articles, groups, terms.read) if splits else [articles]
+        if len(pieces) == 1:
+            yield articles, groups
+        else:
+            for piece in pieces:
+                yield from events(piece, splits - 1)
+
+    by_story = np.argsort(chosen, kind="stable")
+    stories, subtopics, story, used = np.zeros_like(chosen), np.zeros_like(chosen), 0, 0
+    for start, stop in pairwise(np.unique(offsets_of(np.bincount(chosen))[1:]).tolist()):
+        for articles, groups in events(by_story[start:stop], _MOST_SPLITS):
+            story += 1
+            stories[articles], subtopics[articles] = story, used + 1 + groups
+            used += int(groups.max()) + 1
+    return _in_order_of_appearance(stories), _in_order_of_appearance(subtopics)
 
 
 def _in_order_of_appearance(ids: np.ndarray) -> np.ndarray:

@@ -2,10 +2,14 @@ import numpy as np
 import pytest
 
 from ldatransforms.clustering.evaluation.metrics import score
-from ldatransforms.clustering.settings import ClusterSettings
+from ldatransforms.clustering.features import read_articles
+from ldatransforms.clustering.score import rarity
+from ldatransforms.clustering.settings import ClusterSettings, Weights
 from ldatransforms.clustering.settle import settle
 from ldatransforms.clustering.settling import regroup
-from tests.clustering.streams import article, batch_of, followed, settled, stepped, stream
+from ldatransforms.clustering.settling.split import likeness
+from ldatransforms.text.tokens import rows_of, take_rows
+from tests.clustering.streams import TOPICS, article, batch_of, followed, settled, stepped, stream, word
 
 
 @pytest.fixture
@@ -58,6 +62,43 @@ def test_interleaved_angles_become_subtopics(new_state, random, monkeypatch, lan
     ]
     rows = settled(new_state(), batch_of(articles))
     assert score(angles, rows["subtopic_id"].to_numpy()).bcubed_f1 > 0.95
+
+
+def test_events_that_share_only_a_genre_are_parted(new_state, random):
+    def storm(number):
+        made = article(random, number, own=24)
+        return made | {"words": [*made["words"], *[word("genre", n % 2) for n in range(7)]], "mixture": [1.0]}
+
+    storms = np.repeat([0, 1, 2], 20)
+    batch = batch_of([*map(storm, storms)])
+    unsplit = settled(new_state(ClusterSettings(weights=Weights(split_below=0))), batch)
+    assert len(unsplit["story_id"].unique()) == 1
+    assert settled(new_state(), batch)["story_id"].to_pylist() == (storms + 1).tolist()
+
+
+def test_likeness_equals_its_definition(new_state, random):
+    state, groups = new_state(), random.integers(3, size=40)
+    batch = batch_of([article(random, 0, group) for group in groups])
+    stepped(state, batch)
+    offsets, terms, times, _ = read_articles(batch, TOPICS)
+    tables, vectors = state.tables, np.zeros((40, len(terms)))
+    frequencies = tables.frequencies[terms["hash"] % len(tables.frequencies)]
+    idf = [
+        rarity(tables.rules, float(frequency), tables.totals["documents"], float(background))
+        for frequency, background in zip(frequencies, terms["background"], strict=True)
+    ]
+    vectors[rows_of(offsets), np.unique(terms["hash"], return_inverse=True)[1]] = terms["for_story"] * idf
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    cosines = np.where(np.eye(40), np.nan, vectors @ vectors.T)
+    means = np.array([[np.nanmean(cosines[groups == a][:, groups == b]) for b in range(3)] for a in range(3)])
+
+    def read(rows):
+        starts, entries = take_rows(offsets, rows)
+        return starts, terms[entries], times[rows]
+
+    found, apart = likeness(state, np.arange(40), groups, read), ~np.eye(3, dtype=bool)
+    expected = means / np.sqrt(np.outer(means.diagonal(), means.diagonal()))
+    assert found[apart] == pytest.approx(expected[apart], rel=1e-4)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 30, 300])

@@ -24,6 +24,15 @@ def count_terms(totals: Record, frequencies: np.ndarray, article: Record, share:
 
 
 @kernel_part
+def idf_of(rules: Record, totals: Record, frequencies: np.ndarray, term: Record) -> float:
+    """For "vsm" it is 1, since its terms come with the model's idf."""
+    if not rules.hybrid:
+        return 1.0
+    frequency = np.float64(frequencies[term.hash & (FREQUENCY_CELLS - 1)])
+    return max(0.01, rarity(rules, frequency, totals.documents, np.float64(term.background)))
+
+
+@kernel_part
 def _finish(level: Level, articles: Articles, row: int, length: int, totals: Record) -> None:
     article = level.clusters[0]
     article.length = length
@@ -52,10 +61,7 @@ def take_article(
     length = articles.offsets[row + 1] - articles.offsets[row]
     for place in range(length):
         term = articles.terms[articles.offsets[row] + place]
-        idf = 1.0
-        if rules.hybrid:
-            frequency = np.float64(frequencies[term.hash & (FREQUENCY_CELLS - 1)])
-            idf = max(0.01, rarity(rules, frequency, totals.documents, np.float64(term.background)))
+        idf = idf_of(rules, totals, frequencies, term)
         as_story.terms[place] = as_subtopic.terms[place] = term.hash
         as_story.weights[place], as_subtopic.weights[place] = term.for_story * idf, term.for_subtopic * idf
     _finish(stories, articles, row, length, totals)

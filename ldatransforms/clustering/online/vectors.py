@@ -9,7 +9,7 @@ from ldatransforms.clustering.online.records import TERMS, Record
 
 _CELLS = 4096
 _MENTION = 3.0  # a term is not lacking where it has a third of the weight
-_SAME_SUBJECT = 0.6
+_SAME_SUBJECT = 0.45
 _CENTRE_RATE = 0.1
 _CENTRE_PULL_DAYS = 30.0  # so that one wrong date barely moves a centre
 
@@ -75,7 +75,7 @@ def cosine(probe: Record, loaded: Record, other: Record) -> float:
 def conflict(probe: Record, loaded: Record, other: Record) -> float:
     """The lesser of the unit weights of each one's heaviest term that the other lacks, or barely mentions.
 
-    It is 0 if `other`'s heaviest term is among the heaviest of `loaded` too: they have the same subject.
+    It is 0 if either's heaviest term is among the other's heaviest too: they have the same subject.
     """
     ours = theirs = top = other_top = echo = 0.0
     for place in range(loaded.length):
@@ -93,6 +93,8 @@ def conflict(probe: Record, loaded: Record, other: Record) -> float:
     if echo >= _SAME_SUBJECT * top:
         return 0.0
     for place in range(loaded.length):
+        if loaded.weights[place] == top and probe.spare[place] >= _SAME_SUBJECT * other_top:
+            return 0.0
         ours = max(ours, loaded.weights[place] / loaded.norm - _MENTION * probe.spare[place])
     return min(ours, theirs)
 
