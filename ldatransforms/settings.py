@@ -55,10 +55,10 @@ class Settings:
         """With a saved model's own `tokenizer`. Raises UserError for settings that could have no effect."""
         if self.lda != LdaSettings(seed=self.lda.seed):
             raise UserError(
-                "--model applies a fitted model as it is. Leave out it or the options of the fit."
+                "--model applies a fitted model as it is. Drop either it or the options of the fit."
             )
         if self.words not in (TokenizerSettings(), tokenizer):
-            raise UserError("--model brings its own dictionaries and word filters. Leave out it or yours.")
+            raise UserError("--model brings its own dictionaries and word filters. Drop either it or yours.")
         return replace(self, words=tokenizer)
 
     def to_dict(self) -> dict[str, Any]:

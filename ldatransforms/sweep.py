@@ -10,7 +10,7 @@ import pyarrow as pa
 from ldatransforms import progress, stages
 from ldatransforms.articles.order import SHARD_BYTES
 from ldatransforms.articles.schema import article_schema
-from ldatransforms.clustering.evaluation.labels import compare, id_column, labels_of
+from ldatransforms.clustering.evaluation.labels import compare, id_column, label_column, labels_of
 from ldatransforms.clustering.evaluation.metrics import Scores
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
@@ -41,7 +41,7 @@ def sweep_thresholds(
     By default it tries four on each side, and goes on where the last is as good as any. Each score is
     that of `run --model` with that threshold on the same articles.
     """
-    column = id_column(level)
+    column, label = id_column(level), label_column(results, label)
     settings = ClusterSettings.from_dict(results.summary.get("settings", {}).get("clusters", {}))
     current = settings.effective_threshold
     for threshold in thresholds:

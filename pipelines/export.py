@@ -80,6 +80,8 @@ def tokenize_files(job: FileJob) -> Exported:
 
 def export(job: FileJob, transform: beam.PTransform, schema: pa.Schema) -> Exported:
     """Write the columns of `schema` that `transform` gives, whole or not at all. Repeats keep their rows."""
+    if str(job.out).lower().endswith((".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", ".xlsx")):
+        raise UserError(f"This writes Parquet, so {job.out} would be misnamed. End --out with .parquet.")
     with job.reading(_is_our_table) as (runner, shards, exported):
         shards = runner.shards("transform", transform, shards)
         expect_rows(shards, exported.tally.articles)

@@ -63,7 +63,8 @@ def _from_articles(index: ArticleIndex, level: Level, rows: np.ndarray) -> Names
     totals = np.bincount(pair_of, weights, len(pairs))
     shared = np.bincount(owners, weights * (totals[pair_of] - weights), len(rows))
 
-    fitness = (0.01 + shared) * headline_merit(headlines)
+    in_series = level.stored["recurring"].fill_null(False).to_numpy()[level.of[rows]]
+    fitness = (0.01 + shared) * headline_merit(headlines, in_series)
     best = np.lexsort([-fitness, index.is_reprint[rows], groups])[starts]
     pairs = pairs[np.lexsort([-totals, pairs >> 32])]
     pairs = pairs[ranks_within(pairs >> 32) < KEYWORDS]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
 from ldatransforms import progress
@@ -26,8 +26,10 @@ def kernel_with(**options: Any) -> Callable[[F], F]:
 
     def compile_lazily(function: F) -> F:
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        try:
             dispatcher._cache = _KernelCache(function)
+        except RuntimeError:
+            dispatcher._cache = _NoCache()
         return cast(F, dispatcher)
 
     return compile_lazily
@@ -58,7 +60,7 @@ class _KernelCache(FunctionCache):
                 self.flush()
         if compiled is None:
             target_context.refresh()
-            _announce_compiling()
+            _announce("Compiling kernels for this CPU. This takes about half a minute, and only once.")
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
@@ -66,9 +68,17 @@ class _KernelCache(FunctionCache):
             super().save_overload(sig, data)
 
 
+class _NoCache(NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _announce(
+            "Compiling kernels, which takes about half a minute. No cache folder is writable: "
+            "set NUMBA_CACHE_DIR to one, and this happens only once."
+        )
+
+
 @cache
-def _announce_compiling() -> None:
-    progress.notice("Compiling kernels for this CPU. This takes about half a minute, and only once.")
+def _announce(line: str) -> None:
+    progress.notice(line)
 
 
 @cache

@@ -53,7 +53,7 @@ class LdaSettings:
             raise UserError(f"--sweeps must be 1 or more, not {self.sweeps}.")
         if self.fitter not in FITTERS:
             raise UserError(f"--fitter must be {' or '.join(FITTERS)}, not {self.fitter!r}.")
-        if not 0 <= self.seed < 2**63:
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**63):
             raise UserError(f"--seed must be from 0 to 2**63 - 1, not {self.seed}.")
         if not all(map(_is_topic_count, self.candidates)):
             raise UserError(f"--candidates must be numbers from 1 to {MAX_TOPICS}, not {self.candidates}.")

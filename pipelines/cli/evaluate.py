@@ -1,11 +1,10 @@
 """Score a result's stories or sub-topics against a column of labels."""
 
 import argparse
-import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from pipelines.cli.terminal import say
+from pipelines.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
     from ldatransforms.clustering.evaluation.labels import Evaluation
@@ -45,7 +44,7 @@ def main(args: argparse.Namespace) -> None:
 
         sweep = sweep_thresholds(results, args.label, args.level, args.sweep)
     if args.json:
-        print(json.dumps({"label": args.label, "level": args.level, **_as_dict(evaluation, sweep)}, indent=2))
+        say_json({"label": args.label, "level": args.level, **_as_dict(evaluation, sweep)}, indent=2)
         return
     _print_matches(evaluation, None if args.all else _LABELS_SHOWN)
     _print_scores(evaluation)

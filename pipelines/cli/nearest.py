@@ -4,12 +4,11 @@ Distance is the Jensen-Shannon divergence of topic mixtures in bits: 0 for equal
 """
 
 import argparse
-import json
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ldatransforms.errors import UserError
-from pipelines.cli.terminal import say
+from pipelines.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
     from ldatransforms.results import Results
@@ -42,7 +41,7 @@ def main(args: argparse.Namespace) -> None:
         say(f"distance  {'story':>6}  {'published':<10}  {'id':<{id_width}}  headline")
     for row in found.to_pylist():
         if args.json:
-            _print_json(row | {"distance": round(row["distance"], 6)})
+            say_json(row | {"distance": round(row["distance"], 6)})
         else:
             day = f"{row['published']:%Y-%m-%d}" if row["published"] else ""
             story = "" if row["story_id"] is None else row["story_id"]
@@ -60,10 +59,6 @@ def _print_matrix(results: "Results", args: argparse.Namespace) -> None:
     for row, mixture in zip(articles.to_pylist(), mixtures, strict=True):
         distances = js_to_many(mixture, mixtures).astype(float).round(6).tolist()
         if args.json:
-            _print_json(row | {"distances": distances})
+            say_json(row | {"distances": distances})
         else:
             print(",".join([row["key"], *map(str, distances)]))
-
-
-def _print_json(row: dict[str, Any]) -> None:
-    print(json.dumps(row, default=lambda time: time.isoformat()))

@@ -1,13 +1,10 @@
 """Print the top or rising stories, or one story; or export them to a spreadsheet."""
 
 import argparse
-import json
-import re
-from datetime import datetime
 
 from ldatransforms.errors import UserError
 from pipelines.cli.briefing_options import add_briefing_options, open_briefing
-from pipelines.cli.terminal import inert, say
+from pipelines.cli.terminal import say, say_json
 
 _LIMIT = 20
 
@@ -64,7 +61,7 @@ def main(args: argparse.Namespace) -> None:
     else:
         record = story_digest(briefing, args.id, args.limit)
     if args.json:
-        return print(_json(record))
+        return say_json(record, indent=2)
     form = markdown if args.markdown else plain
     words = Wording(args.language or language_of(briefing.index.results))
     for line in (form.briefing_lines if args.id is None else form.story_lines)(record, words):
@@ -79,10 +76,3 @@ def _export(args: argparse.Namespace) -> None:
 
     counts = write_workbook(args.export, open_briefing(args), args.order, args.limit, args.id)
     say(f"Wrote {', '.join(f'{name.lower()} {count:,}' for name, count in counts.items())} to {args.export}")
-
-
-def _json(record: object) -> str:
-    """Readable, with an escape for each character that a terminal would act on."""
-    text = json.dumps(record, ensure_ascii=False, indent=2, default=datetime.isoformat)
-    active = "".join(character for character in set(text) - {"\n"} if inert(character) != character)
-    return re.sub(f"[{active}]", lambda found: f"\\u{ord(found[0]):04x}", text) if active else text

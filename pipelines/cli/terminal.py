@@ -1,10 +1,12 @@
 """Writing to a terminal: users' text as plain text, and progress bars."""
 
+import json
 import re
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from ldatransforms import progress
@@ -20,6 +22,13 @@ def inert(text: str) -> str:
 
 def say(line: str = "") -> None:
     print(inert(line))
+
+
+def say_json(record: object, indent: int | None = None) -> None:
+    """Readable, with an escape for each character that a terminal would act on."""
+    lines = json.dumps(record, ensure_ascii=False, indent=indent, default=datetime.isoformat).split("\n")
+    for line in lines:
+        print(_ACTIVE.sub(lambda found: "".join(f"\\u{ord(each):04x}" for each in found[0]), line))
 
 
 @contextmanager

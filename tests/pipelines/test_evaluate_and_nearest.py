@@ -88,6 +88,7 @@ def test_blanks_are_no_labels_and_unclustered_articles_stand_alone(labels):
     ("options", "message"),
     [
         ({"label": "missing"}, "no column 'missing'"),
+        ({"label": "story_id"}, "no column 'story_id'"),
         ({"label": "keywords"}, "holds list"),
         ({"label": "extra"}, "No article has a value"),
         ({"level": "topic"}, "story or subtopic"),
@@ -96,6 +97,18 @@ def test_blanks_are_no_labels_and_unclustered_articles_stand_alone(labels):
 def test_evaluate_refuses_what_it_cannot_score(results, options, message):
     with pytest.raises(UserError, match=message):
         evaluate(results, **options)
+
+
+@pytest.mark.parametrize(("column", "label"), [("Label", "label"), ("story_id", "story_id")])
+def test_evaluate_finds_the_inputs_own_column(records, column, label):
+    halves = [{"id": at, "text": row["text"], column: at % 2} for at, row in enumerate(records)]
+    assert evaluate(find_stories(halves), label).scores.labels == 2
+
+
+def test_a_sweep_needs_no_stored_settings(results, monkeypatch):
+    monkeypatch.setitem(results.summary, "settings", {})
+    sweep = sweep_thresholds(results, thresholds=[0.9])
+    assert sweep.scores[sweep.current] == evaluate(results).scores
 
 
 def test_a_sweep_gives_what_runs_at_those_thresholds_give(records, results):

@@ -38,3 +38,9 @@ def test_only_our_own_file_is_replaced_unasked(sample_path, tmp_path):
     tokenize_files(FileJob([sample_path], out))
     with pytest.raises(UserError, match="one of the inputs"):
         tokenize_files(FileJob([out], out, overwrite=True))
+
+
+def test_parquet_is_not_written_under_another_formats_name(sample_path, tmp_path):
+    with pytest.raises(UserError, match="writes Parquet"):
+        tokenize_files(FileJob([sample_path], tmp_path / "out.csv"))
+    assert not list(tmp_path.iterdir())

@@ -35,9 +35,20 @@ class Evaluation:
 
 def evaluate(result: Labelled, label: str = "label", level: str = "story") -> Evaluation:
     """Score the stories, or with `level="subtopic"` the sub-topics, against the column `label`."""
-    column = id_column(level)
-    table = pa.concat_tables(result.article_parts(list(dict.fromkeys([label, column]))))
+    column, label = id_column(level), label_column(result, label)
+    table = pa.concat_tables(result.article_parts([label, column]))
     return compare(labels_of(table, label), table[column])
+
+
+def label_column(result: Labelled, label: str) -> str:
+    """The stored name of the input's column `label`, in any case. It is never one of our own ids."""
+    stored = next(result.article_parts(), pa.table({})).column_names
+    names = [name for name in stored if name not in ID_COLUMNS.values()]
+    alike = (name for name in names if name.lower().removeprefix("input_") == label.lower())
+    found = label if label in names else next(alike, None)
+    if found is None:
+        raise UserError(f"The input had no column {label!r}. Name one with --label: {', '.join(names)}.")
+    return found
 
 
 def id_column(level: str) -> str:

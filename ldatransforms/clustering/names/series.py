@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.clustering.names.counts import TOLL, is_running_count
 from ldatransforms.clustering.names.members import UNDATED
 from ldatransforms.clustering.names.notices import MIN_NOTICES, are_notices
 from ldatransforms.clustering.names.patterns import matches
@@ -17,25 +18,6 @@ _DAY = 86_400_000_000
 # The most days between issues, on average. A yearly ceremony is news, and so is the odd obituary.
 _FORM_PACE, _NOTICE_PACE = 100, 14
 _FIGURE = r"[0-9０-９]+(?:[.,][0-9]+)*"
-# A disaster's toll also changes from headline to headline.
-_TOLL = (
-    r"(?:致|造成)[^0-9]{0,3}[0-9]|(?:遇难|伤亡|罹难)[者人]|死亡人数已?[上增]?[升加至]"
-    r"|[0-9][余多]?[人名]?(?:死[^亡]|死$|伤|遇难|罹难|丧生|受伤|失联|失踪|被困|获救|牺牲)"
-    r"|(?i:\b(?:kill(?:s|ed|ing)?|dead|toll|injur\w+|missing)\b)"
-)
-# A running count, of anything but money or time, or a regular reading.
-_ROUTINE = (
-    r"(?:新增|累计|增至|升至|单日)[^0-9]*[0-9][0-9.]*万?(?:[^0-9.万亿元美%年月天]|$)"
-    r"|[0-9][例宗].*(?:新增|累计)|[无零]新增"
-    r"|(?:收[盘报涨跌于]|[高低]开|开盘|中间价|[日周]报).*[0-9]|第[0-9]+期"
-    r"|(?i:[0-9] (?:\w+ )?new (?:\S+ )?cases|\b(?:clos(?:e|es|ed)|ends?) (?:up|down|at) \S*[0-9])"
-)
-
-
-def is_running_count(headlines: pa.StringArray) -> np.ndarray:
-    is_count = matches(headlines, _ROUTINE)
-    is_count[is_count] = ~matches(headlines.filter(is_count), _TOLL)
-    return is_count
 
 
 def is_recurring(
@@ -76,7 +58,7 @@ def _is_form(groups: np.ndarray, titles: pa.StringArray, times: np.ndarray) -> n
     """The same but for its figures on several days."""
     wording = pc.replace_substring_regex(titles, rf"(?:{_FIGURE}|\s)+", "")
     _, forms = np.unique(hash_strings(wording) + groups.astype(np.uint64), return_inverse=True)
-    return _comes_back(forms, titles, times, _FORM_PACE) & ~matches(titles, _TOLL)
+    return _comes_back(forms, titles, times, _FORM_PACE) & ~matches(titles, TOLL)
 
 
 def _comes_back(kinds: np.ndarray, titles: pa.StringArray, times: np.ndarray, pace: int) -> np.ndarray:

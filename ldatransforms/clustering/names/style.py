@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.clustering.names.counts import is_running_count
 from ldatransforms.clustering.names.patterns import matches
-from ldatransforms.clustering.names.series import is_running_count
 
 _OPINION = (
     r"评论|[社时快网锐短热点报媒]评"

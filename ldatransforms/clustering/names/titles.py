@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 
 from ldatransforms.clustering.names.patterns import compiled, matches
 from ldatransforms.clustering.names.placeholders import ENGLISH_OUTLET, is_placeholder
-from ldatransforms.text.lexicon import TAGS, describe
 from ldatransforms.text.markup import plain_text
 
 # Spaces, punctuation and symbols, for a character class. Arrow takes a millisecond to compile \pL.
@@ -101,6 +100,8 @@ def _is_english_name(text: str) -> bool:
 
 def _is_chinese_clause(text: str) -> bool:
     """A subject and then a verb, as in 中小学停课. Names of sites and columns are short or end in nouns."""
+    from ldatransforms.text.lexicon import TAGS, describe  # loads numba, which `show` does without
+
     is_long = 10 <= width(text) <= 20 and not text[-1].isascii()
     return is_long and TAGS[describe(pa.array([text[-2:]])).part_of_speech[0]] in ("v", "vn")
 
