@@ -103,7 +103,9 @@ def _is_path(item: Any) -> bool:
     """Whether an item of a list names files, as opposed to being a text."""
     if not isinstance(item, str) or "\n" in item or item.startswith("http"):
         return isinstance(item, os.PathLike)
-    named = not re.search(r"\s", item) and bool(suffix(item) in SUFFIXES[1:] or re.search(r"://|/\*", item))
+    named = not re.search(r"\s", item) and bool(
+        suffix(item) in SUFFIXES[1:] or re.match(r"[a-z\d]+://|.*/\*", item)
+    )
     return named or os.path.exists(item)
 
 

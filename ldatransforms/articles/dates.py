@@ -113,7 +113,7 @@ def _hour(clock: re.Match[str]) -> int:
     if not part or hour > 12:
         return hour
     if part.startswith(("晚", "夜")):
-        return hour and (hour % 12 + 24 if hour % 12 < 4 else hour + 12)
+        return hour and (hour % 12 + 24 if hour % 12 < 5 else hour + 12)
     return hour % 12 + 12 * (part.startswith(("p", "下午", "午")) or (part == "中午" and hour % 12 < 10))
 
 

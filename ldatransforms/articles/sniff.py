@@ -104,7 +104,7 @@ def text_format(head: str, name: str, settings: ReadSettings, one_of_many: bool 
             return Format.FEED
         if _DOC.search(head, 0, 4096):
             return Format.DOCS
-        if not one_of_many and _is_html_table(head, name, settings):
+        if (not one_of_many or extension in _BINARY_SUFFIXES) and _is_html_table(head, name, settings):
             return Format.HTML_TABLE
     if extension in _LINES_SUFFIXES or not lines and not one_of_many:
         return Format.JSON_LINES

@@ -1,6 +1,7 @@
 """Telling a title or a time by a column's values, where its name does not settle it."""
 
 import re
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ OTHER_TIMES = re.compile(
 )
 _TIME_NAME = re.compile("date|time|日期|时间|時間", re.IGNORECASE)
 _HEADLINE = r"(\S+\s+){3}\S|(\p{Han}.*){6}"
-_SAMPLED, _LONGEST_TIME = 20, 40
+_SAMPLED, _SHORTEST_TIME, _LONGEST_TIME = 20, 6, 40
 
 
 def holds_headlines(values: pa.StringArray, texts: pa.StringArray) -> bool:
@@ -31,11 +32,12 @@ def holds_headlines(values: pa.StringArray, texts: pa.StringArray) -> bool:
 
 def holds_times(name: str, column: Column) -> bool:
     """Whether a column's first values are dates. Bare numbers count only under a name that says so."""
-    values = [text for text in map(to_text, as_list(column[:_SAMPLED])) if text]
+    cells = column if isinstance(column, list) else as_list(column.drop_null()[:_SAMPLED])
+    values = list(islice(filter(None, map(to_text, cells)), _SAMPLED))
     dates = [
         text
         for text in values
-        if len(text) <= _LONGEST_TIME
+        if _SHORTEST_TIME <= len(text) <= _LONGEST_TIME
         and (_TIME_NAME.search(name) or re.fullmatch(r"\d+[-/年][\d\s\-/年月日:.TZ+]+", text))
         and (parse_time(text, ZoneInfo("UTC")) or possible_orders(text))
     ]

@@ -14,9 +14,9 @@ _OFFSETS = {
     -4: "edt",
     -3: "brt",
     0: "z ut utc gmt wet 格林尼治 格林威治",
-    1: "bst cet west wat",
+    1: "bst cet wat",
     2: "cest eet sast",
-    3: "msk eest eat",
+    3: "msk eest",
     5: "pkt",
     7: "ict wib",
     8: "hkt sgt myt pht awst bjt 北京 香港 台北 台湾 台灣 新加坡",
@@ -40,10 +40,10 @@ _REGIONS = {
 _HOURS = {name: hours for hours, names in _OFFSETS.items() for name in names.split()}
 _PLACES = {name: region for region, names in _REGIONS.items() for name in names.split()}
 _CHINESE = re.compile(
-    f"({'|'.join(name for name in _HOURS | _PLACES if not name.isascii())})(?:标准|標準)?[时時]"
+    f"({'|'.join(name for name in _HOURS | _PLACES if not name.isascii())})(?:标准|標準)?[时時][间間]"
 )
 _FULL_NAME = re.compile(r"\b[A-Z][a-z]+(?:/[A-Z][A-Za-z_]+)+")
-_ABBREVIATION = re.compile(r"[A-Z]{2,4}T")
+_ABBREVIATION = re.compile(r"(?!NYT|CNET|POST|EDIT)[A-Z]{2,4}T")
 
 
 class UnknownZoneError(ValueError):

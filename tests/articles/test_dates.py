@@ -50,7 +50,8 @@ SHANGHAI = ZoneInfo("Asia/Shanghai")
         "June 20, 2017 5:28 PT",
         "2017-06-20 3:28 PM MSK",
         "2017-06-20 14:28 Europe/Paris",
-        "2017-06-20 20:28 CNN",
+        "2017-06-20 20:28 CNET",
+        "2017-06-20 20:28 来源：纽约时报",
         "Tue 20 Jun 2017 12.28 GMT",
         "20 June 2017 at 8.28pm",
         "2017-06-20-20-28-00",
@@ -182,6 +183,6 @@ def test_one_date_shows_the_order_for_a_whole_input(tmp_path, monkeypatch, step)
 
 
 def test_the_one_column_of_dates_is_the_time_unless_it_is_the_crawl_s():
-    row = {"title": "Bridge", "serial": "1497961680", "crawl_time": "2024-05-01 10:00"}
+    row = {"title": "Bridge", "serial": "1497961680", "view_times": 25000, "crawl_time": "2024-05-01 10:00"}
     assert from_python([row | {"dt": "2024-03-01 08:05"}]).news[0]["published"] == "2024-03-01 08:05:00"
     assert "Undated: 1. There are dates in 'crawl_time'" in from_python([row]).tally.describe()[-1]
