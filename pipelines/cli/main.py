@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import logging
 import os
 import sys
@@ -74,6 +75,8 @@ def command() -> None:
     """`main` as a process of its own."""
     # Beam and numba import a million objects, which the collector would walk again and again, and at exit.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that has no Chinese
     main()
     gc.freeze()
 
