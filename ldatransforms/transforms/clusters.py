@@ -26,8 +26,8 @@ class ClusterArticles(beam.PTransform):
     It takes the bounded output of `InferTopics`, and the same `model`. One worker makes the pass in time
     order, so the result does not depend on the runner, and a retry gives the same ids. Record batches are
     ordered in that worker's memory, where repeats of a `key` are dropped. Shards must have been through
-    `OrderArticles`, and are streamed. With `staging`, the clusterer's state joins the result, and
-    `newstopics follow` can go on from it.
+    `OrderArticles`, and are streamed. With `staging`, the output is spread over the workers again, and
+    the clusterer's state joins the result, so that `newstopics follow` can go on from it.
     """
 
     def __init__(
@@ -46,13 +46,14 @@ class ClusterArticles(beam.PTransform):
 
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
         cluster = beam.Map(_cluster, self._settings, self._staging, layer_name("clusters"))
-        return (
+        clustered = (
             articles
             | weigh_terms(self._model, self._settings, self._threads)
             | Gather()
             | "Clustering" >> cluster.with_output_types(Any)
-            | Scatter()
         )
+        # Shuffling shards costs nothing, but record batches would all be copied several times over.
+        return clustered | (Scatter() if self._staging else beam.FlatMap(iter).with_output_types(Any))
 
 
 def weigh_terms(model: Any, settings: ClusterSettings, threads: int | None) -> Any:

@@ -1,9 +1,10 @@
 """The transforms that fit a topic model and apply it."""
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import apache_beam as beam
+import pyarrow as pa
 
 from ldatransforms.fitting import fit_model
 from ldatransforms.lda.model import TopicModel
@@ -33,7 +34,8 @@ class FitLda(beam.PTransform):
         self._arguments = (settings or LdaSettings(), tokenizer or TokenizerSettings(), threads)
 
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
-        return articles | Gather() | beam.Map(fit_model, *self._arguments).with_output_types(Any)
+        gathered = articles | beam.Map(_without_text).with_output_types(Any) | Gather()
+        return gathered | beam.Map(fit_model, *self._arguments).with_output_types(Any)
 
 
 class InferTopics(beam.PTransform):
@@ -52,6 +54,12 @@ class InferTopics(beam.PTransform):
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
         work = partial(_infer, layer_name("topics"))
         return articles | each_part(work, "Inferring topics", self._threads, self._model)
+
+
+def _without_text(part: Part) -> Part:
+    """The fit needs only tokens, and the text is most of what a record batch would take to its worker."""
+    has_text = isinstance(part, pa.RecordBatch) and "text" in part.column_names
+    return cast(pa.RecordBatch, part).drop_columns("text") if has_text else part
 
 
 def _infer(layer: str, part: Part, threads: int | None, model: TopicModel | SavedModel) -> list[Part]:
