@@ -27,6 +27,7 @@ _TABLE_SIZE = 0x34000
 _CODE_BITS = 21
 _CODE_MASK = (1 << _CODE_BITS) - 1
 
+_LAST_FOLDED_ASCII = ord("\t")
 _FOLDED_BY_HAND = {
     **dict.fromkeys("’‘ʼ", "'"),
     **dict.fromkeys("‐‑", "-"),
@@ -110,11 +111,25 @@ def _fold_letter(letter: str) -> str:
 
 
 @kernel_step
+def _copied_as_ascii(data: np.ndarray, folding: bool, characters: np.ndarray) -> bool:
+    """Copy text that needs neither decoding nor folding, in vector instructions."""
+    if len(data) == 0 or data[0] >= 0x80:
+        return False
+    needs_more = False
+    for at in range(len(data)):
+        characters[at] = data[at]
+        needs_more |= (data[at] >= 0x80) | (folding & (data[at] <= _LAST_FOLDED_ASCII))
+    return not needs_more
+
+
+@kernel_step
 def decode(
     data: np.ndarray, offsets: np.ndarray, row: int, folds: np.ndarray, characters: np.ndarray, count: int
 ) -> int:
     """Append a row of UTF-8 to `characters[:count]`, folded unless `folds` is empty; give the new count."""
     at, stop = signed(offsets[row]), offsets[row + 1]
+    if _copied_as_ascii(data[at:stop], len(folds) > 0, characters[count:]):
+        return count + stop - at
     while at < stop:
         code = signed(data[unsigned(at)])
         at += 1

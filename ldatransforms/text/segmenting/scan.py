@@ -131,9 +131,16 @@ def scan_raw(characters: np.ndarray, kinds: np.ndarray, count: int, lengths: np.
         character = characters[at]
         needs_dictionary |= (kinds[at] == HAN) | (character == ord("+")) | (character == ord("#"))
         needs_dictionary |= (character == ord("&")) & (characters[at + 1] == ord("T"))
-    at = signed(0)
-    while at < count and not needs_dictionary:
-        if kinds[unsigned(at)] >= SIGN:
-            lengths[unsigned(at)] = other_end(characters, kinds, at, count) - at
-        at += lengths[unsigned(at)]
-    return needs_dictionary
+    if needs_dictionary:
+        return True
+    # Backwards, a run is one longer than its rest, which spares a mispredicted branch at each word's end.
+    length = signed(0)
+    for back in range(count):
+        at = unsigned(count - 1 - back)
+        kind, after = kinds[at], kinds[at + unsigned(1)]
+        goes_on = (min(kind, after) >= SIGN) & ((kind == SIGN) == (after == SIGN))
+        length = lengths[at] + length * goes_on
+        if (kind > SIGN) & (after == SIGN):
+            length = other_end(characters, kinds, signed(at), count) - signed(at)
+        lengths[at] = length
+    return False
