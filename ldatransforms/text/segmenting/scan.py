@@ -122,8 +122,13 @@ def scan(
 
 
 @kernel_step
-def scan_raw(characters: np.ndarray, kinds: np.ndarray, count: int, lengths: np.ndarray) -> bool:
-    """Keep CR LF together, and say whether the dictionary is needed. If not, cut the runs here."""
+def scan_raw(
+    characters: np.ndarray, kinds: np.ndarray, count: int, lengths: np.ndarray, goes_on: np.ndarray
+) -> bool:
+    """Keep CR LF together, and say whether the dictionary is needed. If not, cut the runs here.
+
+    `goes_on` is scratch space.
+    """
     needs_dictionary = False
     for at in range(count):
         lengths[at] += (characters[at] == ord("\r")) & (characters[at + 1] == ord("\n"))
@@ -134,13 +139,15 @@ def scan_raw(characters: np.ndarray, kinds: np.ndarray, count: int, lengths: np.
     if needs_dictionary:
         return True
     # Backwards, a run is one longer than its rest, which spares a mispredicted branch at each word's end.
+    for at in range(count):
+        kind, after = kinds[at], kinds[at + 1]
+        goes_on[at] = ((kind > SIGN) & (after > SIGN)) | ((kind == SIGN) & (after == SIGN))
+        goes_on[at] |= ((kind > SIGN) & (after == SIGN)) << 1
     length = signed(0)
     for back in range(count):
         at = unsigned(count - 1 - back)
-        kind, after = kinds[at], kinds[at + unsigned(1)]
-        goes_on = (min(kind, after) >= SIGN) & ((kind == SIGN) == (after == SIGN))
-        length = lengths[at] + length * goes_on
-        if (kind > SIGN) & (after == SIGN):
+        length = lengths[at] + (length & -signed(goes_on[at]))
+        if goes_on[at] > 1:  # a decimal point or a percent sign may follow
             length = other_end(characters, kinds, signed(at), count) - signed(at)
         lengths[at] = length
     return False

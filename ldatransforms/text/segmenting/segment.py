@@ -80,7 +80,7 @@ def _segment(
         if len(folds):
             needs_dictionary = scan(characters, kinds, count, entry_table, may_start_entry, lengths)
         else:
-            needs_dictionary = scan_raw(characters, kinds, count, lengths)
+            needs_dictionary = scan_raw(characters, kinds, count, lengths, depths)
         if needs_dictionary:
             find_words(characters, kinds, count, singles, prefixes, values, depths, starts, hashes, numbers)
             choose_words(kinds, count, values, depths, weights, scores, lengths)
