@@ -1,6 +1,8 @@
 """The default classifier: words and characters, weighted by how well they tell classes apart."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse, special
 
 from ldatransforms.classify.grams import feature_groups
@@ -63,9 +65,9 @@ def _common_features(bags: Bags, most: int) -> np.ndarray:
 
 def _known(bags: Bags, features: np.ndarray) -> Bags:
     """`bags` with places in the sorted `features` for hashes, and without the others."""
-    places = np.searchsorted(features, bags.word_ids)
-    known = np.flatnonzero(features.take(places, mode="clip") == bags.word_ids if len(features) else [])
-    return Bags(np.searchsorted(known, bags.offsets), places[known].astype(np.int32), bags.counts[known])
+    places = pc.index_in(pa.array(bags.word_ids), pa.array(features)).fill_null(-1).to_numpy()
+    known = np.flatnonzero(places >= 0)
+    return Bags(np.searchsorted(known, bags.offsets), places[known], bags.counts[known])
 
 
 def _feature_weights(counts: sparse.csr_array, classes: np.ndarray) -> np.ndarray:
