@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from benchmarks.processes import newstopics
 from benchmarks.rows import Row, read_corpus
+from ldatransforms import open_results
 from ldatransforms.articles.read import read_split
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.splits import plan_splits
@@ -73,3 +75,6 @@ def measure(data: Path) -> Iterator[Row]:
                 end - middle,
                 higher_is_better=False,
             )
+            whole = newstopics("run", path, "--out", f"{folder}/out", "--overwrite").seconds
+            share = 100 * open_results(f"{folder}/out").summary["seconds"]["read"] / whole
+            yield Row(f"Reading crawl as {form}", "% of `run`", share, target=15, higher_is_better=False)

@@ -89,7 +89,7 @@ def find_stories(
     parts = map_threads(lambda part: stages.add_topics(part, fitted, 1), parts, threads)
     parts = map_threads(lambda part: stages.add_features(part, fitted, settings.clusters), parts, threads)
     with tempfile.TemporaryDirectory() as scratch, closing(ClusterState(settings.clusters, scratch)) as state:
-        tables = [stages.stored_rows(part) for part in stages.add_clusters(parts, state)]
+        tables = [stages.stored_rows(part) for part in stages.add_clusters(parts, state, settings.threads)]
 
     stories, subtopics = summarize(
         lambda: (table.select(SUMMARY_COLUMNS) for table in tables), MERGES_SCHEMA.empty_table()

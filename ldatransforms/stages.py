@@ -102,7 +102,9 @@ def add_features(part: P, model: TopicModel, settings: ClusterSettings, layer: s
     return extend(part, layer, cluster_features(read_part(part, wanted), model, settings))
 
 
-def add_clusters(parts: Sequence[P], state: ClusterState, layer: str = "clusters") -> list[P]:
+def add_clusters(
+    parts: Sequence[P], state: ClusterState, threads: int | None = None, layer: str = "clusters"
+) -> list[P]:
     """Add `CLUSTER_COLUMNS` to a whole corpus in order, with merges resolved, a part at a time."""
     passed = []
     with progress.task("Clustering", sum(part.num_rows for part in parts)) as advance:
@@ -114,7 +116,7 @@ def add_clusters(parts: Sequence[P], state: ClusterState, layer: str = "clusters
     def again() -> Iterator[pa.RecordBatch]:
         return (read_part(part, [*CLUSTER_INPUTS, *CLUSTER_COLUMNS.names]) for part in passed)
 
-    settled = zip(parts, settle(state, again), strict=True)
+    settled = zip(parts, settle(state, again, threads), strict=True)
     return [extend(part, layer, columns_of(rows)) for part, rows in settled]
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,15 +15,17 @@ from ldatransforms.clustering.settling.split import split
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import cluster_rows
 from ldatransforms.clustering.tables import ROWS_AT_ONCE, Tables, blank
+from ldatransforms.kernels.threads import map_threads
 from ldatransforms.store.tables import CLUSTER_COLUMNS
 from ldatransforms.text.tokens import offsets_of, take_rows
 
 Parts = Callable[[], Iterator[pa.RecordBatch]]
 
 _MOST_SPLITS = 3  # of a story, of its parts, and of theirs
+_WORTH_A_THREAD = 100  # articles; a smaller story's time goes in Python, which threads would only fight over
 
 
-def settle(state: ClusterState, parts: Parts) -> Iterator[pa.RecordBatch]:
+def settle(state: ClusterState, parts: Parts, threads: int | None = None) -> Iterator[pa.RecordBatch]:
     """New `CLUSTER_COLUMNS` for each part. `parts()` gives every article that `state` has seen, in order.
 
     Each part has `CLUSTER_INPUTS` and the `CLUSTER_COLUMNS` that `step` gave it. For "hybrid", articles
@@ -36,7 +37,7 @@ def settle(state: ClusterState, parts: Parts) -> Iterator[pa.RecordBatch]:
         yield from (part.select(CLUSTER_COLUMNS.names) for part in parts())
         return
     with closing(_Terms(state)) as terms:
-        stories, subtopics = _final_clusters(state, _reassigned(state, parts, terms), terms)
+        stories, subtopics = _final_clusters(state, _reassigned(state, parts, terms), terms, threads)
     yield from _rebuild(state, parts, stories, subtopics)
 
 
@@ -90,25 +91,30 @@ def _reassigned(state: ClusterState, parts: Parts, terms: _Terms) -> np.ndarray:
     return chosen
 
 
-def _final_clusters(state: ClusterState, chosen: np.ndarray, terms: _Terms) -> tuple[np.ndarray, np.ndarray]:
+def _final_clusters(
+    state: ClusterState, chosen: np.ndarray, terms: _Terms, threads: int | None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each original's story and sub-topic, once the `chosen` stories are split where they need it."""
+    stories, subtopics = np.zeros_like(chosen), np.zeros_like(chosen)
 
-    def events(articles: np.ndarray, splits: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def divide(articles: np.ndarray, splits: int = _MOST_SPLITS) -> None:
         groups = regroup(articles, terms.read, state.settings)
         pieces = split(state, articles, groups, terms.read) if splits else [articles]
         if len(pieces) == 1:
-            yield articles, groups
+            # Numbers of its own articles are ids that no other story can take.
+            stories[articles], subtopics[articles] = articles[0] + 1, articles[groups] + 1
         else:
             for piece in pieces:
-                yield from events(piece, splits - 1)
+                divide(piece, splits - 1)
 
-    by_story = np.argsort(chosen, kind="stable")
-    stories, subtopics, story, used = np.zeros_like(chosen), np.zeros_like(chosen), 0, 0
-    for start, stop in pairwise(np.unique(offsets_of(np.bincount(chosen))[1:]).tolist()):
-        for articles, groups in events(by_story[start:stop], _MOST_SPLITS):
-            story += 1
-            stories[articles], subtopics[articles] = story, used + 1 + groups
-            used += int(groups.max()) + 1
+    def divide_each(ids: np.ndarray) -> None:
+        for story in ids.tolist():
+            divide(by_story[offsets[story] : offsets[story + 1]])
+
+    by_story, sizes = np.argsort(chosen, kind="stable"), np.bincount(chosen)
+    offsets, ids = offsets_of(sizes), np.flatnonzero(sizes[1:]) + 1
+    is_large = sizes[ids] >= _WORTH_A_THREAD
+    map_threads(divide_each, [ids[~is_large], *ids[is_large, None]], threads)
     return _in_order_of_appearance(stories), _in_order_of_appearance(subtopics)
 
 

@@ -45,7 +45,7 @@ class ClusterArticles(beam.PTransform):
         self._threads = threads
 
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
-        cluster = beam.Map(_cluster, self._settings, self._staging, layer_name("clusters"))
+        cluster = beam.Map(_cluster, self._settings, self._staging, self._threads, layer_name("clusters"))
         clustered = (
             articles
             | weigh_terms(self._model, self._settings, self._threads)
@@ -67,13 +67,15 @@ def _features(
     return [add_features(part, resolve(model), settings, layer)]
 
 
-def _cluster(parts: list[Part], settings: ClusterSettings, staging: Staging | None, layer: str) -> list[Part]:
+def _cluster(
+    parts: list[Part], settings: ClusterSettings, staging: Staging | None, threads: int | None, layer: str
+) -> list[Part]:
     if not isinstance(parts[0], Shard):
         parts = in_order(parts)
     elif not parts[0].name.isdecimal():
         raise UserError("Shards must be in time order. Apply OrderArticles straight after ReadArticles.")
     with tempfile.TemporaryDirectory() as scratch, closing(ClusterState(settings, scratch)) as state:
-        clustered = add_clusters(parts, state, layer)
+        clustered = add_clusters(parts, state, threads, layer)
         if staging is not None:
             stage_snapshot(staging, state.snapshot())
     return clustered

@@ -75,6 +75,8 @@ def command() -> None:
     """`main` as a process of its own."""
     # Beam and numba import a million objects, which the collector would walk again and again, and at exit.
     gc.set_threshold(100_000)
+    # With one allocator, NumPy reuses what Arrow has freed, which takes a sixth off a run's peak memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that has no Chinese
     main()

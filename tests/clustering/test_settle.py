@@ -8,6 +8,7 @@ from ldatransforms.clustering.settings import ClusterSettings, Weights
 from ldatransforms.clustering.settle import settle
 from ldatransforms.clustering.settling import regroup
 from ldatransforms.clustering.settling.split import likeness
+from ldatransforms.stages import add_clusters
 from ldatransforms.text.tokens import rows_of, take_rows
 from tests.clustering.streams import TOPICS, article, batch_of, followed, settled, stepped, stream, word
 
@@ -142,3 +143,10 @@ def test_parts_must_be_what_the_state_has_seen(new_state):
     stepped(state, batch)
     with pytest.raises(ValueError, match="fewer articles"):
         list(settle(state, lambda: iter([batch.slice(1)])))
+
+
+def test_threads_change_nothing(new_state, random):
+    batch = batch_of([article(random, number % 4, random.integers(4)) for number in range(500)])
+    one, several = (add_clusters([batch], new_state(), threads)[0] for threads in (1, 4))
+    assert one.equals(several)
+    assert len(one["subtopic_id"].unique()) == 16
