@@ -68,9 +68,11 @@ def gather(code: Code, array: Argument, base: Argument, indices: Argument, at: A
     """`array.flat[base + indices.flat[at : at + 16]]`, for a float32 array."""
     builder, source, first = code.builder, code.address(array, base), code.address(indices, at)
     values, kind = _FLOATS(ir.Undefined), indices[1].dtype
-    # Plain loads, since many CPUs' gather instructions are slower.
+    # Plain loads, since many CPUs' gather instructions are slower. "Unordered" keeps LLVM from loading the
+    # indices as a vector and picking it apart, which is slower too.
     for lane in map(_INT32, range(LANES)):
-        index = code.cast((builder.load(builder.gep(first, [lane])), kind), types.intp)
+        stored = builder.load_atomic(builder.gep(first, [lane]), "unordered", kind.bitwidth // 8)
+        index = code.cast((stored, kind), types.intp)
         values = builder.insert_element(values, builder.load(builder.gep(source, [index])), lane)
     return values
 

@@ -5,6 +5,7 @@ word count * factor + beta * factor, as in SparseLDA. The first term is 0 but fo
 The second is small, and its sum is kept up to date. About two draws in three leave the token where it
 was, so its own count is taken out in registers, and nothing is stored unless it may move.
 
+Time goes mostly on mispredicted branches, so searches run to their end instead of stopping at a find.
 Indices are unsigned where they can be, since numba checks a signed one for being negative.
 """
 
@@ -33,6 +34,7 @@ from ldatransforms.kernels.simd import (
 from ldatransforms.lda.gibbs.rounds import Rounds, finish_block, take_block
 
 _LOOKAHEAD = np.uint64(8)
+_STRIDE = 4 * LANES
 _ONE = np.float32(1)
 
 
@@ -51,13 +53,15 @@ class SparseState(NamedTuple):
 class Scratch(NamedTuple):
     scales: np.ndarray  # 1 / (total + words * beta)
     factors: np.ndarray  # of the document being visited
-    lane_factors: np.ndarray  # `factors.reshape(-1, 16).sum(axis=0)`
+    strided_factors: np.ndarray  # `factors[i::64].sum()` for each i, so that a draw need not walk them all
     sums: np.ndarray  # the weights of the word's entries, added up lane by lane
     uniform: np.ndarray
 
 
 def new_scratch(width: int) -> Scratch:
-    return Scratch(*(aligned_zeros(size, np.float32) for size in (width, width, LANES, width, 128)))
+    return Scratch(
+        *(aligned_zeros(size, np.float32) for size in (width, width, _STRIDE, width + _STRIDE, 128))
+    )
 
 
 @kernel_with(_nrt=False)
@@ -66,7 +70,7 @@ def sweep_sparse(
 ) -> None:
     """Resample blocks until `take_block` gives none. `alpha` is float32, and 0 in the padding."""
     block_visits, visit_starts, docs, rows, assigned, doc_topic, lists, entry_topics, entry_counts = state
-    scales, factors, lane_factors, sums, uniform = scratch
+    scales, factors, _, sums, uniform = scratch
     mass = np.float32(beta * len(lists))
     while True:
         block, totals, random = take_block(rounds, end, part)
@@ -79,25 +83,36 @@ def sweep_sparse(
             first, stop = visit_starts[visit], visit_starts[visit + 1]
             in_doc = doc_topic[docs[first]]
             factor_sum = _fill_factors(scratch, in_doc, doc_topic[docs[stop]], alpha)
+            weighed = -1
+            start, end_of_list = lists[rows[first], 0], lists[rows[first], 1]
             for at in range(first, stop):
                 _fetch_ahead(state, at)
                 if spent > len(uniform) - 3:
                     random, spent = fill_uniform(uniform, random), 0
                 row, old = rows[at], assigned[at]
-                scale = _ONE / (np.float32(totals[old] - 1) + mass)
-                factor = (np.float32(in_doc[old] - 1) + alpha[old]) * scale
-                rising, size, own_count = _weigh_list(state, scratch, row, old)
-                moving = last(rising)
-                unsettled = np.float32(beta) * (factor_sum + (factor - factors[old])) + moving
-                target = uniform[np.uint64(spent)] * (unsettled + (own_count - _ONE) * factor)
+                # A third of tokens repeat the word and topic of the last, and have its weights if it stayed.
+                if (np.int64(row) << 16 | old) != weighed:
+                    weighed = np.int64(row) << 16 | old
+                    scale = _ONE / (np.float32(totals[old] - 1) + mass)
+                    factor = (np.float32(in_doc[old] - 1) + alpha[old]) * scale
+                    lanes, size, own_count = _weigh_list(state, scratch, start, end_of_list, old)
+                    moving, staying = total(lanes), (own_count - _ONE) * factor
+                    smoothing = np.float32(beta) * (factor_sum + (factor - factors[old]))
+                    rising = running_sums(lanes)
+                chance = uniform[np.uint64(spent)]
                 spent += 1
-                if target >= unsettled:
+                # Read before the branch, so that a wrong guess at it does not hold these up.
+                following = rows[at + np.uint64(1)]
+                start, end_of_list = lists[following, 0], lists[following, 1]
+                if chance * staying - (_ONE - chance) * smoothing >= (_ONE - chance) * moving:
                     continue
 
+                target = chance * (moving + smoothing + staying)
+                weighed = -1
                 in_doc[old] -= 1
                 totals[old] -= 1
                 factor_sum += _set_factor(scratch, old, scale, factor)
-                if target < moving:
+                if target < last(rising):
                     entry = _draw_entry(sums, size, count_up_to(rising, target), uniform[np.uint64(spent)])
                     entry = min(lists[row, 0] + entry, lists[row, 1] - 1)  # rounding might overshoot
                     new = entry_topics[np.uint64(entry)]
@@ -111,19 +126,23 @@ def sweep_sparse(
                 totals[new] += 1
                 scale = _ONE / (np.float32(totals[new]) + mass)
                 factor_sum += _set_factor(scratch, new, scale, (np.float32(in_doc[new]) + alpha[new]) * scale)
-                _move_count(state, row, old, new, entry)
+                new_end = _move_count(state, row, old, new, entry)
+                end_of_list += (new_end - end_of_list) & -np.int64(following == row)
         finish_block(rounds)
 
 
 @inlined
 def _fill_factors(scratch: Scratch, in_doc: np.ndarray, in_next_doc: np.ndarray, alpha: np.ndarray) -> Any:
     lanes = splat(0)
-    for column in range(0, len(alpha), LANES):
-        prefetch(in_next_doc, column)
-        factors = (load(in_doc, column) + load(alpha, column)) * load(scratch.scales, column)
-        store(scratch.factors, column, factors)
-        lanes += factors
-    store(scratch.lane_factors, 0, lanes)
+    for first in range(0, _STRIDE, LANES):
+        strided = splat(0)
+        for column in range(first, len(alpha), _STRIDE):
+            prefetch(in_next_doc, column)
+            factors = (load(in_doc, column) + load(alpha, column)) * load(scratch.scales, column)
+            store(scratch.factors, column, factors)
+            strided += factors
+        store(scratch.strided_factors, first, strided)
+        lanes += strided
     return total(lanes)
 
 
@@ -131,7 +150,7 @@ def _fill_factors(scratch: Scratch, in_doc: np.ndarray, in_next_doc: np.ndarray,
 def _set_factor(scratch: Scratch, topic: int, scale: np.float32, factor: np.float32) -> np.float32:
     change = factor - scratch.factors[topic]
     scratch.scales[topic], scratch.factors[topic] = scale, factor
-    scratch.lane_factors[topic % LANES] += change
+    scratch.strided_factors[topic % _STRIDE] += change
     return change
 
 
@@ -145,9 +164,10 @@ def _fetch_ahead(state: SparseState, at: Any) -> None:
 
 
 @inlined
-def _weigh_list(state: SparseState, scratch: Scratch, row: int, old: int) -> tuple[Any, int, Any]:
-    """Fill `sums`, leaving out topic `old`. Give the lanes' running sums, the size and the count of `old`."""
-    start, stop = state.lists[row, 0], state.lists[row, 1]
+def _weigh_list(
+    state: SparseState, scratch: Scratch, start: int, stop: int, old: int
+) -> tuple[Any, int, Any]:
+    """Fill `sums`, leaving out topic `old`. Give the lanes' sums, the size and the count of `old`."""
     lanes, own_counts, size = splat(0), splat(0), 0
     while True:
         counts = load(state.entry_counts, start + size)
@@ -157,50 +177,66 @@ def _weigh_list(state: SparseState, scratch: Scratch, row: int, old: int) -> tup
         store(scratch.sums, size, lanes)
         size += LANES
         if start + size >= stop:
-            return running_sums(lanes), size, total(own_counts)
+            return lanes, size, total(own_counts)
 
 
 @inlined
 def _draw_entry(sums: np.ndarray, size: int, entry: int, chance: np.float32) -> int:
     """Go on from the first entry of a lane to one that is drawn by weight."""
-    target = chance * sums[np.uint64(size - LANES + entry)]
-    while sums[np.uint64(entry)] < target:
-        entry += LANES
+    at, stop = entry, size - LANES + entry
+    target = chance * sums[np.uint64(stop)]
+    while at < stop:
+        entry += LANES * (sums[np.uint64(at)] < target)
+        at += LANES
     return entry
 
 
 @inlined
 def _draw_by_factor(scratch: Scratch, for_lane: np.float32, within_lane: np.float32) -> np.uint16:
-    rising = running_sums(load(scratch.lane_factors, 0))
-    topic = min(count_up_to(rising, for_lane * last(rising)), LANES - 1)
-    rest = within_lane * scratch.lane_factors[np.uint64(topic)] - scratch.factors[np.uint64(topic)]
-    while rest >= 0 and topic + LANES < len(scratch.factors):
-        topic += LANES
-        rest -= scratch.factors[np.uint64(topic)]
+    before = np.float32(0)
+    for first in range(0, _STRIDE, LANES):
+        rising = running_sums(load(scratch.strided_factors, first)) + splat(before)
+        store(scratch.sums, first, rising)
+        before = last(rising)
+    topic = 0
+    for first in range(0, _STRIDE, LANES):
+        topic += count_up_to(load(scratch.sums, first), for_lane * before)
+    topic = min(topic, _STRIDE - 1, len(scratch.factors) - 1)
+    rest = within_lane * scratch.strided_factors[np.uint64(topic)] - scratch.factors[np.uint64(topic)]
+    at = topic + _STRIDE
+    while at < len(scratch.factors):
+        topic += _STRIDE * (rest >= 0)
+        rest -= scratch.factors[np.uint64(at)]
+        at += _STRIDE
     return np.uint16(topic)
 
 
 @inlined
 def _find_entry(state: SparseState, row: int, topic: Any) -> int:
     """The word's entry for `topic`, or else the end of its list."""
-    entry, stop = state.lists[row, 0], state.lists[row, 1]
-    while True:
-        lane = find(state.entry_topics, entry, topic)
-        entry += lane
-        if lane < LANES or entry >= stop:
-            return min(entry, stop)
+    at, stop = state.lists[row, 0], state.lists[row, 1]
+    entry = stop
+    while at < stop:
+        lane = find(state.entry_topics, at, topic)
+        entry = min(entry, at + lane + (lane // LANES << 32))  # a miss is past any entry
+        at += LANES
+    return entry
 
 
 @inlined
-def _move_count(state: SparseState, row: int, old: int, new: int, entry: int) -> None:
+def _move_count(state: SparseState, row: int, old: int, new: int, entry: int) -> Any:
+    """Give the new end of the list."""
     topics, counts = state.entry_topics, state.entry_counts
     left, joined = np.uint64(_find_entry(state, row, old)), np.uint64(entry)
     stop = max(state.lists[row, 1], entry + 1)
     topics[joined] = new
     counts[joined] += 1
     counts[left] -= 1
-    if counts[left] == 0:
-        stop -= 1
-        topics[left], counts[left] = topics[np.uint64(stop)], counts[np.uint64(stop)]
-        counts[np.uint64(stop)] = 0
+    # An emptied entry swaps with the last, and any other with itself, which takes no branch.
+    is_empty = np.int64(counts[left] == 0)
+    stop -= is_empty
+    other = np.uint64(np.int64(left) + (stop - np.int64(left) & -is_empty))
+    topics[left] = topics[other]
+    counts[left], counts[other] = counts[other], counts[left]
     state.lists[row, 1] = stop
+    return stop

@@ -62,11 +62,11 @@ def test_visits_states_as_often_as_the_posterior_says():
     assert sum(abs(seen[state] / 20_000 - chance) for state, chance in expected.items()) / 2 < 0.03
 
 
-@pytest.mark.parametrize("documents", [[[0], [1]], [[0, 0]]])
-def test_reaches_topics_in_every_vector(documents):
+@pytest.mark.parametrize(("documents", "topics"), [([[0], [1]], 37), ([[0, 0]], 37), ([[1]], 150)])
+def test_reaches_topics_in_every_vector(documents, topics):
     random = np.random.default_rng(0)
-    fixed = random.integers(1, 5, (3, 37)) * (random.random((3, 37)) < [[0.9], [0.3], [0.5]])
-    case = documents, fixed, random.uniform(0.05, 1, 37), 0.3
+    fixed = random.integers(1, 5, (3, topics)) * (random.random((3, topics)) < [[0.9], [0.3], [0.5]])
+    case = documents, fixed, random.uniform(0.05, 1, topics), 0.3
     states, chances = enumerate_posterior(*case)
     expected = np.tensordot(chances, states, 1) * 10_000
 
