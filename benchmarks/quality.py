@@ -23,6 +23,8 @@ HARDER = (
     "feed_chinanews/titles",
 )
 
+VSM_THRESHOLDS = (0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3)
+
 STORY_ABLATIONS: dict[str, dict[str, Any]] = {
     "Nothing": {},
     "Titles and leads": {"story_title": 1, "story_lead": 0},
@@ -68,11 +70,23 @@ def methods(corpora: Corpora) -> None:
     for name in (*STORIES, *SUBTOPICS, *HARDER):
         corpus = corpora(name)
         runs = [corpus.run(ClusterSettings(method)) for method in ("lda-js", "vsm", "hybrid")]
-        found[name] = scores = [corpus.score(run) for run in (*runs, corpus.cold_feed(ClusterSettings()))]
-        rows.append([name, f"{scores[0].labels:,}", *map(_cell, scores), f"{scores[2].nmi:.3f}"])
+        scores = [corpus.score(run) for run in (*runs, corpus.cold_feed(ClusterSettings()))]
+        tuned = (corpus.score(corpus.run(ClusterSettings("vsm", each))) for each in VSM_THRESHOLDS)
+        scores.insert(2, max(tuned, key=lambda each: each.bcubed_f1))
+        found[name] = scores
+        rows.append([name, f"{scores[0].labels:,}", *map(_cell, scores), f"{scores[3].nmi:.3f}"])
     means = np.mean([[scores.bcubed_f1 for scores in found[name]] for name in SUBTOPICS], axis=0)
     rows.insert(len(STORIES + SUBTOPICS), ["subtopics, mean", "", *(f"{mean:.3f}" for mean in means), ""])
-    header = ["Set", "Labels", "`lda-js`", "`vsm`", "`hybrid`", "`hybrid`, cold feed", "`hybrid`'s NMI"]
+    header = [
+        "Set",
+        "Labels",
+        "`lda-js`",
+        "`vsm`",
+        "`vsm`, tuned",
+        "`hybrid`",
+        "Single pass",
+        "`hybrid`'s NMI",
+    ]
     print_table("B-cubed F1 (clusters)", header, rows)
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from statistics import median
 
 from benchmarks.processes import newstopics
 from benchmarks.rows import Row, read_corpus
@@ -55,6 +56,11 @@ def _pandas(path: Path) -> int:
     return len(pd.to_datetime(frame["published"], format=form, errors="coerce"))
 
 
+def _share_of_a_run(path: Path, out: str) -> float:
+    whole = newstopics("run", path, "--out", out, "--overwrite").seconds
+    return 100 * open_results(out).summary["seconds"]["read"] / whole
+
+
 def measure(data: Path) -> Iterator[Row]:
     import pandas  # noqa: F401  (so that neither side pays for the import)
 
@@ -75,6 +81,5 @@ def measure(data: Path) -> Iterator[Row]:
                 end - middle,
                 higher_is_better=False,
             )
-            whole = newstopics("run", path, "--out", f"{folder}/out", "--overwrite").seconds
-            share = 100 * open_results(f"{folder}/out").summary["seconds"]["read"] / whole
+            share = median(_share_of_a_run(path, f"{folder}/out") for _ in range(3))
             yield Row(f"Reading crawl as {form}", "% of `run`", share, target=15, higher_is_better=False)
