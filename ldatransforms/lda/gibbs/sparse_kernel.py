@@ -33,7 +33,7 @@ from ldatransforms.kernels.simd import (
 )
 from ldatransforms.lda.gibbs.rounds import Rounds, finish_block, take_block
 
-_LOOKAHEAD = np.uint64(8)
+_LOOKAHEAD, _FAR_AHEAD = np.uint64(8), np.uint64(64)
 _STRIDE = 4 * LANES
 _ONE = np.float32(1)
 
@@ -81,6 +81,10 @@ def sweep_sparse(
             store(scales, column, splat(1) / (load(totals, column) + splat(mass)))
         for visit in range(block_visits[block], block_visits[block + 1]):
             first, stop = visit_starts[visit], visit_starts[visit + 1]
+            prefetch(visit_starts, visit + LANES)
+            prefetch(docs, stop + _FAR_AHEAD)
+            prefetch(rows, stop + _FAR_AHEAD)
+            prefetch(assigned, stop + _FAR_AHEAD)
             in_doc = doc_topic[docs[first]]
             factor_sum = _fill_factors(scratch, in_doc, doc_topic[docs[stop]], alpha)
             weighed = -1
