@@ -169,6 +169,10 @@ def test_a_result_in_memory_serves_too(records, results):
     np.testing.assert_array_equal(story_distances(found, 1)[1], story_distances(results, 1)[1])
 
 
+def test_each_story_of_the_sample_is_found_whole(sample_path):
+    assert evaluate(find_stories(sample_path)).scores.bcubed_f1 == pytest.approx(1)
+
+
 def test_the_sample_reads_well(results):
     stories = results.stories.to_pylist()
     assert [story["name"][:9] for story in stories if story["recurring"]] == ["澄湖区空气质量日报"]

@@ -15,7 +15,8 @@ from ldatransforms.text.tokens import offsets_of, rows_of
 
 _FEWEST = 4  # articles; a smaller sub-topic says too little to stand alone, and follows its nearest
 _SAMPLED = 32  # articles of each sub-topic
-_LOOSEST = 0.1  # a sub-topic's mean cosine counts as at least this
+# The bounds on a sub-topic's mean cosine. Near-copies of one statement are no reason to leave its story.
+_LOOSEST, _TIGHTEST = 0.1, 0.5
 
 
 @kernel_entry
@@ -62,7 +63,7 @@ def likeness(state: ClusterState, articles: np.ndarray, groups: np.ndarray, read
     words = _add_vectors(tables.rules, tables.totals, tables.frequencies, offsets, terms, owners, room, sums)
     # BLAS would round differently on another number of threads.
     means = np.einsum("wa,wb->ab", sums[:words], sums[:words]) / np.outer(counts, counts)
-    within = np.maximum((means.diagonal() * counts - 1) / np.maximum(counts - 1, 1), _LOOSEST)
+    within = np.clip((means.diagonal() * counts - 1) / np.maximum(counts - 1, 1), _LOOSEST, _TIGHTEST)
     return means / np.sqrt(np.outer(within, within))
 
 
