@@ -44,9 +44,13 @@ class Stories:
     model: TopicModel
     summary: dict[str, Any]
 
+    @property
+    def schema(self) -> pa.Schema:
+        return self.articles.schema
+
     def article_parts(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """As `Results.article_parts`, so that `evaluate` and `nearest_articles` take either."""
-        require_columns(self.articles.schema, columns)
+        require_columns(self.schema, columns)
         return iter([self.articles if columns is None else self.articles.select(columns)])
 
     def __repr__(self) -> str:

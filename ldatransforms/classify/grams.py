@@ -11,7 +11,7 @@ import pyarrow as pa
 from ldatransforms.classify.texts import Texts
 from ldatransforms.text.bags import Bags, count_bags
 from ldatransforms.text.segmenting.dictionary import load_dictionary
-from ldatransforms.text.tokens import offsets_of, rows_of
+from ldatransforms.text.tokens import offsets_of, places_of, rows_of
 
 LEAD_WORDS = 25
 LEAD_CHARACTERS = 60
@@ -23,10 +23,10 @@ def feature_groups(texts: Texts) -> Iterator[tuple[str, Bags]]:
     tokens = texts.tokens
     words = _short(tokens.word_hashes)[tokens.ids]
     yield "words", _count_hashes(tokens.offsets, words)
-    yield "lead words", _bags(tokens.offsets, words, _places(tokens.offsets) < LEAD_WORDS)
+    yield "lead words", _bags(tokens.offsets, words, places_of(tokens.offsets) < LEAD_WORDS)
 
     offsets, codes = _characters(texts)
-    places = _places(offsets)
+    places = places_of(offsets)
     # Runs of Latin letters say nothing that their words do not.
     is_letter = (codes | 32 >= ord("a")) & (codes | 32 <= ord("z"))
     is_wide = codes > 127
@@ -52,10 +52,6 @@ def _characters(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     folds = load_dictionary(raw=False).tables.folds
     first = folds.take(codes, mode="clip") & np.uint64((1 << 21) - 1)
     return offsets_of([len(opening) for opening in openings]), first
-
-
-def _places(offsets: np.ndarray) -> np.ndarray:
-    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
 
 
 def _short(values: np.ndarray) -> np.ndarray:

@@ -27,6 +27,11 @@ def rows_of(offsets: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
+def places_of(offsets: np.ndarray) -> np.ndarray:
+    """Each entry's place within its row, from 0, for `offsets` that start at 0."""
+    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
+
+
 def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The offsets of a CSR array cut down to `rows`, and where their entries are in the whole."""
     starts = offsets[:-1][rows]

@@ -1,7 +1,7 @@
 """The transforms that fit a topic model and apply it."""
 
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
@@ -58,8 +58,9 @@ class InferTopics(beam.PTransform):
 
 def _without_text(part: Part) -> Part:
     """The fit needs only tokens, and the text is most of what a record batch would take to its worker."""
-    has_text = isinstance(part, pa.RecordBatch) and "text" in part.column_names
-    return cast(pa.RecordBatch, part).drop_columns("text") if has_text else part
+    if isinstance(part, pa.RecordBatch) and "text" in part.column_names:
+        return part.drop_columns("text")
+    return part
 
 
 def _infer(layer: str, part: Part, threads: int | None, model: TopicModel | SavedModel) -> list[Part]:

@@ -16,6 +16,9 @@ from ldatransforms.store.merges import ID_COLUMNS
 class Labelled(Protocol):
     """What `open_results` or `find_stories` gives."""
 
+    @property
+    def schema(self) -> pa.Schema: ...
+
     def article_parts(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]: ...
 
 
@@ -42,8 +45,7 @@ def evaluate(result: Labelled, label: str = "label", level: str = "story") -> Ev
 
 def label_column(result: Labelled, label: str) -> str:
     """The stored name of the input's column `label`, in any case. It is never one of our own ids."""
-    stored = next(result.article_parts(), pa.table({})).column_names
-    names = [name for name in stored if name not in ID_COLUMNS.values()]
+    names = [name for name in result.schema.names if name not in ID_COLUMNS.values()]
     alike = (name for name in names if name.lower().removeprefix("input_") == label.lower())
     found = label if label in names else next(alike, None)
     if found is None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.articles.publishers import publishers
 from ldatransforms.kernels.hashing import hash_strings
-from ldatransforms.text.tokens import offsets_of, rows_of
+from ldatransforms.text.tokens import offsets_of, places_of, rows_of
 
 SAMPLE = 200
 UNDATED = np.iinfo(np.int64).min
@@ -59,7 +59,7 @@ def members_of(cluster_ids: np.ndarray, articles: Articles) -> Members:
     order = np.argsort(keys, kind="stable")
     eligible = np.where(reprints < size, size - reprints, size)
     sorted_clusters = rows_of(starts)
-    rank = np.arange(len(order)) - starts[sorted_clusters]
+    rank = places_of(starts)
     sampled = np.minimum(eligible, SAMPLE)
 
     times = articles.time[order]

@@ -11,7 +11,7 @@ from ldatransforms.clustering.online.frequencies import idf_of
 from ldatransforms.clustering.online.records import Record
 from ldatransforms.clustering.settling.regroup import Reader
 from ldatransforms.clustering.state import ClusterState
-from ldatransforms.text.tokens import offsets_of, rows_of
+from ldatransforms.text.tokens import offsets_of, places_of, rows_of
 
 _FEWEST = 4  # articles; a smaller sub-topic says too little to stand alone, and follows its nearest
 _SAMPLED = 32  # articles of each sub-topic
@@ -55,7 +55,7 @@ def likeness(state: ClusterState, articles: np.ndarray, groups: np.ndarray, read
     counts = np.minimum(sizes, _SAMPLED)
     starts = offsets_of(counts)
     owners = rows_of(starts)
-    ranks = (np.arange(len(owners)) - starts[owners]) * sizes[owners] // counts[owners]
+    ranks = places_of(starts) * sizes[owners] // counts[owners]
     offsets, terms, _ = read(articles[np.argsort(groups, kind="stable")[offsets_of(sizes)[owners] + ranks]])
 
     room = np.zeros((2 << len(terms).bit_length(), 2), np.uint32), np.empty(len(terms), np.float32)
