@@ -12,7 +12,7 @@ from ldatransforms.articles.read import read_data
 from ldatransforms.classify.settings import METHODS, ClassifierSettings
 from ldatransforms.classify.texts import labelled_examples
 from ldatransforms.classify.training import class_report, fit_classifier
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from ldatransforms.stages import add_tokens
 
 SETS = ("classes_qq", "classes_thucnews", "classes_reuters", "headlines_thucnews")

@@ -20,9 +20,9 @@ from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import step
 from ldatransforms.fitting import fit_model, training_tokens
+from ldatransforms.job.settings import Settings
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.lda.refresh import refresh_topics
-from ldatransforms.settings import Settings
 from ldatransforms.store.merges import resolve_merges
 
 _FIRST_MODEL = 4  # the articles that a cold feed's first model has seen

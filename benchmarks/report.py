@@ -10,8 +10,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.rows import Row
-from ldatransforms.briefing.briefing import Briefing
 from ldatransforms.results import Results, open_results
+from ldatransforms.results.briefing.briefing import Briefing
 from pipelines.batch import run_batch
 from pipelines.report.page import render_page
 

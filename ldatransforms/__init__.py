@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ldatransforms.api import find_stories
     from ldatransforms.clustering.evaluation.labels import evaluate
     from ldatransforms.clustering.nearest import nearest_articles, story_distances
     from ldatransforms.errors import UserError
+    from ldatransforms.job.api import find_stories
+    from ldatransforms.job.settings import Settings
     from ldatransforms.lda.model import TopicModel
     from ldatransforms.results import open_results
-    from ldatransforms.settings import Settings
 
 __all__ = [
     "Settings",
@@ -25,10 +25,10 @@ __all__ = [
 
 # Imported on first use, so that `newstopics --help` loads neither numba nor pyarrow.
 _HOMES = {
-    "Settings": "settings",
+    "Settings": "job.settings",
     "TopicModel": "lda.model",
     "UserError": "errors",
-    "find_stories": "api",
+    "find_stories": "job.api",
     "evaluate": "clustering.evaluation.labels",
     "nearest_articles": "clustering.nearest",
     "open_results": "results",

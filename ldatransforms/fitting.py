@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.articles.order import time_order
-from ldatransforms.clustering.reprints.index import find_originals
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.coverage import check_coverage
 from ldatransforms.lda.fit import fit_topics
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.lda.settings import LdaSettings, sample_limits
+from ldatransforms.reprints.index import find_originals
 from ldatransforms.stages import require_tokens
 from ldatransforms.store.shards import Part, read_part
 from ldatransforms.text.boilerplate import learn_boilerplate, without_boilerplate

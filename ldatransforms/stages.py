@@ -15,20 +15,20 @@ import pyarrow as pa
 from ldatransforms import progress
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.clustering.features import CLUSTER_INPUTS, cluster_features
-from ldatransforms.clustering.names.headlines import article_headlines
-from ldatransforms.clustering.names.keywords import article_keywords
-from ldatransforms.clustering.names.titles import trim_titles
-from ldatransforms.clustering.reprints.fingerprints import fingerprint_columns
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.settle import settle
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import step
 from ldatransforms.errors import UserError
 from ldatransforms.lda.model import TopicModel
+from ldatransforms.naming.keywords import article_keywords
+from ldatransforms.reprints.fingerprints import fingerprint_columns
 from ldatransforms.store.shards import P, Part, columns_of, extend, read_part
 from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
 from ldatransforms.text.boilerplate import without_boilerplate
+from ldatransforms.text.headlines import article_headlines
 from ldatransforms.text.settings import TokenizerSettings
+from ldatransforms.text.titles import trim_titles
 from ldatransforms.text.tokenizer import tokenize
 from ldatransforms.text.tokens import TOKEN_COLUMNS, Tokens, offsets_of
 

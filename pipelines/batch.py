@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ldatransforms import writing
 from ldatransforms.articles.order import plan_merges
 from ldatransforms.errors import UserError
 from ldatransforms.fitting import check_model_suits
+from ldatransforms.job import writing
+from ldatransforms.job.settings import Settings
 from ldatransforms.results import Results, open_results
-from ldatransforms.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES

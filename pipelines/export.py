@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from ldatransforms.articles.tally import Tally
 from ldatransforms.errors import UserError
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.manifest import REJECTED
 from ldatransforms.store.shards import Shard, read_part

@@ -3,9 +3,9 @@
 import apache_beam as beam
 
 from ldatransforms.fitting import training_tokens
+from ldatransforms.job.settings import Settings
 from ldatransforms.lda.settings import LdaSettings, sample_limits
 from ldatransforms.lda.variational.shards import ShardedFit
-from ldatransforms.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.shards import Shard
 from ldatransforms.store.staging import Staging

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import apache_beam as beam
 
 from ldatransforms.articles.tally import Tally, check_tally
+from ldatransforms.job.writing import recorded_tallies
 from ldatransforms.store.shards import Shard
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms import ReadArticles
-from ldatransforms.writing import recorded_tallies
 from pipelines.runners import Runner
 
 

@@ -13,8 +13,8 @@ from ldatransforms.classify.selection import select_words
 from ldatransforms.classify.settings import TOPIC_METHODS, ClassifierSettings
 from ldatransforms.classify.texts import Examples
 from ldatransforms.errors import UserError
+from ldatransforms.job.settings import Settings
 from ldatransforms.lda.fit import fit_topics
-from ldatransforms.settings import Settings
 from ldatransforms.text.index import WordIndex
 from ldatransforms.text.vocabulary import build_vocabulary
 

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.clustering.online.records import TERM, Articles
-from ldatransforms.clustering.reprints.fingerprints import FINGERPRINT_COLUMNS
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.terms import hybrid_terms, vsm_terms
 from ldatransforms.lda.model import TopicModel
+from ldatransforms.reprints.fingerprints import FINGERPRINT_COLUMNS
 from ldatransforms.text.tokens import Tokens, offsets_of
 
 _TERMS = "_nt_terms"

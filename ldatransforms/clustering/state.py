@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.clustering.online.records import ACTIVE_STORIES
-from ldatransforms.clustering.reprints.index import ReprintIndex
 from ldatransforms.clustering.saving import every_row, read_frames, write_frames
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.tables import Tables
 from ldatransforms.errors import UserError
+from ldatransforms.reprints.index import ReprintIndex
 from ldatransforms.store.merges import flatten_merges
 from ldatransforms.store.tables import MERGES_SCHEMA
 

@@ -6,7 +6,7 @@ from typing import Any
 import apache_beam as beam
 
 from ldatransforms.classify.settings import ClassifierSettings
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from ldatransforms.stages import require, require_tokens
 from ldatransforms.store.files import StrPath
 from ldatransforms.store.shards import Part

@@ -14,12 +14,12 @@ from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.splits import Split, plan_splits
 from ldatransforms.articles.tally import Tally
 from ldatransforms.errors import UserError
+from ldatransforms.job.writing import record_tally
 from ldatransforms.store import files
 from ldatransforms.store.manifest import REJECTED
 from ldatransforms.store.shards import Shard, spill
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms.parts import each_part
-from ldatransforms.writing import record_tally
 
 
 class ReadArticles(beam.PTransform):

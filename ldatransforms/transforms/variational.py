@@ -10,10 +10,10 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from ldatransforms.clustering.reprints.fingerprints import FINGERPRINT_COLUMNS
-from ldatransforms.clustering.reprints.index import ReprintIndex
 from ldatransforms.lda.variational.shards import ShardedFit
 from ldatransforms.lda.variational.steps import Statistics
+from ldatransforms.reprints.fingerprints import FINGERPRINT_COLUMNS
+from ldatransforms.reprints.index import ReprintIndex
 from ldatransforms.store import files
 from ldatransforms.store.shards import Shard, extend, read_part
 from ldatransforms.text.tokens import TOKEN_COLUMNS, Tokens

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ldatransforms.briefing.briefing import Briefing
+    from ldatransforms.results.briefing.briefing import Briefing
 
 
 def add_briefing_options(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +27,9 @@ def add_briefing_options(parser: argparse.ArgumentParser) -> None:
 
 
 def open_briefing(args: argparse.Namespace) -> "Briefing":
-    from ldatransforms.briefing.briefing import Briefing
-    from ldatransforms.briefing.watchlist import watchlist_of
     from ldatransforms.results import open_results
+    from ldatransforms.results.briefing.briefing import Briefing
+    from ldatransforms.results.briefing.watchlist import watchlist_of
 
     results = open_results(args.folder)
     return Briefing.of(results, args.since, args.as_of, watchlist_of(results, args.watchlist))

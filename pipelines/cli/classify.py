@@ -6,8 +6,8 @@ from typing import Any
 
 from ldatransforms.classify.settings import METHODS, SELECTORS, TOPIC_METHODS, ClassifierSettings
 from ldatransforms.errors import UserError
+from ldatransforms.job.settings import Settings
 from ldatransforms.lda.settings import LdaSettings
-from ldatransforms.settings import Settings
 from pipelines.cli.file_jobs import add_file_job_options, file_job, print_reading
 from pipelines.cli.lda_options import add_lda_options, lda_settings
 from pipelines.cli.read_options import read_settings

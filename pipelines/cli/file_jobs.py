@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from pipelines.cli.job_options import add_inputs, add_runner_options
 from pipelines.cli.read_options import add_read_options
 from pipelines.cli.terminal import say

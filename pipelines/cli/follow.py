@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options
 from pipelines.cli.job_options import add_classifier_option, add_threads_option
 from pipelines.cli.lda_options import add_lda_options, lda_settings

@@ -8,12 +8,16 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 from ldatransforms.errors import UserError
 from pipelines.cli.terminal import inert, showing_progress
 
-COMMANDS = ("run", "follow", "show", "report", "evaluate", "nearest", "tokenize", "classify")
+COMMANDS = (
+    *("run", "follow", "show", "serve", "search", "dossier", "edit", "changes"),
+    *("report", "evaluate", "nearest", "tokenize", "classify"),
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,7 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="newstopics", description="Sort crawled news into stories and sub-topics.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
+    for name in filter(lambda name: find_spec(f"pipelines.cli.{name}"), COMMANDS):
         module = import_module(f"pipelines.cli.{name}")
         about = module.__doc__ or ""
         # An abbreviation could swallow one of Beam's options.

@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options, cluster_settings
 from pipelines.cli.job_options import add_classifier_option, add_inputs, add_runner_options
 from pipelines.cli.lda_options import add_lda_options, lda_settings

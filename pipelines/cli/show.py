@@ -50,7 +50,7 @@ def _story_id(text: str) -> int:
 def main(args: argparse.Namespace) -> None:
     if args.export is not None:
         return _export(args)
-    from ldatransforms.briefing.digest import digest, story_digest
+    from ldatransforms.results.briefing.digest import digest, story_digest
     from pipelines.report import markdown, plain
     from pipelines.report.wording import Wording, language_of
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from pipelines.cli.file_jobs import add_file_job_options, file_job, print_reading
 from pipelines.cli.read_options import read_settings
 from pipelines.cli.terminal import say

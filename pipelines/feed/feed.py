@@ -7,11 +7,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from ldatransforms import writing
 from ldatransforms.articles.layout import conform
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.articles.tally import Tally
 from ldatransforms.fitting import check_model_suits, fit_model
+from ldatransforms.job import writing
 from ldatransforms.stages import add_tokens, stored_rows
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED, TABLES

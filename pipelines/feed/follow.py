@@ -12,7 +12,7 @@ from typing import Any
 from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import latest_manifest

@@ -23,10 +23,10 @@ import pyarrow as pa
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.errors import UserError
+from ldatransforms.job.writing import SNAPSHOT, stage_snapshot
 from ldatransforms.store import files
 from ldatransforms.store.manifest import ARTICLES, STATE, Manifest
 from ldatransforms.store.staging import Staging
-from ldatransforms.writing import SNAPSHOT, stage_snapshot
 from pipelines.feed.sources.interface import Marks
 
 FORMAT_VERSION = 1

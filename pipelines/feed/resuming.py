@@ -9,15 +9,15 @@ from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.errors import UserError
+from ldatransforms.job.settings import Settings
+from ldatransforms.job.writing import OUR_NAMES, SNAPSHOT
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.lda.settings import LdaSettings
-from ldatransforms.settings import Settings
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.transforms.classify import saved_classifier
 from ldatransforms.transforms.models import SavedModel
-from ldatransforms.writing import OUR_NAMES, SNAPSHOT
 from pipelines.feed.journal import JOURNAL, FeedNote
 from pipelines.feed.options import FeedOptions
 

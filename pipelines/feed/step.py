@@ -12,7 +12,7 @@ from apache_beam.transforms.environments import EmbeddedPythonEnvironment
 from ldatransforms.clustering.features import CLUSTER_INPUTS
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import Change, step
-from ldatransforms.settings import Settings
+from ldatransforms.job.settings import Settings
 from ldatransforms.stages import stored_rows
 from ldatransforms.store.shards import columns_of, extend
 from ldatransforms.transforms import Classify, InferTopics, Tokenize

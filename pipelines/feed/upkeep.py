@@ -7,8 +7,9 @@ from functools import partial
 
 import pyarrow as pa
 
-from ldatransforms import progress, writing
-from ldatransforms.clustering.names.summaries import SUMMARY_COLUMNS
+from ldatransforms import progress
+from ldatransforms.job import writing
+from ldatransforms.naming.summaries import SUMMARY_COLUMNS
 from ldatransforms.results import open_results
 from ldatransforms.store import files
 from ldatransforms.store.compaction import plan_compaction, stage_compaction

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ldatransforms.briefing.briefing import Briefing
+from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.store.manifest import REJECTED
 
 _EXAMPLES = 20

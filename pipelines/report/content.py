@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.briefing.briefing import Briefing
-from ldatransforms.briefing.leads import article_leads
-from ldatransforms.briefing.window import DAY, HOUR, WEEK, Window
 from ldatransforms.results import Results
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.leads import article_leads
+from ldatransforms.results.briefing.window import DAY, HOUR, WEEK, Window
 from pipelines.report.account import account
 from pipelines.report.listing import Listing, choose_listing, count_unlisted
 from pipelines.report.topics import topic_content

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldatransforms.briefing.briefing import Briefing
-from ldatransforms.briefing.index import ranks_within
-from ldatransforms.briefing.window import DAY, HOUR
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.index import ranks_within
+from ldatransforms.results.briefing.window import DAY, HOUR
 
 ARTICLES_PER_STORY = 4
 _MAX_UNLISTED_CELLS = 100_000

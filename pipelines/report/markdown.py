@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from ldatransforms.briefing.digest import Record, developments
+from ldatransforms.results.briefing.digest import Record, developments
 from pipelines.report.wording import Wording, minute
 
 _WATCHED_SHOWN = 10

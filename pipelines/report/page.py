@@ -11,8 +11,8 @@ from importlib import resources
 import jinja2
 from isal import isal_zlib
 
-from ldatransforms.briefing.briefing import Briefing
-from ldatransforms.briefing.window import DAY
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.window import DAY
 from ldatransforms.text.segmenting.traditional import AMBIGUOUS, simplified_characters
 from pipelines.report.content import Columns, PageContent, periods_of
 from pipelines.report.wording import Wording, all_labels, language_of

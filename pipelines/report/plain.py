@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from ldatransforms.briefing.digest import Record, developments
+from ldatransforms.results.briefing.digest import Record, developments
 from pipelines.cli.terminal import inert
 from pipelines.report.wording import Wording, minute
 

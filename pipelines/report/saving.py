@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import pyarrow as pa
 
-from ldatransforms.briefing.briefing import Briefing
-from ldatransforms.briefing.watchlist import watchlist_of
 from ldatransforms.errors import UserError
 from ldatransforms.results import Results
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.watchlist import watchlist_of
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import latest_manifest

@@ -12,9 +12,9 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from ldatransforms import progress
-from ldatransforms.briefing.briefing import Briefing
-from ldatransforms.briefing.digest import checked_limit
 from ldatransforms.errors import UserError
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.digest import checked_limit
 from ldatransforms.store import files
 from pipelines.report.write_errors import writing_to
 

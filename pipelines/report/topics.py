@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.briefing.briefing import Briefing
-from ldatransforms.briefing.window import DAY, HOUR
 from ldatransforms.results import Results
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.window import DAY, HOUR
 from pipelines.report.topic_map import lay_out, topic_divergences
 
 _STEPS = (HOUR, 3 * HOUR, DAY, 3 * DAY, 7 * DAY, 14 * DAY, 30 * DAY, 91 * DAY, 365 * DAY)

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 
-from ldatransforms.clustering.names.titles import trim_titles
 from ldatransforms.text.settings import TokenizerSettings
+from ldatransforms.text.titles import trim_titles
 from ldatransforms.text.tokenizer import tokenize
 
 START = datetime(2025, 10, 6, tzinfo=UTC)

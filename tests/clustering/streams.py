@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.clustering.features import CLUSTER_INPUTS, cluster_features
-from ldatransforms.clustering.reprints.fingerprints import fingerprint_columns
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.settle import settle
 from ldatransforms.clustering.step import step
+from ldatransforms.reprints.fingerprints import fingerprint_columns
 from ldatransforms.store.merges import resolve_merges
 from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import build_vocabulary

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from ldatransforms.api import find_stories
 from ldatransforms.clustering import nearest
 from ldatransforms.clustering.evaluation.labels import compare, evaluate, labels_of
 from ldatransforms.clustering.evaluation.metrics import score
 from ldatransforms.clustering.nearest import nearest_articles, story_distances
 from ldatransforms.errors import UserError
+from ldatransforms.job.api import find_stories
 from ldatransforms.results import open_results
 from ldatransforms.sweep import MIN_GAIN, sweep_thresholds
 from pipelines.cli.main import main

@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.cli.main import main
-from tests.briefing.folders import hostile, newsroom, write_result
+from tests.results.briefing.folders import hostile, newsroom, write_result
 
 
 @pytest.fixture(scope="session")

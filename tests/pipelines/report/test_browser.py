@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pipelines.report import page as pages
-from tests.briefing.folders import (
+from tests.results.briefing.folders import (
     BRIDGE,
     BULLETIN,
     COFFEE,

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ldatransforms.briefing.briefing import Briefing
-from ldatransforms.briefing.watchlist import Entry
 from ldatransforms.clustering.divergence import js_matrix
 from ldatransforms.results import open_results
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.store.commits import Writer
 from pipelines.report import page
 from pipelines.report.saving import stage_report
 from pipelines.report.topic_map import lay_out, topic_divergences
-from tests.briefing.folders import COFFEE, MORNING, ZONE, article, at, newsroom, write_result
+from tests.results.briefing.folders import COFFEE, MORNING, ZONE, article, at, newsroom, write_result
 
 
 def data_of(html):

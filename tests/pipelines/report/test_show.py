@@ -14,7 +14,17 @@ from markdown_it import MarkdownIt
 from ldatransforms.store import files
 from pipelines.report import spreadsheet
 from pipelines.report.wording import all_labels
-from tests.briefing.folders import BULLETIN, EXAM, FIRE, HOSTILE, MORNING, article, at, newsroom, write_result
+from tests.results.briefing.folders import (
+    BULLETIN,
+    EXAM,
+    FIRE,
+    HOSTILE,
+    MORNING,
+    article,
+    at,
+    newsroom,
+    write_result,
+)
 
 
 def width(text):

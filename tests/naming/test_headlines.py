@@ -1,0 +1,178 @@
+import random
+import re
+from pathlib import Path
+
+import opencc
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+
+from ldatransforms.naming.keywords import article_keywords
+from ldatransforms.text import patterns
+from ldatransforms.text.headlines import MAX_CHARACTERS, article_headlines
+from ldatransforms.text.placeholders import is_placeholder
+from ldatransforms.text.titles import one_line, trim_title, trim_titles
+from ldatransforms.text.vocabulary import build_vocabulary
+from tests.clustering.editing import story, tokenized
+
+NEWS = "云溪大桥完成加固恢复通车"
+
+
+def headline(title, text=""):
+    return article_headlines(pa.record_batch({"title": [title], "text": [text]}))[0].as_py()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} - A5创业网",
+        "{}|云溪大桥|货船",
+        "{}_青岚新闻_灯塔网",
+        "{}-交通频道-青岚在线",
+        "{}——群岛青年网",
+        "{} - 雁回新闻网 － 做有温度的地方门户!",
+        "{}-云溪大桥,货船,通车,",
+        "{}(组图)",
+        "【快讯】{}（图） | 灯塔快报",
+        "青岚日报——{}",
+        "<em>{}</em>&nbsp;",
+        "\u200b{}\r\n",
+        "{}-青嵐新聞網",
+        "【快訊】{}（圖）",
+        "快訊／{} | 燈塔生活新聞 | 燈塔新聞雲",
+        "{}_灯塔号·媒体_灯塔新闻-The Beacon",
+        "{}--社会·法治--群岛网",
+        "{} - Reed News 中文",
+        "{} | 智灯塔－聚焦群岛变革，服务港口升级",
+        "{}｜青岚报快评",
+    ],
+)
+def test_what_a_site_adds_is_dropped(form):
+    assert headline(form.format(NEWS)) == NEWS
+
+
+@pytest.mark.parametrize(
+    "suffix",
+    [
+        " - Harbour Times",
+        " | The Isle of Reeds",
+        " - example.com",
+        " - RBC News (Reed Broadcasting Corporation)",
+    ],
+)
+def test_english_suffixes(suffix):
+    assert headline(f"Bridge reopens after repairs{suffix}") == "Bridge reopens after repairs"
+
+
+@pytest.mark.parametrize("flags", ["UPDATE 2-", "CORRECTED - ", "RPT-UPDATE 1-"])
+def test_wire_flags(flags):
+    assert headline(f"{flags}Bridge reopens after repairs") == "Bridge reopens after repairs"
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        *("新闻中心_灯塔网", "新聞中心", "青岚日报", "Reed.COM - 群岛业界资讯站", "首页 - 雁回新闻网"),
+        *("无标题", "無標題文檔", "Untitled Document", "null", "[Removed]", "The Harbour Times"),
+        *("404 Not Found", "404", "Just a moment...", "抱歉，您访问的页面不存在_灯塔网"),
+    ],
+)
+def test_a_placeholder_is_no_title(title):
+    assert trim_titles(pa.array([title])).to_pylist() == [""]
+    assert headline(title, f"{NEWS}。桥墩已经加固。") == NEWS
+    assert headline(title) == title
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "望潮县今日发布大风红色预警｜全县轮渡停航",
+        "Reed island storm latest news - Port Hit By Waves",
+        "Missing ferry not found",
+        "404名旅客滞留码头",
+        "主犯落网",
+        "白鹭退出法网",
+        "星禾收购视频网站",
+        "青岚新闻中心启用",
+        "白鹭队在群岛杯决赛中3-1战胜赤松队",
+        "群岛航展首日公开亮相的是新型运输机鹭-20",
+        "星禾乳业预计上半年亏损7000万-9000万元",
+        "惊心动魄十小时——望潮县的海堤保卫战",
+        "望潮县警方通报盗窃渔船案——主犯落网",
+        "评论丨云溪大桥这一撞撞出了多少漏洞",
+        "Storm closes the port - and the airport too",
+        "Ferry firm buys rival Reed-Heron",
+    ],
+)
+def test_what_belongs_to_the_title_stays(title):
+    assert headline(title, "桥墩已经加固完毕。") == title
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"来源：青岚日报\n群岛社青岚10月15日电（记者 甲）{NEWS}。桥墩已经加固。", NEWS),
+        (f"<p>{NEWS}！</p><p>桥墩已经加固。</p>", NEWS),
+        (
+            "QINGLAN (Wire) - The bridge reopened\non Monday. Traffic was light.",
+            "The bridge reopened on Monday",
+        ),
+        (f"首页 > 新闻 > 正文\n{NEWS}。", NEWS),
+        (f"当前位置：本地新闻\n2025年10月15日 星期三\n{NEWS}。", NEWS),
+        (f"{NEWS}_灯塔快报\n桥墩已经加固。", NEWS),
+        (f"新闻中心_灯塔网\n{NEWS}。", NEWS),
+        (f"群島社青嵐15日電（記者 甲）{NEWS}。", NEWS),
+        ("By A Reed\nPublished March 1, 2024 at 9:30 a.m. GMT\nThe bridge reopened.", "The bridge reopened"),
+        ("March storms shut the port - Harbour Times\nFerries stayed in.", "March storms shut the port"),
+        ("通车", "通车"),
+        ("", ""),
+    ],
+)
+def test_an_untitled_article_takes_its_first_sentence(text, expected):
+    assert headline("", text) == headline(" - ", text) == expected
+
+
+def test_long_lines_are_cut():
+    assert headline("", f"{NEWS}，" * 30) == "，".join([NEWS] * 3) + "…"
+    assert len(headline("桥-" * 100_000)) == MAX_CHARACTERS
+
+
+def test_the_quick_test_misses_no_title_that_needs_trimming():
+    rng = random.Random(0)
+    pieces = [NEWS, "Port", "灯塔网", "快讯", "图", "3", ".pdf", *"-|_—–－丨 \t\u3000\u200b：(（)）【】"]
+    titles = ["".join(rng.choices(pieces, k=rng.randrange(7))) for _ in range(5000)]
+    slowly = pa.array([trim_title(one_line(title)) for title in titles])
+    assert trim_titles(pa.array(titles)) == pc.if_else(is_placeholder(slowly), "", slowly)
+
+
+def test_every_character_of_the_patterns_has_its_traditional_form():
+    folder = Path(patterns.__file__).parent
+    sources = [path.read_text("utf-8") for path in folder.glob("*.py")]
+    code = "".join(source for source in sources if "names.patterns import" in source)
+    characters = set(re.findall("[一-鿿]", re.sub(r'""".*"""|# .*', "", code)))
+    convert = opencc.OpenCC("s2tw").convert
+    assert not [c + convert(c) for c in characters if convert(c) not in c + patterns.TRADITIONAL.get(c, "")]
+
+
+def keywords(title, text):
+    """Under a model that has seen none of the words."""
+    vocabulary = build_vocabulary(tokenized([story(seed) for seed in range(5)])[1])
+    return article_keywords(tokenized([(title, text)])[1], vocabulary)[0].as_py()
+
+
+def test_keywords_are_the_subject_and_not_the_trade_or_the_figures():
+    found = keywords("台风登陆", "记者从新华社获悉，台风15日登陆。记者表示，台风刮倒电杆300根，占25%。")
+    assert found[0] == "台风"
+    assert "电杆" in found
+    assert not [word for word in found if word in ("记者", "新华社", "获悉", "表示") or word[0].isdigit()]
+    assert keywords("", "") == []
+
+
+def test_a_name_that_segmenting_cut_is_whole():
+    title, text = "马克龙访问群岛", "马克龙抵达机场。居民欢迎马克龙。"
+    assert "马克龙" not in tokenized([(title, text)])[1].to_lists()[0]
+    assert keywords(title, text)[0] == "马克龙"
+    assert (
+        keywords("扎克伯格访问群岛", "扎克伯格抵达机场。居民欢迎扎克伯格。扎克伯格致辞。扎克伯格离开。")[0]
+        == "扎克伯格"
+    )
