@@ -18,11 +18,11 @@ from ldatransforms.store.manifest import REJECTED
 from ldatransforms.store.shards import Shard, read_part
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms import ReadArticles, Tokenize
+from pipelines.outputs import PARQUET_MARK, check_output, has_our_mark
 from pipelines.reading import expect_rows, read_shards
 from pipelines.runners import DIRECT, Runner, open_runner
 
 TOKENS_SCHEMA = pa.schema([("id", pa.string()), ("tokens", pa.list_(pa.string()))])
-_OURS = {b"written_by": b"ldatransforms"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,10 @@ class Exported:
 
 @dataclass(frozen=True)
 class FileJob:
-    """A job whose output is one file. Unless `overwrite`, it replaces only a file of the kind it writes."""
+    """A job whose output is one file. Unless `overwrite`, it replaces only a file of the kind it writes.
+
+    `other_inputs` are further files that `out` must not replace, such as dictionaries.
+    """
 
     inputs: Sequence[files.StrPath]
     out: files.StrPath
@@ -44,6 +47,7 @@ class FileJob:
     overwrite: bool = False
     runner: str = DIRECT
     beam_options: Sequence[str] = ()
+    other_inputs: Sequence[files.StrPath] = ()
 
     @contextmanager
     def reading(self, is_ours: Callable[[str], bool]) -> Iterator[tuple[Runner, list[Shard], Exported]]:
@@ -55,9 +59,9 @@ class FileJob:
             source = ReadArticles(
                 self.inputs, self.settings.reading, staging=work, threads=self.settings.threads
             )
-            paths = [split.path for split in source.splits]
-            _refuse_to_replace(out, paths, self.overwrite, is_ours)
-            _refuse_to_replace(rejected, paths, self.overwrite, _is_our_table)
+            paths = [*(split.path for split in source.splits), *self.other_inputs]
+            check_output(out, overwrite=self.overwrite, inputs=paths, is_ours=is_ours)
+            check_output(rejected, overwrite=self.overwrite, inputs=paths)
             with open_runner(self.runner, self.beam_options, work.scratch()) as runner:
                 shards, tally = read_shards(runner, source, work)
                 yield runner, shards, Exported(out, tally, rejected if tally.rejected else None)
@@ -66,8 +70,8 @@ class FileJob:
                     files.read_table(work.path(REJECTED, name))
                     for name in files.list_files(work.path(REJECTED))
                 ]
-                files.write_table(rejected, pa.concat_tables(parts).replace_schema_metadata(_OURS))
-            else:
+                files.write_table(rejected, pa.concat_tables(parts).replace_schema_metadata(PARQUET_MARK))
+            elif files.exists(rejected) and has_our_mark(rejected):
                 files.delete(rejected)
         finally:
             files.delete_folder(work.folder)
@@ -82,36 +86,13 @@ def export(job: FileJob, transform: beam.PTransform, schema: pa.Schema) -> Expor
     """Write the columns of `schema` that `transform` gives, whole or not at all. Repeats keep their rows."""
     if str(job.out).lower().endswith((".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", ".xlsx")):
         raise UserError(f"This writes Parquet, so {job.out} would be misnamed. End --out with .parquet.")
-    with job.reading(_is_our_table) as (runner, shards, exported):
+    with job.reading(has_our_mark) as (runner, shards, exported):
         shards = runner.shards("transform", transform, shards)
         expect_rows(shards, exported.tally.articles)
         with (
             files.replacing(exported.out) as file,
-            pq.ParquetWriter(file, schema.with_metadata(_OURS), compression="zstd") as writer,
+            pq.ParquetWriter(file, schema.with_metadata(PARQUET_MARK), compression="zstd") as writer,
         ):
             for shard in shards:
                 writer.write_batch(read_part(shard, schema.names).cast(schema))
     return exported
-
-
-def _refuse_to_replace(
-    path: str, inputs: Sequence[str], overwrite: bool, is_ours: Callable[[str], bool]
-) -> None:
-    if not files.exists(path):
-        return
-    if not files.info(path).is_file:
-        raise UserError(f"{path} is a folder. Give --out a file's name.")
-    if files.resolved(path) in map(files.resolved, inputs):
-        raise UserError(f"{path} is one of the inputs. Choose another --out.")
-    if not overwrite and not is_ours(path):
-        raise UserError(
-            f"{path} exists, and is not a file of ours. Add --overwrite, or choose another --out."
-        )
-
-
-def _is_our_table(path: str) -> bool:
-    try:
-        with files.open_file(path) as file:
-            return bool(_OURS.items() <= (pq.read_schema(file).metadata or {}).items())
-    except pa.ArrowInvalid:
-        return False

@@ -12,6 +12,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, Self
 
+import pyarrow as pa
+
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
 from ldatransforms.store.locks import sole_writer
@@ -43,6 +45,8 @@ class Writer:
         self.folder = files.absolute(folder)
         self.manifest = Manifest()
         self._adopted = adopt
+        # True from the attempt to record a manifest until its files are published.
+        self._unfinished = False
         self._exit = ExitStack()
         self._tidier = ThreadPoolExecutor(1)
 
@@ -68,6 +72,7 @@ class Writer:
         self._exit.close()
 
     def begin(self) -> Staging:
+        """A new, empty place for the files of a commit."""
         return Staging(self.folder)
 
     def commit(
@@ -84,15 +89,28 @@ class Writer:
         A staged file replaces ours of the same name. `notes` update the manifest's, key by key. `compacted`
         maps a staged table file to the neighbouring files whose rows it holds, and whose place it takes.
         With `replace_all`, nothing of the earlier result is kept.
+
+        Raises OSError, with nothing changed, if a staged file is missing or short. If it fails later, the
+        commit may or may not have happened: this writer then refuses others, and the next one sorts it out.
         """
+        if self._unfinished:
+            raise OSError(f"An earlier commit to {self.folder} failed. Start again.")
         old, number = self.manifest, self.manifest.number + 1
-        staged = _staged_entries(staging, number)
+        try:
+            staged = _staged_entries(staging, number)
+            _check_staged(staging, staged, old, compacted or {})
+        except OSError:
+            # A writer that takes over deletes what the one before it had staged.
+            if max(manifest_numbers(self.folder), default=0) > old.number:
+                raise self._taken_over() from None
+            raise
         self.refuse_foreign(staged)
         successors = {source: name for name, sources in (compacted or {}).items() for source in sources}
         dropped = set(old.entries if replace_all else remove)
         order = [successors.get(name, name) for name in old.entries if name not in dropped]
         entries = {name: staged.get(name) or old.entries[name] for name in (*order, *staged)}
         files.sync([*map(staging.path, staged), *self._folders(map(staging.path, staged))])
+        self._unfinished = True
         self._record(
             Manifest(
                 number=number,
@@ -104,6 +122,7 @@ class Writer:
             )
         )
         self._publish()
+        self._unfinished = False
         # This can take seconds. If it fails, the next writer tries again.
         self._tidier.submit(files.delete_folder, staging.scratch())
 
@@ -118,16 +137,21 @@ class Writer:
     def _record(self, manifest: Manifest) -> None:
         try:
             files.write_new(manifest_path(self.folder, manifest.number), manifest.to_bytes())
-            *older, newest = manifest_numbers(self.folder)
-            if newest != manifest.number:
+            numbers = manifest_numbers(self.folder)
+            if max(numbers, default=0) > manifest.number:
                 raise FileExistsError
         except FileExistsError:
-            raise UserError(f"Another process has taken over {self.folder}; this one stops.") from None
-        if not self.manifest.number:
+            raise self._taken_over() from None
+        if manifest.number not in numbers:
+            raise OSError(f"{self.folder} does not list the manifest just written to it. Start again.")
+        if not self.manifest.number and not files.is_remote(self.folder):
             files.sync([files.join(self.folder, PRIVATE), self.folder, posixpath.dirname(self.folder)])
         self.manifest = manifest
-        for number in older:
+        for number in numbers[:-1]:
             files.delete(manifest_path(self.folder, number))
+
+    def _taken_over(self) -> UserError:
+        return UserError(f"Another process has taken over {self.folder}; this one stops.")
 
     def _publish(self) -> None:
         """Bring the visible files in line with the manifest. It can be repeated after a crash."""
@@ -154,6 +178,8 @@ class Writer:
         return folders
 
     def _drop_uncommitted(self) -> None:
+        if self._unfinished:  # a manifest whose request timed out may still arrive, and need its files
+            return
         with suppress(OSError):
             # Only a manifest that is still ours shows that the other staged files are abandoned.
             if latest_manifest(self.folder).number == self.manifest.number:
@@ -171,9 +197,27 @@ class Writer:
 
 
 def _staged_entries(staging: Staging, number: int) -> dict[str, Entry]:
-    return {
-        name: Entry(
-            size, number, files.count_rows(staging.path(name)) if posixpath.dirname(name) in TABLES else 0
-        )
-        for name, size in files.list_files(staging.path()).items()
-    }
+    entries = {}
+    for name, size in files.list_files(staging.path()).items():
+        try:
+            rows = files.count_rows(staging.path(name)) if posixpath.dirname(name) in TABLES else 0
+        except pa.ArrowInvalid as error:
+            raise _not_stored(staging, name) from error
+        entries[name] = Entry(size, number, rows)
+    return entries
+
+
+def _check_staged(
+    staging: Staging, staged: Mapping[str, Entry], old: Manifest, compacted: Mapping[str, Sequence[str]]
+) -> None:
+    """A commit deletes the files that it replaces, so the store must really hold their successors."""
+    for name, size in staging.written.items():
+        if name not in staged or staged[name].size != size:
+            raise _not_stored(staging, name)
+    for name, sources in compacted.items():
+        if name not in staged or staged[name].rows != sum(old.entries[source].rows for source in sources):
+            raise _not_stored(staging, name)
+
+
+def _not_stored(staging: Staging, name: str) -> OSError:
+    return OSError(f"{staging.path(name)} was not stored whole, so nothing was committed. Start again.")

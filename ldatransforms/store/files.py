@@ -26,6 +26,8 @@ def is_remote(path: StrPath) -> bool:
 
 def absolute(path: StrPath) -> str:
     """A form of `path` that means the same in every process."""
+    if not os.fspath(path):
+        raise UserError("A path is empty. If it came from a shell variable, check that the variable is set.")
     return os.fspath(path).rstrip("/") if is_remote(path) else os.path.abspath(path)
 
 

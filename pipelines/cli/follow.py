@@ -13,8 +13,8 @@ from pipelines.cli.cluster_options import add_cluster_options
 from pipelines.cli.job_options import add_classifier_option, add_threads_option
 from pipelines.cli.lda_options import add_lda_options, lda_settings
 from pipelines.cli.read_options import add_read_options, read_settings
-from pipelines.cli.terminal import inert
 from pipelines.cli.text_options import add_text_options, tokenizer_settings
+from pipelines.inert import inert
 
 
 class _Unstated(str):

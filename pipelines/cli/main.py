@@ -12,7 +12,8 @@ from importlib.util import find_spec
 from typing import NoReturn
 
 from ldatransforms.errors import UserError
-from pipelines.cli.terminal import inert, showing_progress
+from pipelines.cli.terminal import showing_progress
+from pipelines.inert import inert
 
 COMMANDS = (
     *("run", "follow", "show", "serve", "search", "dossier", "edit", "changes"),

@@ -1,7 +1,6 @@
 """Writing to a terminal: users' text as plain text, and progress bars."""
 
 import json
-import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -10,25 +9,19 @@ from datetime import datetime
 from typing import Any
 
 from ldatransforms import progress
-
-# Control characters start escape sequences, and the bidirectional marks reorder what follows them.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
-
-
-def inert(text: str) -> str:
-    """`text` on one line, with nothing that a terminal would act on."""
-    return _ACTIVE.sub(" ", text)
+from pipelines.inert import ACTIVE, inert
 
 
 def say(line: str = "") -> None:
+    """Print a line that may hold users' text."""
     print(inert(line))
 
 
 def say_json(record: object, indent: int | None = None) -> None:
-    """Readable, with an escape for each character that a terminal would act on."""
+    """Print JSON with Chinese left readable, and an escape for each character that a terminal acts on."""
     lines = json.dumps(record, ensure_ascii=False, indent=indent, default=datetime.isoformat).split("\n")
     for line in lines:
-        print(_ACTIVE.sub(lambda found: "".join(f"\\u{ord(each):04x}" for each in found[0]), line))
+        print(ACTIVE.sub(lambda found: "".join(f"\\u{ord(each):04x}" for each in found[0]), line))
 
 
 @contextmanager

@@ -150,3 +150,35 @@ def test_a_newer_or_damaged_manifest_is_named(tmp_path, change, message):
     files.write_bytes(path, json.dumps(json.loads(files.read_bytes(path)) | change).encode())
     with pytest.raises(UserError, match=message):
         Snapshot(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["stories.parquet", "articles"])
+@pytest.mark.parametrize("damage", [files.delete, lambda path: files.write_bytes(path, b"")])
+def test_a_commit_with_a_missing_or_short_file_changes_nothing(tmp_path, name, damage):
+    commit(tmp_path, [1])
+    with Writer(tmp_path) as writer:
+        staging = stage(writer, [2])
+        damage(staging.path(next(each for each in staging.written if each.startswith(name))))
+        with pytest.raises(OSError, match="not stored whole"):
+            writer.commit(staging, replace_all=True)
+    assert numbers_in(Snapshot(tmp_path)) == seen_by_other_tools(tmp_path) == [1]
+
+
+def test_a_compaction_that_lost_rows_is_not_committed(tmp_path):
+    commit(tmp_path, [1, 2])
+    with Writer(tmp_path) as writer, pytest.raises(OSError, match="not stored whole"):
+        staging = writer.begin()
+        staging.append(ARTICLES, pa.table({"n": [1]}))
+        writer.commit(staging, compacted={staging.part_name(ARTICLES): list(writer.manifest.under(ARTICLES))})
+    assert numbers_in(Snapshot(tmp_path)) == [1, 2]
+
+
+def test_no_commit_follows_one_that_was_not_published(tmp_path, monkeypatch):
+    with Writer(tmp_path) as writer:
+        with monkeypatch.context() as patch, pytest.raises(FileNotFoundError):
+            patch.setattr(files, "move", lambda source, target: os.stat(f"{source}-missing"))
+            writer.commit(stage(writer, [1]))
+        with pytest.raises(OSError, match="earlier commit"):
+            writer.commit(stage(writer, [2]))
+    commit(tmp_path, [2])
+    assert numbers_in(Snapshot(tmp_path)) == seen_by_other_tools(tmp_path) == [1, 2]
