@@ -1,24 +1,27 @@
 """The one way that kernels are compiled: without the GIL, and cached on disk."""
 
 import hashlib
+import json
 import pickle
-import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 from numba.core.runtime import rtsys
+from numba.core.types import BaseTuple
 
 from ldatransforms import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^from (ldatransforms[\w.]*) import \(?([\w, \n]*?)\)?$", re.MULTILINE)
 
 
 def kernel_with(**options: Any) -> Callable[[F], F]:
@@ -47,15 +50,16 @@ class _KernelCache(FunctionCache):
     """
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
-        return (*super()._index_key(sig, codegen), _callees_hash(Path(self._py_func.__code__.co_filename)))
+        return (*super()._index_key(sig, codegen), _fingerprint(self._py_func), _field_names(sig))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = None
         try:
-            # numba's own method first loads all its compiler's tables, and SciPy with them: a second's work.
+            # Skip numba's `load_overload`, which first spends a second loading its whole compiler and SciPy.
             rtsys.initialize(target_context)
             compiled = self._load_overload(sig, target_context)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, pickle.UnpicklingError, ImportError, AttributeError):
+            # The cache is damaged, or names a class that has since been moved or renamed.
             with suppress(OSError):
                 self.flush()
         if compiled is None:
@@ -82,23 +86,50 @@ def _announce(line: str) -> None:
 
 
 @cache
-def _callees_hash(source: Path) -> str:
-    """A hash of the files of kernels that `source` imports, directly or not."""
-    found: set[Path] = set()
-    waiting = [source]
-    while waiting:
-        fresh = _imported_kernels(waiting.pop()) - found
-        found |= fresh
-        waiting += fresh
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(found))).hexdigest()
+def _fingerprint(function: FunctionType) -> str:
+    """A hash of what numba compiles into a kernel: the files of the kernels it calls, and their constants.
+
+    They are found through the names that each function uses, so it does not matter how they were imported.
+    """
+    digest, package = hashlib.sha256(), function.__module__.partition(".")[0]
+    found = [function]
+    for caller in found:  # grows as callees are found
+        # An LLVM instruction has two files: its own, and that of the wrapper in `llvm.py`.
+        for path in (caller.__code__.co_filename, sys.modules[caller.__module__].__file__):
+            digest.update(_file_hash(path))
+        for value in _globals_used(caller, package):
+            if isinstance(value, Dispatcher):
+                digest.update(json.dumps(value.targetoptions, sort_keys=True, default=sorted).encode())
+            if isinstance(value, Dispatcher | _Intrinsic) and value.__wrapped__ not in found:
+                found.append(value.__wrapped__)
+            elif isinstance(value, np.ndarray):
+                digest.update(value.tobytes())
+            elif isinstance(value, int | float | str | bytes | tuple | np.generic):
+                digest.update(repr(value).encode())
+            elif isinstance(value, type):
+                digest.update(repr((value, getattr(value, "_fields", ()))).encode())
+    return digest.hexdigest()
+
+
+def _globals_used(function: FunctionType, package: str) -> list[Any]:
+    """The values of a function's global names, including those that it reads as `module.name`."""
+    names, codes = [], [function.__code__]
+    for code in codes:  # grows by the code of nested functions
+        names += code.co_names
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    values = [function.__globals__[name] for name in names if name in function.__globals__]
+    modules = [value for value in values if isinstance(value, ModuleType)]
+    ours = [vars(module) for module in modules if module.__name__.partition(".")[0] == package]
+    return values + [members[name] for members in ours for name in names if name in members]
+
+
+def _field_names(kinds: Iterable[Any]) -> tuple[Any, ...]:
+    """The fields of the named tuples in a signature. numba would not notice two of one type being swapped."""
+    return tuple(
+        (getattr(kind, "fields", ()), _field_names(kind)) for kind in kinds if isinstance(kind, BaseTuple)
+    )
 
 
 @cache
-def _imported_kernels(source: Path) -> set[Path]:
-    modules = [
-        name
-        for module, members in _IMPORT.findall(source.read_text("utf-8"))
-        for name in (module, *(f"{module}.{member}" for member in re.findall(r"\w+", members)))
-    ]
-    paths = (_ROOT / f"{module.replace('.', '/')}.py" for module in modules)
-    return {path for path in paths if path.is_file() and re.search(b"@kernel|numba", path.read_bytes())}
+def _file_hash(path: str) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()

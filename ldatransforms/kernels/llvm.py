@@ -14,7 +14,7 @@ LANES = 16
 
 _INT32 = ir.IntType(32)
 
-# A step of a hot kernel: pasted into its callers, never called from Python, and allocating nothing.
+# Decorator for a helper of a hot kernel. It is inlined, cannot be called from Python, and must not allocate.
 inlined = kernel_with(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
@@ -32,7 +32,7 @@ def instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
                 return result(types.StarArgTuple.from_types(arguments)), generate
             return None
 
-        resolve.__name__, resolve.__doc__ = emit.__name__, emit.__doc__
+        resolve.__name__, resolve.__doc__, resolve.__module__ = emit.__name__, emit.__doc__, emit.__module__
         return intrinsic(resolve)
 
     return define
@@ -48,25 +48,31 @@ class Code:
         self.context, self.builder = context, builder
 
     def cast(self, argument: Argument, kind: Any) -> Any:
+        """The argument converted to the numba type `kind`."""
         return self.context.cast(self.builder, *argument, kind)
 
     def address(self, array: Argument, at: Argument) -> Any:
+        """A pointer to `array.flat[at]`."""
         data = self.context.make_array(array[1])(self.context, self.builder, array[0]).data
         return self.builder.gep(data, [self.cast(at, types.intp)], inbounds=True)
 
     def load(self, array: Argument, at: Argument) -> Any:
+        """`array.flat[at : at + 16]` as a vector of the array's own type."""
         lanes = ir.VectorType(self.context.get_data_type(array[1].dtype), LANES)
         pointer = self.builder.bitcast(self.address(array, at), lanes.as_pointer())
         return self.builder.load(pointer, align=1)
 
     def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
+        """`np.concatenate([first, second])[lanes]`."""
         return self.builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
 
     def spread(self, scalar: Any) -> Any:
+        """A vector with `scalar` in every lane."""
         empty = ir.VectorType(scalar.type, LANES)(ir.Undefined)
         return self.shuffle(self.builder.insert_element(empty, scalar, _INT32(0)), empty, [0] * LANES)
 
     def matches(self, array: Argument, at: Argument, wanted: Argument) -> Any:
+        """`array.flat[at : at + 16] == wanted`, as a vector of bits."""
         copies = self.spread(self.cast(wanted, array[1].dtype))
         return self.builder.icmp_unsigned("==", self.load(array, at), copies)
 
@@ -83,5 +89,6 @@ class Code:
         return rows
 
     def call(self, name: str, result: Any, *arguments: Any) -> Any:
+        """Call the LLVM intrinsic `name`, whose return type is `result`."""
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), arguments)
