@@ -31,7 +31,7 @@ def utf8_buffers(strings: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
         np.frombuffer(offsets or bytes(4), np.int32)[strings.offset : strings.offset + len(strings) + 1],
     )
     for view in views:
-        view.flags.writeable = False  # numba compiles a kernel again for each mix of this flag
+        view.flags.writeable = False  # numba compiles separately for read-only and writable arrays
     return views
 
 

@@ -10,7 +10,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 @kernel_with(_nrt=False, forceinline=True)
 def fill_uniform(numbers: np.ndarray, state: np.uint64) -> np.uint64:
-    """Fill a float32 array of even length from [0, 1), and return the state to go on from."""
+    """Fill a float32 array of even length with uniform numbers in [0, 1), and return the new state."""
     half = len(numbers) // 2
     for at in range(half):
         state += _STEP

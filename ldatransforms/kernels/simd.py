@@ -68,8 +68,9 @@ def gather(code: Code, array: Argument, base: Argument, indices: Argument, at: A
     """`array.flat[base + indices.flat[at : at + 16]]`, for a float32 array."""
     builder, source, first = code.builder, code.address(array, base), code.address(indices, at)
     values, kind = _FLOATS(ir.Undefined), indices[1].dtype
-    # Plain loads, since many CPUs' gather instructions are slower. "Unordered" keeps LLVM from loading the
-    # indices as a vector and picking it apart, which is slower too.
+    # Sixteen scalar loads, since the gather instruction is slower on many CPUs. The indices are loaded
+    # atomically only to stop LLVM from loading them as a vector and extracting each lane, which is also
+    # slower.
     for lane in map(_INT32, range(LANES)):
         stored = builder.load_atomic(builder.gep(first, [lane]), "unordered", kind.bitwidth // 8)
         index = code.cast((stored, kind), types.intp)
@@ -125,7 +126,7 @@ def where_equal(code: Code, array: Argument, at: Argument, wanted: Argument, val
 
 @instruction(types.intp)
 def find(code: Code, array: Argument, at: Argument, wanted: Argument) -> Any:
-    """Where `wanted` first is among the integers `array.flat[at : at + 16]`, or 16."""
+    """The index of the first `wanted` in the integers `array.flat[at : at + 16]`, or 16 if it is absent."""
     bits = code.builder.bitcast(code.matches(array, at, wanted), ir.IntType(LANES))
     return code.builder.zext(code.builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
 
@@ -157,7 +158,7 @@ def total(code: Code, values: Argument) -> Any:
 def running_sums(code: Code, values: Argument) -> Any:
     """`np.cumsum(values)`."""
     sums = values[0]
-    # Within fours first, since shuffles that stay inside 128 bits are the cheap ones.
+    # Sum within groups of four lanes first, since shuffles that stay inside 128 bits are cheaper.
     for step in (1, 2):
         sources = [lane - step if lane % 4 >= step else LANES + lane for lane in range(LANES)]
         sums = code.builder.fadd(sums, code.shuffle(sums, _ZEROS, sources))

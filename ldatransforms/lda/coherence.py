@@ -27,8 +27,9 @@ def top_words(word_topic: np.ndarray, count: int) -> np.ndarray:
 def npmi_coherence(word_topic: np.ndarray, offsets: np.ndarray, word_ids: np.ndarray) -> np.ndarray:
     """The mean normalised pointwise mutual information of the pairs among each topic's ten top words.
 
-    Probabilities are shares of the articles given. A pair that never meets scores -1, and one that is
-    never apart 1. A pair with a word that these articles lack is left out, and a topic with no pairs gets 0.
+    Probabilities are shares of the articles given. A pair that is never in the same article scores -1, and
+    one that is always together 1. A pair with a word that these articles lack is left out, and a topic with
+    no pairs gets 0.
     """
     top = top_words(word_topic, _COHERENT_WORDS)
     articles, bits = _articles_with(top, len(word_topic), offsets, word_ids)
@@ -47,11 +48,11 @@ def npmi_coherence(word_topic: np.ndarray, offsets: np.ndarray, word_ids: np.nda
 def _articles_with(
     top: np.ndarray, words: int, offsets: np.ndarray, word_ids: np.ndarray
 ) -> tuple[int, np.ndarray]:
-    """How many evenly spaced articles were read, and for each top word a bit for each that has it."""
+    """Sample evenly spaced articles. Return their number and, for each top word, a bit set of them."""
     step = (len(offsets) - 2) // _MAX_ARTICLES + 1 or 1
     articles = max(1, -(-(len(offsets) - 1) // step))
     wanted, places = np.unique(top, return_inverse=True)
-    place_of = np.full(words + 1, -1, np.int32)  # the extra entry takes the padding of `top`
+    place_of = np.full(words + 1, -1, np.int32)  # the extra entry is for the -1 that pads `top`
     place_of[wanted] = np.arange(len(wanted))
     token_places = place_of[word_ids]
     found = np.flatnonzero(token_places >= 0)

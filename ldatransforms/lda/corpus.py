@@ -27,13 +27,16 @@ class Corpus:
 
     @cached_property
     def bags(self) -> Bags:
+        """Each article's distinct words with their counts."""
         return count_bags(self.offsets, self.word_ids)
 
     def take(self, rows: np.ndarray) -> "Corpus":
+        """The articles in `rows`."""
         offsets, tokens = take_rows(self.offsets, rows)
         return Corpus(offsets, self.word_ids[tokens], self.words)
 
     def keep(self, token_mask: np.ndarray) -> "Corpus":
+        """The same articles with only the tokens where `token_mask` is true."""
         kept = np.flatnonzero(token_mask)
         return Corpus(np.searchsorted(kept, self.offsets), self.word_ids[kept], self.words)
 
@@ -62,6 +65,7 @@ class Corpus:
         )
 
     def sampler(self, topics: int, seed: int, paper_priors: bool, threads: int | None = None) -> GibbsSampler:
+        """A Gibbs sampler over these articles, at its random start."""
         return GibbsSampler(
             self.offsets,
             self.word_ids,

@@ -1,4 +1,4 @@
-"""What fitting LDA gives, whichever method did it."""
+"""The result of fitting LDA, by either method."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,7 @@ class TopicCounts:
 
     @property
     def topics(self) -> int:
+        """The number of topics, K."""
         return self.word_topic.shape[1]
 
     def word_probabilities(self) -> np.ndarray:

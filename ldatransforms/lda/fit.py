@@ -8,13 +8,10 @@ from ldatransforms.lda.choosing.spectrum import by_spectrum
 from ldatransforms.lda.coherence import npmi_coherence
 from ldatransforms.lda.corpus import Corpus
 from ldatransforms.lda.model import TopicModel
-from ldatransforms.lda.refresh import refresh_topics
 from ldatransforms.lda.settings import LdaSettings, default_topics
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import build_vocabulary
-
-__all__ = ["fit_topics", "refresh_topics"]
 
 _SEARCHES = {
     "auto": by_spectrum,
@@ -33,7 +30,7 @@ def fit_topics(
 ) -> TopicModel:
     """Fit a model to all of `tokens`. `tokenizer` and `boilerplate` say how they were made.
 
-    Any corpus gives a model, if only one with no words. The result does not depend on `threads`.
+    A corpus with no usable word gives a model with none. The result does not depend on `threads`.
     """
     vocabulary = build_vocabulary(tokens)
     corpus = Corpus(*vocabulary.encode(tokens), len(vocabulary))

@@ -30,10 +30,10 @@ from ldatransforms.text.bags import Bags
 LEAST_ENTRY = np.float32(1e-10)
 
 _MAX_ITERATIONS = 100
-# A topic with fewer tokens than this, which has all but stopped moving, keeps its weight from then on.
-# Most topics of most articles do so within a few iterations, and cost nothing afterwards.
+# A topic is settled once it has fewer tokens than this and has almost stopped changing. Its weight is then
+# frozen. Most topics of most articles settle within a few iterations, and cost nothing afterwards.
 _MINOR_COUNT = 0.25
-_WORK_PER_THREAD = 500_000  # words times topics; less is done before a thread has started
+_WORK_PER_THREAD = 500_000  # words times topics; less work than this does not pay for starting a thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,7 @@ class WordTable:
 
     @staticmethod
     def blank(words: int, doc_topic_prior: np.ndarray) -> "WordTable":
+        """A table of zeros, for the caller to fill."""
         return WordTable(aligned_zeros((words, padded(len(doc_topic_prior))), np.float32), doc_topic_prior)
 
     @staticmethod
@@ -65,9 +66,10 @@ class WordTable:
 
 
 class Assignments(NamedTuple):
-    """Entry i of the bags, of word w in article d, gives topic k `ratios[i] * weights[d, k] * table[w, k]`.
+    """How each article's words are shared among the topics.
 
-    `topic_counts[d, k]` is the sum of those. Both matrices are float32[articles, padded topics].
+    Entry i of the bags, for word w in article d, gives topic k `ratios[i] * weights[d, k] * table[w, k]`
+    tokens. `topic_counts[d, k]` is the sum of those. Both matrices are float32[articles, padded topics].
     """
 
     topic_counts: np.ndarray
@@ -87,7 +89,7 @@ def assign_topics(
     """Iterate each article until less than `tolerance` of its tokens change topic.
 
     A topic's weight is count + alpha, or with `mean_field` exp(digamma(count + alpha)), which climbs the
-    variational bound. `start` is the `topic_counts` to go on from; by default they are even.
+    variational bound. `start` is the `topic_counts` to continue from; by default all are equal.
     """
     topics, stride = len(words.doc_topic_prior), words.table.shape[1]
     prior = np.ones(stride, np.float32)
@@ -126,7 +128,7 @@ def infer_mixtures(bags: Bags, words: WordTable, threads: int | None = None) -> 
 
 @kernel
 def normalise_rows(table: np.ndarray, scales: np.ndarray) -> None:
-    """`table *= scales`, and then each row scaled to a sum of 1 and raised to `LEAST_ENTRY`."""
+    """`table *= scales`, and then each row scaled to a sum of 1 and clipped at `LEAST_ENTRY`."""
     stride = len(scales)
     for row in range(0, table.size, stride):
         sums = splat(0.0)
@@ -159,7 +161,7 @@ def _assign_articles(
 
     `scratch` holds `table[article's words].T`, so that a vector spans 16 words of one topic and settled
     topics can be skipped. Three more rows follow: the words' counts, the settled topics' part of
-    `weights @ table.T`, and the ratios of the counts to the whole of it.
+    `weights @ table.T`, and the counts divided by the whole of that product.
     """
     topics, stride = len(moving), len(prior)
     for article in range(len(offsets) - 1):

@@ -32,7 +32,7 @@ class TopicModel:
         boilerplate: The sorted uint64 hashes of the sentences that are dropped before anything else.
         counts: Row i is about word i of `vocabulary`.
         coherence: Each topic's NPMI on the articles that it was last fitted to.
-        settings: What the fit was asked for, which a refresh keeps to.
+        settings: The settings of the fit. A refresh uses them too.
         k_curve: The score of each number of topics that was tried, if K was searched for.
     """
 
@@ -53,6 +53,7 @@ class TopicModel:
 
     @property
     def topics(self) -> int:
+        """The number of topics, K."""
         return self.counts.topics
 
     @cached_property
@@ -111,14 +112,16 @@ class TopicModel:
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], where: StrPath) -> "TopicModel":
-        """The inverse of `files`. `where` names their place in an error."""
+        """The inverse of `files`. `where` is the location that an error message names."""
         version, parts = model_file.decode(files, where)
         model = cls(**parts)
-        # Stored rows name this version, so it must outlive any change to how a new one is computed.
+        # Stored articles refer to this version, so keep it even if the way of computing a version has
+        # changed.
         vars(model)["version"] = version
         return model
 
     def save(self, folder: StrPath) -> None:
+        """Write the model's files into `folder`."""
         model_file.write_folder(folder, self.files())
 
     @classmethod

@@ -57,7 +57,7 @@ def encode(
     settings: LdaSettings,
     k_curve: pa.Table | None,
 ) -> dict[str, bytes]:
-    """The files by name, with the index last."""
+    """The content of each file, by name. `model.json` comes last."""
     cells = np.flatnonzero(counts.word_topic > 0)
     word_ids, topic_ids = np.divmod(cells, counts.topics)
     tables = {
@@ -92,7 +92,7 @@ def encode(
 
 
 def decode(contents: Mapping[str, bytes], where: files.StrPath) -> tuple[str, dict[str, Any]]:
-    """The arguments that `encode` was given."""
+    """The inverse of `encode`: the version and the other arguments. Raises `UserError` on damaged files."""
     if _INDEX not in contents:
         raise UserError(
             f"{where} holds no topic model. Give the folder of a finished run, or its model/ folder."

@@ -11,7 +11,7 @@ _CELLS_AT_ONCE = 1 << 20
 
 
 def halves(corpus: Corpus, random: np.random.Generator) -> tuple[Corpus, Corpus]:
-    """The same articles twice, with each token given to one of the two by chance."""
+    """Split each article's tokens at random into two halves, and return a corpus of each."""
     is_shown = random.random(len(corpus.word_ids)) < 0.5
     return corpus.keep(is_shown), corpus.keep(~is_shown)
 

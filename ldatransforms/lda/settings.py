@@ -21,8 +21,9 @@ class LdaSettings:
         sweeps: Exactly this many passes over every article. None stops at convergence.
         fitter: One of `FITTERS`.
         paper_priors: Hold alpha at 50 / K and beta at 0.01 instead of optimising them.
-        candidates: The values of K that "harmonic-mean" and "perplexity" try. Empty lets the corpus decide.
-        folds: The folds of "perplexity".
+        candidates: The values of K that "harmonic-mean" and "perplexity" try. If empty, a usual
+            range is cut to the size of the corpus.
+        folds: The number of cross-validation folds of "perplexity".
         growth_entropy: Sigma of "growth": a word whose topic is more uncertain than this, in nats,
             goes into the next new topic.
         growth_interval: c of "growth": the passes between new topics.
@@ -77,7 +78,7 @@ def default_topics(articles: int) -> int:
 
 
 def sample_limits(settings: LdaSettings) -> tuple[int, int] | None:
-    """The most articles and tokens to fit on, or None for all of them, which `sweeps` asks for."""
+    """The most articles and tokens to fit on. None means all, which is the case when `sweeps` is set."""
     if settings.sweeps is not None:
         return None
     # Many topics need more text to be told apart.

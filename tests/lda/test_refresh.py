@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 
 from ldatransforms.lda import refresh
-from ldatransforms.lda.fit import refresh_topics
 from ldatransforms.lda.model import TopicModel
+from ldatransforms.lda.refresh import refresh_topics
 from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import count_words
 from tests.lda.corpora import NO_BOILERPLATE, fitted, planted, sources, true_model

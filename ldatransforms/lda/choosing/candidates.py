@@ -33,6 +33,7 @@ def by_harmonic_mean(corpus: Corpus, settings: LdaSettings, threads: int | None 
 
 
 def log_harmonic_mean(logs: np.ndarray) -> float:
+    """`log(harmonic_mean(exp(logs)))`, without overflow."""
     return math.log(len(logs)) - float(np.logaddexp.reduce(-logs))
 
 

@@ -1,4 +1,4 @@
-"""What every way of choosing K gives."""
+"""The result of a search for K."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ class Choice(NamedTuple):
     counts: TopicCounts | None = None
 
     def curve(self, method: str) -> pa.Table:
+        """The table that is saved as `k_curve.parquet`: a row for each K that was tried."""
         tried = sorted(self.scores)
         return pa.table(
             {

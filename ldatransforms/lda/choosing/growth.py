@@ -23,12 +23,12 @@ _RETRIES = 3
 
 
 def by_growth(corpus: Corpus, settings: LdaSettings, threads: int | None = None) -> Choice:
-    """Add a topic of the most uncertain words every `growth_interval` passes, while the likelihood gains.
+    """Add a topic of the most uncertain words every `growth_interval` passes, while the likelihood rises.
 
-    That rule alone stops early on clean data, since a topic that has swallowed two true ones holds their
-    words with certainty. So unless `growth_as_published`, a step that gains nothing is tried again with
-    the words that a badly explained article has in excess, and topics that later ones made needless are
-    dropped at the end.
+    That rule alone stops early on clean data: when one topic covers two true ones, their words are not
+    uncertain. So unless `growth_as_published` is set, a step that gains nothing is retried with a topic
+    made of the unexpected words of a badly predicted article. At the end, topics that the likelihood does
+    not need are dropped.
     """
     retries = 0 if settings.growth_as_published else _RETRIES
     uses = np.bincount(corpus.word_ids, minlength=corpus.words)
@@ -39,8 +39,8 @@ def by_growth(corpus: Corpus, settings: LdaSettings, threads: int | None = None)
             state = EmState(counts)
             statistics, _ = state.expect(corpus.bags, threads)
             counts = maximise(counts, state.words, statistics, settings.paper_priors)
-        # The paper's likelihood takes the topics as known, and so charges nothing for their number. The
-        # statistics hold it, but for the scale of each row of the word table.
+        # The paper's likelihood treats the topics as known, so it has no penalty for their number. It equals
+        # `statistics.bound` once the scaling of each row of the word table is undone.
         scales = state.counts.word_probabilities().sum(axis=1, dtype=np.float64)
         counts = replace(counts, log_likelihood=statistics.bound + float((uses * np.log(scales)).sum()))
         scores[counts.topics] = max(counts.log_likelihood, scores.get(counts.topics, -np.inf))
@@ -53,7 +53,7 @@ def by_growth(corpus: Corpus, settings: LdaSettings, threads: int | None = None)
 
     def shrunk(counts: TopicCounts) -> TopicCounts | None:
         smallest = np.argsort(counts.word_topic.sum(axis=0), kind="stable")[:retries]
-        whole = trained(counts)  # the likelihood moves a little with every pass, so compare like with like
+        whole = trained(counts)  # every pass changes the likelihood, so give both sides the same passes
         tries = (trained(_without_topic(counts, topic)) for topic in smallest)
         return next((smaller for smaller in tries if not _is_better(whole, smaller)), None)
 

@@ -1,7 +1,8 @@
-"""Choosing K without fitting, from the rank of the table of articles by words.
+"""Choosing K without fitting, from the rank of the matrix of articles by words.
 
-Under LDA that table is a matrix of rank K plus noise. Once its rows and columns are scaled to equal
-energy, the noise's eigenvalues end at a known edge, and each topic puts one eigenvalue beyond it.
+Under LDA that matrix has rank K plus noise. Once its rows and columns are scaled to equal sums of squares,
+the eigenvalues of the noise stay below a known limit (the edge), and each topic adds one eigenvalue above
+it.
 """
 
 import math
@@ -18,7 +19,7 @@ from ldatransforms.text.tokens import rows_of
 
 _MAX_TOPICS = 500
 _MAX_WORDS = 5000
-_LEAST_ARTICLES = 5  # a rarer word is too lumpy for the edge to hold
+_LEAST_ARTICLES = 5  # rarer words are too sparse for the formula of the edge to hold
 _BALANCING_ROUNDS = 4
 _SPARE_VECTORS = 10 * LANES
 _NOISE_VALUES = 5  # how many eigenvalues after a gap show the spacing of noise
@@ -32,7 +33,7 @@ def by_spectrum(corpus: Corpus, settings: LdaSettings, threads: int | None = Non
     found = _top_eigenvalues(table, words, edge, np.random.default_rng(settings.seed))
     values, errors = (array[:articles] / edge for array in found)
     topics = min(_count_signals(values, errors), _MAX_TOPICS)
-    if topics == 1:  # as with a few articles on as many subjects: the spectrum has nothing to say
+    if topics == 1:  # no structure was found, as when a few articles each have their own subject
         topics = default_topics(len(corpus))
         values = np.pad(values, (0, max(0, topics - len(values))))
     shown = values[: topics + max(10, topics // 4)].round(3).tolist()
@@ -40,10 +41,11 @@ def by_spectrum(corpus: Corpus, settings: LdaSettings, threads: int | None = Non
 
 
 def _count_signals(values: np.ndarray, errors: np.ndarray) -> int:
-    """How many of these falling values are over 1, or else come before a plain gap a little under it.
+    """How many of the eigenvalues, sorted from the largest and divided by the edge, come from topics.
 
-    The edge takes all the table's energy for noise, so it is too high where the topics hold much of it.
-    Values that have not converged come in bunches, so a gap must also be wider than their `errors`.
+    Those over 1 count. The edge treats the whole matrix as noise, so it is too high when topics explain
+    much of it; values a little under 1 therefore count too if a clear gap follows them. Values that have
+    not converged come in bunches, so the gap must also be wider than their `errors`.
     """
     best = max(1, int((values > 1).sum()))
     for count in range(best + 1, min(int((values > 0.5).sum()) + 1, len(values) - _NOISE_VALUES)):
@@ -55,9 +57,9 @@ def _count_signals(values: np.ndarray, errors: np.ndarray) -> int:
 
 
 def _balanced(bags: Bags, words: int) -> tuple[Bags, int]:
-    """The common words' columns, and their number, scaled so that rows have length 1 and columns are level.
+    """The common words' columns, scaled to rows of length 1 and columns of equal length; and their number.
 
-    Entries are the roots of counts, since a word that an article repeats is not as many separate signs.
+    Entries are square roots of counts, since repeats of a word in one article are not independent evidence.
     """
     frequency = np.bincount(bags.word_ids, minlength=words)
     common = np.argsort(-frequency, kind="stable")[:_MAX_WORDS]
@@ -86,7 +88,7 @@ def _top_eigenvalues(
     size, wanted = 0, min(room, _SPARE_VECTORS)
     while size < wanted:
         width = min(LANES, room - size)
-        # A trace of noise gives a direction to go on in when the table's rank is used up.
+        # A little noise supplies new directions when the matrix's rank is exhausted.
         block = image[:, :width] + np.float32(1e-4) * random.standard_normal((words, width), np.float32)
         # In exact arithmetic the last two blocks would do; the second round removes what rounding leaves.
         for earlier in (basis[max(size - 2 * LANES, 0) : size], basis[:size]):

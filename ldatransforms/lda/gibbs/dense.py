@@ -1,4 +1,4 @@
-"""A chain for few topics: full count matrices, and tokens in groups that share no document or word."""
+"""Sets up the dense sampler: full count matrices, and tokens in groups that share no document or word."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _SEARCH = 2 * GROUP  # how many tokens are looked at to fill a group
 
 
 class DenseChain:
-    """Takes over the arrays of `grid` and `start`."""
+    """The dense sampler's counts. It changes the arrays of `grid` and `start` in place."""
 
     def __init__(self, grid: Grid, start: Start, threads: int | None) -> None:
         self.doc_topic = aligned_zeros((grid.documents, start.width), start.count_type)
@@ -31,9 +31,11 @@ class DenseChain:
         )
 
     def work(self, rounds: Rounds, alpha: np.ndarray, beta: float, end: int, part: int) -> None:
+        """One thread's share of the sampling up to round `end`, trying word part `part` first."""
         sweep_dense(rounds, end, part, self._state, new_scratch(len(alpha)), alpha, beta)
 
     def word_topic(self, rows: np.ndarray, topics: int) -> np.ndarray:
+        """The counts of the words in `rows`, as float32[words, topics]."""
         return self.word_cells[rows, :topics].astype(np.float32)
 
 
@@ -65,13 +67,14 @@ def _form_groups(
         first, end = blocks[block], blocks[block + 1]
         for at in range(first, end):
             spare[0, at - first], spare[1, at - first] = docs[at], rows[at]
-        # Interleave GROUP stretches. Each stays on one document for a while, whose row so stays in cache.
+        # Cut the block into GROUP stretches and interleave them. Neighbouring tokens then come from different
+        # documents, and each document's counts stay in cache while its stretch passes over it.
         at, stretch = first, (end - first + GROUP - 1) // GROUP
         for source in range(stretch):
             while source < end - first:
                 docs[at], rows[at] = spare[0, source], spare[1, source]
                 at, source = at + 1, source + stretch
-        # A token that clashes with its group waits for a later one.
+        # A token whose document or word is already in the group is left for a later group.
         at = first
         while at < end:
             group = other = at

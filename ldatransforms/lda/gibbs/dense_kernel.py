@@ -1,11 +1,13 @@
-"""The sampler for few topics: weigh them all, for 16 tokens at once.
+"""The sampler for few topics, which computes every topic's weight for 16 tokens at once.
 
-A token's weight for a topic is (document count + alpha) (word count + beta) / (total + words * beta).
-One draw is a long chain of dependent instructions, so a core is kept busy only by overlapping several.
-Tokens of different documents and words affect each other through the totals alone. A group of them
-therefore leaves the counts together, and draws together from totals that are too low by its own tokens.
-Then, one by one, each keeps its draw with probability (low total) / (true total), or else draws from the
-true weights. That is rejection sampling, so each token gets exactly its conditional distribution.
+A token's weight for a topic is (document count + alpha) (word count + beta) / (total + words * beta). One
+draw is a long chain of dependent instructions, so several draws are overlapped to keep the core busy.
+
+Tokens of different documents and words affect each other only through the topic totals. So a group of 16
+such tokens is removed from the counts at once, and all draw from totals that lack the whole group (the "low
+totals"). Then each token in turn keeps its draw with probability (low total) / (true total), or else draws
+again from the true weights. That is rejection sampling, so each token follows exactly its conditional
+distribution.
 
 Indices are unsigned where they can be, since numba checks a signed one for being negative.
 """
@@ -38,16 +40,20 @@ _FOR_LANE, _FOR_TILE, _FOR_KEEPING, _FOR_REDRAWING = range(0, 4 * GROUP, GROUP) 
 
 
 class DenseState(NamedTuple):
+    """The tokens and the flattened count matrices, as the kernel reads them."""
+
     block_groups: np.ndarray  # int64: each block's range of groups
     group_starts: np.ndarray  # uint64: each group's range of tokens
     docs: np.ndarray  # uint32: where each token's row starts in `doc_topic`
-    rows: np.ndarray  # uint32: and in `word_topic`
+    rows: np.ndarray  # uint32: where each token's row starts in `word_topic`
     assigned: np.ndarray  # uint16: each token's topic
     doc_topic: np.ndarray  # [documents * padded topics]
     word_topic: np.ndarray  # [rows * padded topics]
 
 
 class Scratch(NamedTuple):
+    """One thread's working arrays. A tile is 16 vectors, one for each token of a group."""
+
     scales: np.ndarray  # 1 / (low total + words * beta)
     sums: np.ndarray  # a tile of zeros, then one for each 16 topics: weights, added up lane by lane
     tile: np.ndarray
@@ -57,6 +63,7 @@ class Scratch(NamedTuple):
 
 
 def new_scratch(width: int) -> Scratch:
+    """Working arrays for `width` topics, a multiple of 16."""
     scales, sums, tile = (aligned_zeros(size, np.float32) for size in (width, _TILE + GROUP * width, _TILE))
     slot_starts = np.arange(0, _TILE, LANES, dtype=np.float32)
     uniform, drawn = aligned_zeros(4 * GROUP, np.float32), aligned_zeros(GROUP, np.uint32)
@@ -86,7 +93,8 @@ def sweep_dense(
             _draw(scratch)
             for slot in range(stop - first):
                 at, new = first + slot, scratch.drawn[slot]
-                # The true total is less than GROUP higher, so most draws are kept unseen.
+                # The true total exceeds the low one by less than GROUP, so most draws can be accepted without
+                # computing it.
                 if scratch.uniform[_FOR_KEEPING:][slot] < np.float32(GROUP) * scratch.scales[new]:
                     new = _keep_or_redraw(state, scratch, slot, at, stop, totals, alpha, beta, mass)
                 assigned[at] = new
@@ -106,7 +114,7 @@ def _weigh(
     beta: float,
     mass: float,
 ) -> None:
-    """Fill `scales` and `sums`. A short group is filled up with later tokens, whose draws go unused."""
+    """Fill `scales` and `sums`. A short group is padded with later tokens, whose draws are ignored."""
     for column in range(0, len(alpha), LANES):
         scale = splat(1) / (load(totals, column) + splat(mass))
         store(scratch.scales, column, scale)
@@ -121,7 +129,10 @@ def _weigh(
 
 @inlined
 def _draw(scratch: Scratch) -> None:
-    """Fill `drawn`: choose a lane, then a tile. Here a vector holds one value for each token."""
+    """Fill `drawn` with a topic for each token: first choose topic % 16, then topic // 16.
+
+    After the transpose, a vector holds one value for each token.
+    """
     _, sums, tile, slot_starts, uniform, drawn = scratch
     last_tile = len(sums) - _TILE
     transpose(sums, last_tile, tile)
@@ -152,8 +163,9 @@ def _keep_or_redraw(
     beta: float,
     mass: float,
 ) -> np.uint32:
+    """The rejection step: return the token's draw, or a new one from the true weights."""
     topic = scratch.drawn[slot]
-    # The tokens whose turn has not come are still on their old topics.
+    # The group's later tokens still have their old topics, so they count in the true totals.
     for later in range(at + np.uint64(1), stop):
         totals[state.assigned[later]] += 1
     if (1 - scratch.uniform[_FOR_KEEPING:][slot]) * scratch.scales[topic] * (totals[topic] + mass) > 1:

@@ -8,7 +8,7 @@ from ldatransforms.progress import task
 
 _MOST_SWEEPS = 500
 _LEAST_GAIN = 0.0015  # in log P(w, z), for each token and sweep
-_TOKENS_A_STEP = 30_000_000  # so that progress shows, and Ctrl-C is heard, every second or so
+_TOKENS_A_STEP = 30_000_000  # return to Python about once a second, for the progress bar and Ctrl-C
 
 
 def fit_gibbs(
@@ -28,8 +28,8 @@ def fit_gibbs(
     Args:
         sweeps: Exactly this many passes over the tokens. None stops when the likelihood levels off.
         paper_priors: Hold alpha at 50 / K and beta at 0.01 instead of optimising them.
-        start: An earlier model, with the same words and topics. Its counts, rounded, stay in place and so
-            hold each topic to its meaning. They are part of the result.
+        start: An earlier model, with the same words and topics. Its counts are rounded and held fixed, so
+            each topic keeps its meaning. The result includes them.
     """
     sampler = GibbsSampler(
         offsets, word_ids, words, topics, seed=seed, threads=threads, paper_priors=paper_priors, start=start
@@ -45,7 +45,8 @@ def fit_gibbs(
         if sweeps is not None:
             sweep(sweeps)
             return sampler.counts()
-        # A small corpus has a noisy likelihood that would stop it too soon, and its sweeps cost little.
+        # A small corpus gets more sweeps before the first check: its likelihood is noisy, which would stop
+        # the fit too soon, and its sweeps are cheap.
         sweep(PRIOR_INTERVAL * min(max(1_000_000 // max(sampler.tokens, 1), 3), 19))
         before = sampler.log_likelihood()
         while sampler.sweeps < _MOST_SWEEPS:

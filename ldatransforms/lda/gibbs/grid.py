@@ -13,47 +13,50 @@ import numpy as np
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.text.tokens import rows_of, take_rows
 
-PADDING = 64  # kernels read this far past the last token, to fetch rows before they need them
+PADDING = 64  # kernels read this far past the last token, to prefetch rows
 
-_LEAST_BLOCK = 2048  # tokens; a smaller block costs too much to start, beside sampling it
+_LEAST_BLOCK = 2048  # tokens; in a smaller block the set-up would be too large a share of the time
 _LEAST_DOCUMENTS = 32  # in a part, so that the dense sampler finds enough different ones to interleave
 _USUAL_PARTS, _MOST_PARTS = 16, 64
-_LARGE_ITEMS = 1024  # these are balanced with care, and the rest dealt in turn
+_LARGE_ITEMS = 1024  # each of the largest items goes to the lightest part; the rest go round-robin
 
 
 class Grid(NamedTuple):
-    """Tokens, block by block, and in a block by document. Documents and words are renumbered by part."""
+    """Tokens sorted by block, then by document. Documents and words are renumbered part by part."""
 
     block_starts: np.ndarray  # int64[parts * parts + 1]; a block is doc_part * parts + word_part
     docs: np.ndarray  # uint32[tokens + PADDING]
     rows: np.ndarray  # uint32[tokens + PADDING]
     row_of_doc: np.ndarray
     row_of_word: np.ndarray
-    row_frequencies: np.ndarray  # of words
+    row_frequencies: np.ndarray  # the number of tokens of each renumbered word
 
     @property
     def documents(self) -> int:
+        """The number of documents."""
         return len(self.row_of_doc)
 
     @property
     def parts(self) -> int:
+        """The number of parts along each side of the grid."""
         return isqrt(len(self.block_starts) - 1)
 
     @property
     def tokens(self) -> int:
+        """The number of tokens, without the padding."""
         return len(self.docs) - PADDING
 
 
 def choose_parts(tokens: int, documents: int) -> int:
-    """The greatest power of two that leaves blocks worth starting. As many threads can be used."""
+    """The number of parts, which limits the threads: the largest power of two that keeps blocks large."""
     fitting = isqrt(tokens // _LEAST_BLOCK)
-    # More parts slow each thread a little, so past the usual number they wait for larger blocks.
+    # More parts slow each thread a little, so going past the usual number takes blocks four times as large.
     fitting = min(fitting, max(_USUAL_PARTS, fitting // 2), _MOST_PARTS, documents // _LEAST_DOCUMENTS)
     return 1 << max(fitting.bit_length() - 1, 0)
 
 
 def cut_grid(offsets: np.ndarray, word_ids: np.ndarray, words: int, parts: int, threads: int | None) -> Grid:
-    """`offsets` must run from 0 to `len(word_ids)`."""
+    """Cut a CSR array of word ids into `parts` by `parts` blocks. `offsets` must start at 0."""
     frequencies = np.zeros(words, np.int64)
     np.add.at(frequencies, word_ids, 1)
     lengths = np.diff(offsets)
@@ -78,9 +81,10 @@ def cut_grid(offsets: np.ndarray, word_ids: np.ndarray, words: int, parts: int, 
 
 
 def _deal(sizes: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
-    """Deal items into parts of about equal size. Give the items part by part, and the part of each.
+    """Split items into parts of about equal total size. Return the items sorted by part, and their parts.
 
-    Neighbours are parted too: articles on one event share words, which would cut the dense groups short.
+    Neighbouring items land in different parts. That helps the dense sampler: articles on one event share
+    words, which would make its groups short.
     """
     falling = np.argsort(-sizes, kind="stable")
     dealt = np.arange(len(sizes)) % parts

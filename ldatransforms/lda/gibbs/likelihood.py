@@ -1,6 +1,6 @@
-"""The Dirichlet-multinomial likelihood of counts, and the priors that make it greatest.
+"""The Dirichlet-multinomial likelihood of counts, and the priors that maximise it.
 
-Both need only how many cells hold each count, which is a few thousand numbers for any corpus.
+Both need only a histogram of the counts, which is a few thousand numbers for any corpus.
 """
 
 import math
@@ -15,7 +15,7 @@ _STEPS = 5
 
 
 class Tally(NamedTuple):
-    """`times[i]` cells hold `counts[i]`, which is not 0, and have prior number `priors[i]`."""
+    """A histogram of non-zero counts: `times[i]` cells hold `counts[i]` and use prior `priors[i]`."""
 
     priors: np.ndarray
     counts: np.ndarray
@@ -23,12 +23,13 @@ class Tally(NamedTuple):
 
     @staticmethod
     def of_values(values: np.ndarray) -> "Tally":
+        """The histogram of `values`, which all use prior 0."""
         counts, times = np.unique(values[values > 0].astype(np.int64), return_counts=True)
         return Tally(np.zeros_like(counts), counts, times)
 
     @staticmethod
     def of_columns(matrix: np.ndarray) -> "Tally":
-        """Each column has a prior of its own."""
+        """The histogram of a matrix whose column k uses prior k."""
         sizes = matrix.max(axis=0, initial=0).astype(np.int64) + 1
         starts, times = np.cumsum(sizes) - sizes, np.zeros(sizes.sum(), np.uint32)
         _count_cells(matrix, starts.astype(np.uint64), times)
@@ -43,26 +44,33 @@ class Tally(NamedTuple):
         return Tally(np.zeros_like(counts), counts, np.bincount(place, self.times).astype(np.int64))
 
     def sums(self, prior: np.ndarray, of_slopes: bool) -> np.ndarray:
-        """For each prior, its cells' sum of f(count + prior) - f(prior), with f log-gamma or its slope."""
+        """For each prior, the sum over its cells of f(count + prior) - f(prior).
+
+        f is digamma if `of_slopes`, and otherwise log-gamma.
+        """
         sums = np.zeros(len(prior))
         _add_rises(*self, prior, of_slopes, sums)
         return sums
 
 
 class Draws(NamedTuple):
-    """Counts whose rows each come from a Dirichlet with `shared` parameters for each entry of `prior`."""
+    """Dirichlet-multinomial counts: histograms of the cells and of the row totals.
+
+    Each entry of a prior is used by `shared` columns: 1 for alpha, and the number of words for beta.
+    """
 
     cells: Tally
     totals: Tally
     shared: int
 
     def log_likelihood(self, prior: np.ndarray) -> float:
+        """The log probability of the counts under `prior`."""
         return float(self.cells.sums(prior, False).sum() - self.totals.sums(self._mass(prior), False)[0])
 
     def optimise(self, prior: np.ndarray, usual: float) -> np.ndarray:
         """Some steps of Minka's fixed-point iteration, under an exponential hyperprior with mean `usual`.
 
-        The hyperprior weighs as much as one more row that uses each parameter. Without it, a few rows
+        The hyperprior counts as much as one more row that uses each parameter. Without it, a few rows
         would send the prior to infinity, and a topic that fell empty could never be used again.
         """
         for _ in range(_STEPS):

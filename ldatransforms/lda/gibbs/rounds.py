@@ -1,8 +1,8 @@
 """Handing the blocks of a grid to threads, one diagonal (a round) at a time.
 
-A block starts from the topic totals of the round before, and its random numbers depend on its place
-alone. So nothing depends on which thread takes it, or when. With many cores a round is over in tens of
-microseconds, too soon for Python's locks, so threads meet through atomic counters.
+A block starts from the topic totals of the previous round, and its random numbers depend only on its
+position. So the result does not depend on which thread takes it, or when. With many cores a round lasts
+tens of microseconds, too short for Python's locks, so threads synchronise through atomic counters.
 """
 
 import time
@@ -18,11 +18,13 @@ from ldatransforms.kernels.simd import aligned_zeros
 from ldatransforms.kernels.threads import map_threads, thread_count
 
 _LINE = 8  # each counter has a cache line to itself
-_ROUND, _FINISHED, _TAKEN = 0, _LINE, 2 * _LINE  # `_TAKEN` is followed by one for each other part
+_ROUND, _FINISHED, _TAKEN = 0, _LINE, 2 * _LINE  # from `_TAKEN` on, one counter for each word part
 _SPINS = 500_000  # about 150 microseconds
 
 
 class Rounds(NamedTuple):
+    """The state that all sampling threads share."""
+
     counters: np.ndarray
     totals: np.ndarray  # int32[padded topics]: the tokens of each topic when the round began
     block_totals: np.ndarray  # int32[parts, padded topics]: the same, as each running block sees them
@@ -30,6 +32,7 @@ class Rounds(NamedTuple):
 
 
 def new_rounds(parts: int, totals: np.ndarray, seed: np.uint64) -> Rounds:
+    """The state before the first round, given each topic's number of tokens."""
     counters = aligned_zeros(_TAKEN + parts * _LINE, np.int64)
     return Rounds(counters, totals.astype(np.int32), aligned_zeros((parts, len(totals)), np.int32), seed)
 
@@ -62,15 +65,16 @@ def _atomic(operation: str) -> Any:
     return instruction(types.int64)(change)
 
 
-_add, _raise_to = _atomic("add"), _atomic("max")  # both give the value before
+_add, _raise_to = _atomic("add"), _atomic("max")  # both return the previous value
 
 
 @inlined
 def take_block(rounds: Rounds, end: int, part: int) -> tuple[int, np.ndarray, np.uint64]:
-    """Take a block, trying word parts from `part` on, and give its number, totals and random state.
+    """Claim a block of the current round, and return its number, topic totals and random state.
 
-    A thread so keeps the same words, whose counts are the larger share of its cache, from round to round.
-    The number is -1 at round `end`, or when another thread is slow to finish a round.
+    Word parts are tried from `part` on, so a thread tends to keep the same words from round to round and
+    their counts stay in its cache. The number is -1 once round `end` is reached, or after a long wait for
+    another thread to finish the round.
     """
     counters, parts, exhausted = rounds.counters, len(rounds.block_totals), -1
     for _ in range(_SPINS):
@@ -94,7 +98,7 @@ def take_block(rounds: Rounds, end: int, part: int) -> tuple[int, np.ndarray, np
 
 @inlined
 def finish_block(rounds: Rounds) -> None:
-    """Whoever finishes the last block of a round adds up the changes to the totals, and opens the next."""
+    """Mark a block as done. After a round's last block, merge the topic totals and start the next round."""
     counters, totals, seen, _ = rounds
     if (_add(counters, _FINISHED, 1) + 1) % len(seen) == 0:
         for part in range(1, len(seen)):

@@ -55,7 +55,7 @@ class GibbsSampler:
             self.doc_topic_prior, self.topic_word_prior = start.doc_topic_prior, start.topic_word_prior
         self._threads, self._optimises, self._lengths = threads, not paper_priors, Tally.of_values(lengths)
 
-        # The dense sampler holds places in its matrices in 32 bits.
+        # The dense sampler indexes its matrices with 32 bits.
         is_dense = topics <= MOST_DENSE_TOPICS and max(words, len(lengths)) * MOST_DENSE_TOPICS < 2**32
         parts = choose_parts(self.tokens, len(lengths))
         grid = cut_grid(offsets, word_ids, words, parts, threads)
@@ -65,7 +65,8 @@ class GibbsSampler:
         self._chain = DenseChain(grid, first, threads) if is_dense else SparseChain(grid, first)
         self._rounds = new_rounds(parts, first.totals, random.integers(2**64, dtype=np.uint64))
         self._row_of_doc, self._row_of_word = grid.row_of_doc, grid.row_of_word
-        # The documents behind the earlier counts are gone, so their alpha keeps a say in their place.
+        # A warm start lacks the earlier documents, so optimising would fit alpha to the new ones alone. It is
+        # therefore averaged with the earlier alpha, weighted by each side's share of the tokens.
         self._earlier_alpha = self.doc_topic_prior.astype(np.float64)
         self._earlier_share = 1 - self.tokens / max(first.totals.sum(), 1)
 
@@ -96,14 +97,14 @@ class GibbsSampler:
         return self.word_log_likelihood() + self._draws[0].log_likelihood(self.doc_topic_prior)
 
     def counts(self) -> TopicCounts:
-        """The model that the chain now stands for."""
+        """The word-topic counts and the priors at the current sweep."""
         word_topic = self._chain.word_topic(self._row_of_word, self.topics)
         priors = self.doc_topic_prior, self.topic_word_prior
         return TopicCounts(word_topic, *priors, self.sweeps, self.log_likelihood())
 
     @cached_property
     def _draws(self) -> tuple[Draws, Draws]:
-        """The documents' topics, and the topics' words."""
+        """Histograms of the document-topic counts and of the topic-word counts."""
         word_cells = Tally.of_columns(self._chain.word_cells).pooled()
         return (
             Draws(Tally.of_columns(self._chain.doc_topic), self._lengths, 1),

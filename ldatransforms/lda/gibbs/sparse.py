@@ -1,4 +1,4 @@
-"""A chain for many topics: each word has a list of the topics that it is counted under."""
+"""Sets up the sparse sampler, in which each word has a list of the topics where its count is not zero."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ldatransforms.lda.gibbs.start import Start
 
 
 class SparseChain:
-    """Takes over the arrays of `grid` and `start`."""
+    """The sparse sampler's counts. It changes the arrays of `grid` and `start` in place."""
 
     def __init__(self, grid: Grid, start: Start) -> None:
         docs = grid.docs[: grid.tokens]
@@ -28,9 +28,11 @@ class SparseChain:
         self.word_cells = self._state.entry_counts.reshape(-1, LANES)
 
     def work(self, rounds: Rounds, alpha: np.ndarray, beta: float, end: int, part: int) -> None:
+        """One thread's share of the sampling up to round `end`, trying word part `part` first."""
         sweep_sparse(rounds, end, part, self._state, new_scratch(len(alpha)), alpha, beta)
 
     def word_topic(self, rows: np.ndarray, topics: int) -> np.ndarray:
+        """The counts of the words in `rows`, as float32[words, topics]."""
         state, counts = self._state, np.zeros((len(rows), topics), np.float32)
         used = np.flatnonzero(state.entry_counts)
         words = np.argsort(rows)[np.searchsorted(state.lists[:, 0], used, "right") - 1]

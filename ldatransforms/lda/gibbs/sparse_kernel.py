@@ -1,11 +1,11 @@
-"""The sampler for many topics: weigh only those that the word has.
+"""The sampler for many topics, which computes weights only for the topics that the word is counted under.
 
-With factor = (document count + alpha) / (total + words * beta), a token's weight for a topic is
-word count * factor + beta * factor, as in SparseLDA. The first term is 0 but for a short list of topics.
-The second is small, and its sum is kept up to date. About two draws in three leave the token where it
-was, so its own count is taken out in registers, and nothing is stored unless it may move.
+With factor = (document count + alpha) / (total + words * beta), a token's weight for a topic is word count
+* factor + beta * factor, as in SparseLDA. The first term is zero except for a short list of topics. The
+second is small, and its sum is kept up to date. About two draws in three leave the token on its topic, so
+its own count is subtracted in registers, and memory is written only if it may move.
 
-Time goes mostly on mispredicted branches, so searches run to their end instead of stopping at a find.
+Mispredicted branches take most of the time, so searches run to the end instead of stopping at a match.
 Indices are unsigned where they can be, since numba checks a signed one for being negative.
 """
 
@@ -39,11 +39,13 @@ _ONE = np.float32(1)
 
 
 class SparseState(NamedTuple):
+    """The tokens, the documents' counts and the words' lists, as the kernel reads them."""
+
     block_visits: np.ndarray  # int64: each block's range of visits, which are runs of one document's tokens
     visit_starts: np.ndarray  # uint64: each visit's range of tokens
     docs: np.ndarray  # uint32: each token's document
-    rows: np.ndarray  # uint32: and word
-    assigned: np.ndarray  # uint16: and topic
+    rows: np.ndarray  # uint32: each token's word
+    assigned: np.ndarray  # uint16: each token's topic
     doc_topic: np.ndarray  # [documents, padded topics]
     lists: np.ndarray  # int64[rows, 2]: each word's range of entries. Zero counts fill up its last vector
     entry_topics: np.ndarray  # uint16
@@ -51,6 +53,8 @@ class SparseState(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """One thread's working arrays."""
+
     scales: np.ndarray  # 1 / (total + words * beta)
     factors: np.ndarray  # of the document being visited
     strided_factors: np.ndarray  # `factors[i::64].sum()` for each i, so that a draw need not walk them all
@@ -59,6 +63,7 @@ class Scratch(NamedTuple):
 
 
 def new_scratch(width: int) -> Scratch:
+    """Working arrays for `width` topics, a multiple of 16."""
     return Scratch(
         *(aligned_zeros(size, np.float32) for size in (width, width, _STRIDE, width + _STRIDE, 128))
     )
@@ -94,7 +99,8 @@ def sweep_sparse(
                 if spent > len(uniform) - 3:
                     random, spent = fill_uniform(uniform, random), 0
                 row, old = rows[at], assigned[at]
-                # A third of tokens repeat the word and topic of the last, and have its weights if it stayed.
+                # A third of tokens have the word and topic of the previous token. If that one did not move,
+                # its weights are reused.
                 if (np.int64(row) << 16 | old) != weighed:
                     weighed = np.int64(row) << 16 | old
                     scale = _ONE / (np.float32(totals[old] - 1) + mass)
@@ -105,7 +111,7 @@ def sweep_sparse(
                     rising = running_sums(lanes)
                 chance = uniform[np.uint64(spent)]
                 spent += 1
-                # Read before the branch, so that a wrong guess at it does not hold these up.
+                # Loaded before the branch, so that a misprediction does not delay these loads.
                 following = rows[at + np.uint64(1)]
                 start, end_of_list = lists[following, 0], lists[following, 1]
                 if chance * staying - (_ONE - chance) * smoothing >= (_ONE - chance) * moving:
@@ -122,7 +128,7 @@ def sweep_sparse(
                     new = entry_topics[np.uint64(entry)]
                 else:
                     new = _draw_by_factor(scratch, uniform[np.uint64(spent)], uniform[np.uint64(spent + 1)])
-                    new = new if alpha[new] > 0 else old  # likewise, into the padding
+                    new = new if alpha[new] > 0 else old  # rounding might land in the padding
                     entry = _find_entry(state, row, new)
                 spent += 2
                 assigned[at] = new
@@ -171,7 +177,7 @@ def _fetch_ahead(state: SparseState, at: Any) -> None:
 def _weigh_list(
     state: SparseState, scratch: Scratch, start: int, stop: int, old: int
 ) -> tuple[Any, int, Any]:
-    """Fill `sums`, leaving out topic `old`. Give the lanes' sums, the size and the count of `old`."""
+    """Fill `sums` without topic `old`. Return the lanes' sums, the padded size and the count of `old`."""
     lanes, own_counts, size = splat(0), splat(0), 0
     while True:
         counts = load(state.entry_counts, start + size)
@@ -186,7 +192,7 @@ def _weigh_list(
 
 @inlined
 def _draw_entry(sums: np.ndarray, size: int, entry: int, chance: np.float32) -> int:
-    """Go on from the first entry of a lane to one that is drawn by weight."""
+    """Draw by weight among the entries of one lane, whose first is `entry`."""
     at, stop = entry, size - LANES + entry
     target = chance * sums[np.uint64(stop)]
     while at < stop:
@@ -229,14 +235,14 @@ def _find_entry(state: SparseState, row: int, topic: Any) -> int:
 
 @inlined
 def _move_count(state: SparseState, row: int, old: int, new: int, entry: int) -> Any:
-    """Give the new end of the list."""
+    """Move one of the word's counts from topic `old` to `new`, at `entry`. Return the list's new end."""
     topics, counts = state.entry_topics, state.entry_counts
     left, joined = np.uint64(_find_entry(state, row, old)), np.uint64(entry)
     stop = max(state.lists[row, 1], entry + 1)
     topics[joined] = new
     counts[joined] += 1
     counts[left] -= 1
-    # An emptied entry swaps with the last, and any other with itself, which takes no branch.
+    # An emptied entry is swapped with the last. Any other is swapped with itself, to avoid a branch.
     is_empty = np.int64(counts[left] == 0)
     stop -= is_empty
     other = np.uint64(np.int64(left) + (stop - np.int64(left) & -is_empty))

@@ -1,4 +1,4 @@
-"""Where a chain starts."""
+"""The first state of a Gibbs chain."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ _MOST_TOKENS = np.iinfo(np.int32).max
 
 
 class Start(NamedTuple):
-    """A random topic for each token, and an earlier model's counts, which no token can take away."""
+    """A random topic for each token, and the counts of an earlier model, which stay fixed."""
 
     width: int  # the number of topics, padded to whole vectors
     count_type: type
@@ -26,7 +26,10 @@ class Start(NamedTuple):
 def random_start(
     grid: Grid, longest: int, topics: int, word_topic: np.ndarray | None, random: np.random.Generator
 ) -> Start:
-    """`longest` is the length of the longest document, and `word_topic` the earlier counts, if any."""
+    """Give each token a random topic.
+
+    `longest` is the length of the longest document, and `word_topic` an earlier model's counts, if any.
+    """
     word_topic = np.zeros((0, topics)) if word_topic is None else word_topic
     words, fixed_topics = np.nonzero(word_topic > 0.5)
     rows, counts = grid.row_of_word[words], np.rint(word_topic[words, fixed_topics]).astype(np.int64)
@@ -39,7 +42,7 @@ def random_start(
     totals = np.zeros(padded(topics), np.int64)
     np.add.at(totals, assigned, 1)
     np.add.at(totals, fixed_topics, counts)
-    # Fetching counts is much of the work, so they are as narrow as can be without any risk of overflow.
+    # Loading counts is much of the work, so they get the narrowest type that cannot overflow.
     most = max(
         longest, grid.row_frequencies.max(initial=0), (grid.row_frequencies[rows] + counts).max(initial=0)
     )

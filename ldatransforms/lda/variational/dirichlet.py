@@ -14,6 +14,7 @@ _NEWTON_STEPS = 20
 
 @kernel
 def digamma(value: float) -> float:
+    """`scipy.special.digamma` of a positive number, for use inside kernels."""
     result = 0.0
     while value < 6:
         result -= 1 / value
@@ -21,12 +22,6 @@ def digamma(value: float) -> float:
     square = 1 / (value * value)
     series = square * (1 / 12 - square * (1 / 120 - square * (1 / 252 - square / 240)))
     return result + math.log(value) - 0.5 / value - series
-
-
-def _trigamma(value: float) -> float:
-    inverse = 1 / (value + 6)
-    series = inverse + inverse**2 / 2 + inverse**3 / 6 - inverse**5 / 30 + inverse**7 / 42
-    return series + sum(1 / (value + step) ** 2 for step in range(6))
 
 
 @kernel
@@ -75,15 +70,17 @@ def _expected_log_density(prior: np.ndarray, mean_logs: np.ndarray) -> float:
 
 
 def fit_dirichlet(prior: np.ndarray, mean_logs: np.ndarray) -> np.ndarray:
-    """Climb from `prior` to the likeliest Dirichlet for samples whose logs have the mean `mean_logs`.
+    """The maximum-likelihood Dirichlet for samples whose logs average `mean_logs`, starting at `prior`.
 
     The Hessian is a diagonal plus a constant, so a Newton step takes linear time. A step is halved until
     it keeps the parameters positive and raises the likelihood.
     """
+    from scipy.special import polygamma  # slow to import, and a default run never gets here
+
     for _ in range(_NEWTON_STEPS if len(prior) > 1 else 0):
         gradient = digamma(prior.sum()) - np.array([digamma(value) for value in prior]) + mean_logs
-        diagonal = -np.array([_trigamma(value) for value in prior.tolist()])
-        shared = (gradient / diagonal).sum() / (1 / _trigamma(prior.sum()) + (1 / diagonal).sum())
+        diagonal = -polygamma(1, prior)
+        shared = (gradient / diagonal).sum() / (1 / polygamma(1, prior.sum()) + (1 / diagonal).sum())
         step = (shared - gradient) / diagonal
         before = _expected_log_density(prior, mean_logs)
         while 1e-7 < np.abs(step / prior).max() < np.inf:

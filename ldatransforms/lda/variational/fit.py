@@ -19,20 +19,20 @@ _LEAST_STORED_COUNT = 1e-3
 
 
 class Stage(IntEnum):
-    """The kinds of pass, from the freest to the safest. Each is used until it stops raising the bound."""
+    """The kinds of pass, in the order they are used. Each is used until it stops raising the bound."""
 
-    # The topics' mean word probabilities. exp(E[log phi]) is all but 0 for a word that a topic lacks, so
+    # The topics' mean word probabilities. exp(E[log phi]) is almost 0 for a word that a topic lacks, so
     # starting with it would fix rare words wherever they first fell.
     POINT_ESTIMATES = 0
     # exp(E[log phi]), with every article's mixture found afresh, so that it can still change topics.
     MEAN_FIELD = 1
-    # Each article goes on from its last mixture. This is coordinate ascent: the bound cannot fall.
+    # Each article continues from its last mixture. This is coordinate ascent: the bound cannot fall.
     ASCENT = 2
 
 
 @dataclass(frozen=True, eq=False)
 class EmState:
-    """A fit between two passes. It can be pickled, and sent to whoever holds a shard.
+    """A fit between two passes. It can be pickled and sent to the workers.
 
     `sweeps` asks for exactly so many passes. `last_stage` is `MEAN_FIELD` where articles' mixtures are not
     kept between passes; such a fit also ends when a pass fails to raise the bound.
@@ -50,6 +50,7 @@ class EmState:
 
     @cached_property
     def words(self) -> WordTable:
+        """The word table that this stage's E-step uses."""
         return (
             WordTable.of(self.counts)
             if self.stage == Stage.POINT_ESTIMATES
@@ -65,7 +66,7 @@ class EmState:
         return summarise(bags, self.words, found, threads), found
 
     def maximise(self, statistics: Statistics) -> "EmState":
-        """The M-step. A pass of a free stage that lowers the bound is dropped, and the next stage begins."""
+        """The M-step. Before `ASCENT`, a pass that lowers the bound is dropped and the next stage begins."""
         counts = maximise(self.counts, self.words, statistics, self.fixed_prior)
         gain = counts.log_likelihood - self.counts.log_likelihood
         dropped = gain < 0 and self.stage != Stage.ASCENT
@@ -80,7 +81,7 @@ class EmState:
         )
 
     def result(self) -> TopicCounts:
-        """The topics without their many slivers of counts, which would only swell the model's file."""
+        """The fitted topics, with tiny counts set to zero to keep the model's file small."""
         word_topic = self.counts.word_topic
         return replace(self.counts, word_topic=word_topic * (word_topic >= _LEAST_STORED_COUNT))
 

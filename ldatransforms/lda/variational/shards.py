@@ -29,7 +29,7 @@ class ShardedFit:
     def start(
         model: TopicModel, vocabulary: Vocabulary | None = None, sweeps: int | None = None
     ) -> "ShardedFit":
-        """Go on from the topics of `model`, over its own words or those of `vocabulary`.
+        """Continue from the topics of `model`, over its own words or those of `vocabulary`.
 
         `sweeps` is the most passes to make; by default they go on until the bound levels off.
         """
@@ -44,6 +44,7 @@ class ShardedFit:
 
     @property
     def finished(self) -> bool:
+        """Whether no further pass is needed."""
         return self.state.finished
 
     def expected_statistics(self, tokens: Tokens, threads: int | None = None) -> Statistics:

@@ -30,7 +30,7 @@ _ENTRIES_PER_THREAD = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """What the M-step needs from some articles. Those of shards add up; a fixed order gives fixed bits."""
+    """What the M-step needs. Add the shards' statistics in a fixed order for a reproducible result."""
 
     word_topic: np.ndarray  # expected counts, [words, padded topics]
     log_shares: np.ndarray  # the sum of the articles' E[log theta]
@@ -86,7 +86,7 @@ def summarise(bags: Bags, words: WordTable, found: Assignments, threads: int | N
 
 
 def maximise(counts: TopicCounts, words: WordTable, statistics: Statistics, fixed_prior: bool) -> TopicCounts:
-    """The topics that `statistics`, gathered with `words`, call for; their `log_likelihood` is the bound."""
+    """The M-step, from `statistics` gathered with `words`. The result's `log_likelihood` is the bound."""
     smoothing, prior = counts.topic_word_prior, counts.doc_topic_prior
     expected = statistics.word_topic.astype(np.float32, copy=False)
     word_topic = np.ascontiguousarray(expected[:, : counts.topics])

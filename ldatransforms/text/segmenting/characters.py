@@ -1,4 +1,4 @@
-"""What each character is folded into, and of what kind it then is."""
+"""Decoding characters, normalising (folding) them, and sorting them into kinds such as letter or digit."""
 
 import string
 import unicodedata
@@ -39,7 +39,7 @@ _FOLDED_BY_HAND = {
 
 
 def raw_kinds() -> np.ndarray:
-    """The kinds as jieba has them: each character outside its runs is a word."""
+    """The kind of each code point as jieba has it: a character that it does not segment is a word alone."""
     kinds = np.full(_TABLE_SIZE, WORD, np.uint8)
     for kind, characters in ((SIGN, "+#&._%-"), (LETTER, string.ascii_letters), (DIGIT, string.digits)):
         kinds[list(characters.encode())] = kind
@@ -48,11 +48,12 @@ def raw_kinds() -> np.ndarray:
 
 
 def normal_kinds() -> np.ndarray:
+    """The kind of each code point in normalised text."""
     return np.array([_kind(chr(code)) for code in range(_TABLE_SIZE)], np.uint8)
 
 
 def normal_folds(simplified: dict[str, str]) -> np.ndarray:
-    """What each character becomes. ASCII keeps its case, which tells of acronyms and sentences."""
+    """What each code point is normalised to. ASCII keeps its case, which marks acronyms and sentences."""
     folds = np.arange(_TABLE_SIZE, dtype=np.uint64)
     for code in range(_TABLE_SIZE):
         if (folded := _fold(chr(code))) != chr(code) or folded in simplified:
@@ -98,7 +99,7 @@ def _fold(character: str) -> str:
         # Signs such as ™ and ² must not join the word before them.
         return folded if len(folded) == 1 and not (folded.isascii() and folded.isalnum()) else character
     folded = "".join(part if part.isascii() else _fold_letter(part) for part in folded)
-    # Text must not gain more characters than it has bytes, by which its buffers are sized.
+    # The buffers have room for one character for each byte, so a fold may not be longer than that.
     return folded if len(folded) <= min(3, len(character.encode())) else character
 
 

@@ -17,7 +17,7 @@ from ldatransforms.text.segmenting.hmm import STATES, Model
 from ldatransforms.text.segmenting.prefixes import Table, build_table
 from ldatransforms.text.segmenting.steps import FIRST_HAN, LAST_HAN
 
-_IMPOSSIBLE = -3.14e100  # jieba's own figure: it is finite, and so decides how ties fall
+_IMPOSSIBLE = -3.14e100  # jieba's value; minus infinity would break ties differently
 
 
 class Tables(NamedTuple):
@@ -36,7 +36,11 @@ class Tables(NamedTuple):
 
 
 class Dictionary(NamedTuple):
-    """`mixed_words` are those not wholly Chinese, such as A股. `variants` maps 乾燥 to 干燥."""
+    """The kernel's tables and two word lists.
+
+    `mixed_words` are the words that are not wholly Chinese, such as A股. `variants` maps a traditional
+    spelling to the usual one, such as 乾燥 to 干燥.
+    """
 
     tables: Tables
     mixed_words: list[str]
@@ -45,6 +49,7 @@ class Dictionary(NamedTuple):
 
 @cache
 def load_dictionary(raw: bool) -> Dictionary:
+    """jieba's dictionary, for text as it is (`raw`) or for normalised text. It is built on first use."""
     arrays = cached_arrays("raw" if raw else "normal", _sources(), lambda: _build(raw))
     folds, kinds, singles, seeds, slots, weights, starts, transitions, emissions, lists = arrays
     tables = Tables(folds, kinds, singles, (seeds, slots), weights, (starts, transitions, emissions))

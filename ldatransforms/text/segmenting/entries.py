@@ -13,7 +13,11 @@ _NOT_A_WORD = 2
 
 
 class Entries(NamedTuple):
-    """`may_start` has a flag for the low 16 bits of each character, which spares most of them a look-up."""
+    """A table of words and non-words.
+
+    `may_start[character & 0xFFFF]` is false if no word starts with the character, which saves most
+    look-ups.
+    """
 
     table: Table
     may_start: np.ndarray
@@ -30,11 +34,13 @@ def build_entries(words: Collection[str], non_words: Collection[str]) -> Entries
 
 @kernel_step
 def is_alphanumeric(kind: np.uint8) -> bool:
+    """Whether a kind of character is a letter or a digit."""
     return (kind == LETTER) | (kind == DIGIT)
 
 
 @kernel_step
 def lower(character: np.uint32) -> np.uint32:
+    """The character in lower case, if it is ASCII."""
     return np.uint32(character + 32 * (np.uint32(character - ord("A")) < 26))
 
 

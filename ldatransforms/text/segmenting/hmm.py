@@ -45,7 +45,7 @@ def _viterbi(
         b_e, m_e = b + transitions[4 * _B + _E] + emit_e, m + transitions[4 * _M + _E] + emit_e
         e_s, s_s = e + transitions[4 * _E + _S] + emit_s, s + transitions[4 * _S + _S] + emit_s
         b, m, e, s = max(e_b, s_b), max(b_m, m_m), max(b_e, m_e), max(e_s, s_s)
-        # Until the way back, `lengths` holds each state's best predecessor, in two bits.
+        # Until the backward pass, `lengths` holds each state's best predecessor, in two bits each.
         lengths[unsigned(at)] = (
             (_E + (s_b >= e_b)) << 2 * _B
             | (_B + (m_m >= b_m)) << 2 * _M
@@ -90,7 +90,7 @@ def find_new_words(
 ) -> None:
     """Cut again each stretch of single characters along `lengths`, unless it spells a dictionary word.
 
-    The last two are scratch space.
+    `starts` and `stops` are scratch space.
     """
     at = start = stretches = signed(0)
     while at <= count:

@@ -12,12 +12,14 @@ Words = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def empty_words(most_characters: int) -> Words:
+    """Room for words that have up to `most_characters` characters in all."""
     offsets = np.empty(most_characters + 1, np.int32)
     offsets[0] = 0
     return np.empty(most_characters, np.uint64), offsets, np.empty(most_characters, np.uint32)
 
 
 def as_strings(words: Words, count: int) -> pa.StringArray:
+    """The first `count` words as an Arrow array."""
     offsets = words[1][: count + 1]
     characters = words[2][: offsets[-1]]
     widths = 1 + (characters >= 0x80).view(np.uint8) + (characters >= 0x800) + (characters >= 0x10000)
@@ -43,7 +45,7 @@ def list_tokens(
 
 @kernel_step
 def hash_tokens(characters: np.ndarray, lengths: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
-    """Three characters of 21 bits at a time, so that nearly all tokens take the same branches."""
+    """Hash each token, three characters at a time so that nearly all tokens take the same branches."""
     for token in range(len(starts)):
         at = unsigned(starts[token])
         left = signed(lengths[at])
@@ -91,7 +93,7 @@ def number_tokens(
     """Write each token's id, adding to the `known` words, and return how many there are now."""
     word_hashes, offsets, spellings = words
     for token in range(len(starts)):
-        ids[token] = slots[hashes[token] & unsigned(len(slots) - 1)]  # nearly always right
+        ids[token] = slots[hashes[token] & unsigned(len(slots) - 1)]  # nearly always the right slot
     for token in range(len(starts)):
         if ids[token] >= 0 and word_hashes[unsigned(ids[token])] == hashes[token]:
             continue

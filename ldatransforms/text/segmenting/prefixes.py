@@ -32,6 +32,7 @@ def extend(prefix_hash: np.uint64, character: np.uint64) -> np.uint64:
 
 @kernel_step
 def hash_of(characters: np.ndarray, start: int, stop: int) -> np.uint64:
+    """The hash of `characters[start:stop]`."""
     word_hash = EMPTY_HASH
     for at in range(start, stop):
         word_hash = extend(word_hash, np.uint64(characters[np.uint64(at)]))
@@ -56,7 +57,7 @@ def look_up(table: Table, prefix_hash: np.uint64) -> tuple[np.int64, np.int64]:
 
 @kernel_step
 def look_up_many(table: Table, hashes: np.ndarray, count: int, payloads: np.ndarray) -> None:
-    """The payload of each prefix, or 0. In loops this short, many cache misses are waited for at once."""
+    """The payload of each prefix, or 0. Three short loops let the CPU overlap many cache misses."""
     seeds, slots = table
     for index in range(count):
         payloads[index] = _slot(seeds, len(slots), hashes[index])
@@ -92,7 +93,7 @@ def without_words(table: Table, words: Sequence[str]) -> Table:
     return seeds, _read_only(slots)
 
 
-# The same arithmetic on whole arrays builds the tables, with nothing more to compile.
+# Tables are built by running the same functions as plain NumPy, which needs no compiling.
 _extend_all = extend.py_func  # type: ignore[attr-defined]
 _slots = _slot.py_func  # type: ignore[attr-defined]
 

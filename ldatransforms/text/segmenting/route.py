@@ -12,8 +12,9 @@ from ldatransforms.text.segmenting.steps import LAST_HAN, SIGN, kernel_step, sig
 LONGEST_WORD = 16
 _USUAL_LENGTHS = 4  # few words are longer
 _STARTS_NO_WORD = 1  # a place in the weights
-_IN_NO_WORD = 1 << 31  # a bit that negative numbers have, and no character
-# Hex digit i is the longest length that is best, where the bits of i say whether 2, 3 and 4 are.
+_IN_NO_WORD = 1 << 31  # set in a character outside a run, so that no prefix matches it
+# A look-up table of hex digits. If bits 0, 1 and 2 of i say whether words of length 2, 3 and 4 have the best
+# score, digit i is the longest such length, or 1 if there is none.
 _LONGEST_BEST = 0x44443321
 
 
@@ -32,7 +33,7 @@ def find_words(
 ) -> None:
     """Set `values[n - 1, i]` to the value of the n characters from i, for n up to 4 or `depths[i]`.
 
-    The last three are scratch space.
+    `starts`, `hashes` and `payloads` are scratch space.
     """
     for at in range(count):
         values[0, at] = singles[min(characters[at], np.uint32(LAST_HAN + 1))]
@@ -68,6 +69,7 @@ def find_words(
 
 @kernel_step
 def is_word(values: np.ndarray, depths: np.ndarray, start: int, length: int) -> bool:
+    """Whether `find_words` found a dictionary word of this `length` at `start`."""
     return length <= max(depths[start], _USUAL_LENGTHS) and values[length - 1, start] > 0
 
 

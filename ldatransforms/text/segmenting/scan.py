@@ -1,4 +1,4 @@
-"""The first pass over an article, which settles everything that the Chinese dictionary does not."""
+"""The first pass over an article: it finds the tokens that need no Chinese dictionary."""
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def _starts_link(characters: np.ndarray, start: int, stop: int) -> bool:
 
 @kernel_step
 def _ends_sentence(characters: np.ndarray, kinds: np.ndarray, at: int) -> bool:
-    """Whether this is more than a dot in a name, the dot after an initial, or a wrapped line."""
+    """Whether the mark at `at` ends a sentence. A dot in a name, an initial or a wrapped line does not."""
     if characters[at] == ord("."):
         after_initial = (
             at >= 2 and ord("A") <= characters[at - 1] <= ord("Z") and characters[at - 2] < ord("0")
@@ -138,7 +138,8 @@ def scan_raw(
         needs_dictionary |= (character == ord("&")) & (characters[at + 1] == ord("T"))
     if needs_dictionary:
         return True
-    # Backwards, a run is one longer than its rest, which spares a mispredicted branch at each word's end.
+    # Going backwards, a run's length is one more than the length at the next character. That avoids a
+    # mispredicted branch at the end of each word.
     for at in range(count):
         kind, after = kinds[at], kinds[at + 1]
         goes_on[at] = ((kind > SIGN) & (after > SIGN)) | ((kind == SIGN) & (after == SIGN))

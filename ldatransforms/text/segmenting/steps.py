@@ -10,8 +10,8 @@ from ldatransforms.kernels.jit import kernel_with
 # wrappers it runs faster and compiles sooner. Ruling out NaN makes `max` one instruction, and changes no sum.
 kernel_step = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"nnan"})
 
-# An unsigned index needs no test for wrapping round. Counts start at signed(0), since a step that is
-# given a literal 0 is compiled a second time.
+# numba skips its check for a negative index when the index is unsigned. Counters start at signed(0), since
+# numba would compile a step a second time for a literal 0.
 signed: Any = np.int64
 unsigned: Any = np.uint64
 
