@@ -28,7 +28,8 @@ from ldatransforms.job.settings import Settings
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.naming.summaries import SUMMARY_COLUMNS, summarize
-from ldatransforms.results.folder import Results, require_columns
+from ldatransforms.results import Results
+from ldatransforms.results.folder import require_columns
 from ldatransforms.store.files import StrPath
 from ldatransforms.store.tables import MERGES_SCHEMA
 

@@ -1,7 +1,6 @@
-"""A result folder, opened for reading."""
+"""The tables of a result, opened for reading."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,6 @@ import pyarrow.parquet as pq
 
 from ldatransforms.articles.schema import REJECTED_SCHEMA
 from ldatransforms.errors import UserError
-from ldatransforms.store.files import StrPath
 from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED
 from ldatransforms.store.merges import flatten_merges, resolve_merges
 from ldatransforms.store.snapshot import Snapshot
@@ -22,7 +20,7 @@ if TYPE_CHECKING:
     from ldatransforms.lda.model import TopicModel
 
 
-class Results:
+class ResultTables:
     """The tables of a result as one commit left them, even while a feed goes on writing.
 
     Articles come with merged ids resolved. While a feed runs, `stories` and `subtopics` are as it last
@@ -74,22 +72,6 @@ class Results:
         targets = dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True))
         return int(targets.get(story_id, story_id))
 
-    def briefing(
-        self,
-        since: str | date | None = None,
-        as_of: str | date | None = None,
-        watchlist: StrPath | None = None,
-        *,
-        order: str = "top",
-        limit: int | None = 20,
-    ) -> dict[str, Any]:
-        """What `newstopics show --json` prints, with times as datetimes. A `limit` of 0 means all."""
-        from ldatransforms.results.briefing.briefing import Briefing
-        from ldatransforms.results.briefing.digest import digest
-        from ldatransforms.results.briefing.watchlist import watchlist_of
-
-        return digest(Briefing.of(self, since, as_of, watchlist_of(self, watchlist)), order, limit)
-
     def rejected(self) -> pa.Table:
         return pa.concat_tables([REJECTED_SCHEMA.empty_table(), *self.snapshot.parts(REJECTED)])
 
@@ -133,8 +115,3 @@ class Results:
 def require_columns(schema: pa.Schema, columns: Sequence[str] | None) -> None:
     if missing := [name for name in columns or () if name not in schema.names]:
         raise UserError(f"The articles have no column {missing[0]!r}. They have {', '.join(schema.names)}.")
-
-
-def open_results(folder: StrPath) -> Results:
-    """Open the result that `run` or `follow` wrote to `folder`, on disk or on s3://."""
-    return Results(Snapshot(folder))

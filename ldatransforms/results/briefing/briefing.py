@@ -14,7 +14,7 @@ from ldatransforms.results.briefing.ranking import Counts, count_clusters, earli
 from ldatransforms.results.briefing.rising import Rising, find_rising
 from ldatransforms.results.briefing.watchlist import Entry, find_mentions
 from ldatransforms.results.briefing.window import Moment, Window
-from ldatransforms.results.folder import Results
+from ldatransforms.results.folder import ResultTables
 
 
 class Briefing:
@@ -30,7 +30,7 @@ class Briefing:
 
     @staticmethod
     def of(
-        results: Results, since: Moment = None, as_of: Moment = None, watchlist: Sequence[Entry] = ()
+        results: ResultTables, since: Moment = None, as_of: Moment = None, watchlist: Sequence[Entry] = ()
     ) -> "Briefing":
         index = ArticleIndex(results)
         return Briefing(index, Window.of(index.time, index.zone, since, as_of), watchlist)

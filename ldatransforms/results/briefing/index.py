@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.articles.publishers import publishers
-from ldatransforms.results.folder import Results
+from ldatransforms.results.folder import ResultTables
 
 _NUMBERS = ["duplicate_of", "published", "source", "url", "story_id", "subtopic_id"]
 _WORDS = ["key", "id", "headline", "keywords"]
@@ -62,7 +62,7 @@ class ArticleIndex:
         original: The row that a reprint repeats, or -1.
     """
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: ResultTables) -> None:
         self.results = results
         self.time_type = results.schema.field("published").type
         self.zone = ZoneInfo(self.time_type.tz)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.errors import UserError
-from ldatransforms.results.folder import Results
+from ldatransforms.results.folder import ResultTables
 from ldatransforms.store import files
 from ldatransforms.text.markup import plain_text
 from ldatransforms.text.wordlists import read_lines
@@ -78,7 +78,7 @@ def read_watchlist(path: files.StrPath) -> tuple[Entry, ...]:
     return tuple(entries)
 
 
-def watchlist_of(results: Results, path: files.StrPath | None = None) -> tuple[Entry, ...]:
+def watchlist_of(results: ResultTables, path: files.StrPath | None = None) -> tuple[Entry, ...]:
     """The watchlist at `path`, or else the one that is kept in the result's folder, if any."""
     kept = files.join(results.folder, DEFAULT_NAME)
     if path is None and not files.exists(kept):
@@ -90,7 +90,7 @@ def watchlist_of(results: Results, path: files.StrPath | None = None) -> tuple[E
 _searched: dict[Any, tuple[int, list[np.ndarray]]] = {}
 
 
-def find_mentions(results: Results, entries: Sequence[Entry], wanted: np.ndarray) -> list[np.ndarray]:
+def find_mentions(results: ResultTables, entries: Sequence[Entry], wanted: np.ndarray) -> list[np.ndarray]:
     """For each entry, the rows of the articles that match it, among those where `wanted` is true."""
     if not entries or not wanted.all():
         return _search(results, entries, np.flatnonzero(wanted))
@@ -103,7 +103,7 @@ def find_mentions(results: Results, entries: Sequence[Entry], wanted: np.ndarray
     return found
 
 
-def _search(results: Results, entries: Sequence[Entry], rows: np.ndarray) -> list[np.ndarray]:
+def _search(results: ResultTables, entries: Sequence[Entry], rows: np.ndarray) -> list[np.ndarray]:
     found = [[np.empty(0, int)] for _ in entries]
     for part_rows, part in results.parts_at(rows, ["title", "text"]) if entries else ():
         texts = pc.binary_join_element_wise(
