@@ -24,10 +24,10 @@ class Labelled(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`matches` has a row for each label, largest first, with the cluster that fits it best.
+    """The scores of a result, and in `matches` each label, largest first, with its best cluster.
 
-    The `unlabelled` articles are not scored. Each of the `unclustered` ones, which have a label but no
-    cluster, counts as a cluster of its own, so that leaving articles out cannot raise a score.
+    `unlabelled` articles are not scored. `unclustered` ones have a label but no cluster. Each counts as a
+    cluster of its own, so that leaving articles out cannot raise a score.
     """
 
     scores: Scores
@@ -44,7 +44,7 @@ def evaluate(result: Labelled, label: str = "label", level: str = "story") -> Ev
 
 
 def label_column(result: Labelled, label: str) -> str:
-    """The stored name of the input's column `label`, in any case. It is never one of our own ids."""
+    """The stored name of the input's column `label`, ignoring case. It is never a cluster id column."""
     names = [name for name in result.schema.names if name not in ID_COLUMNS.values()]
     alike = (name for name in names if name.lower().removeprefix("input_") == label.lower())
     found = label if label in names else next(alike, None)
@@ -54,6 +54,7 @@ def label_column(result: Labelled, label: str) -> str:
 
 
 def id_column(level: str) -> str:
+    """The column of ids for `level`, which is "story" or "subtopic"."""
     if level not in ID_COLUMNS:
         raise UserError(f"The level must be {' or '.join(ID_COLUMNS)}, not {level!r}.")
     return ID_COLUMNS[level]
@@ -66,7 +67,7 @@ def labels_of(table: pa.Table, label: str) -> pa.DictionaryArray:
         texts = pc.utf8_trim_whitespace(values.cast(pa.string()))
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
         raise UserError(
-            f"The column {label!r} holds {values.type}. Give one with a label an article."
+            f"The column {label!r} holds {values.type}. Give a column with one label for each article."
         ) from error
     is_missing = pc.or_kleene(pc.is_null(values, nan_is_null=True), pc.equal(texts, ""))
     labels = pc.if_else(is_missing, None, texts).combine_chunks().dictionary_encode()
@@ -76,6 +77,7 @@ def labels_of(table: pa.Table, label: str) -> pa.DictionaryArray:
 
 
 def compare(labels: pa.DictionaryArray, clusters: pa.ChunkedArray) -> Evaluation:
+    """Score `clusters` against `labels`, a row for each article. Either may have nulls."""
     ids = clusters.filter(labels.is_valid()).fill_null(-1).to_numpy().copy()
     is_unclustered = ids < 0
     ids[is_unclustered] = -1 - np.arange(is_unclustered.sum())

@@ -1,5 +1,6 @@
 """How well clusters agree with labels. Memory grows with the articles, never with labels x clusters."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Scores:
-    """All figures are between 0 and 1, but for `ari`, which is 0 by chance and may be negative."""
+    """All scores are between 0 and 1, except `ari`, which is 0 by chance and may be negative."""
 
     articles: int
     labels: int
@@ -48,7 +49,7 @@ class Contingency:
             raise ValueError("Scoring needs a label and a cluster for each of one or more articles.")
         cells, self.counts = np.unique(label_of * len(self.clusters) + cluster_of, return_counts=True)
         self.rows, self.columns = np.divmod(cells, len(self.clusters))
-        self.articles = len(label_of)
+        self.articles, self._codes = len(label_of), (label_of, cluster_of)
 
     def matches(self) -> Matches:
         """Tan and Wang's precision, recall and F1 for each labelled cluster."""
@@ -69,9 +70,16 @@ class Contingency:
         )
 
     def scores(self) -> Scores:
+        """Every score of the clusters against the labels."""
+        from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score  # slow to import
+
         precision = float((self.counts**2 / self.cluster_sizes[self.columns]).sum() / self.articles)
         recall = float((self.counts**2 / self.label_sizes[self.rows]).sum() / self.articles)
         matches = self.matches()
+        with warnings.catch_warnings():
+            # scikit-learn suspects a regression target when most articles are alone in their cluster.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            nmi, ari = normalized_mutual_info_score(*self._codes), adjusted_rand_score(*self._codes)
         return Scores(
             articles=self.articles,
             labels=len(self.labels),
@@ -82,34 +90,9 @@ class Contingency:
             macro_precision=float(matches.precision.mean()),
             macro_recall=float(matches.recall.mean()),
             macro_f1=float(matches.f1.mean()),
-            nmi=self._nmi(),
-            ari=self._ari(),
+            nmi=float(nmi),
+            ari=float(ari),
         )
-
-    def _nmi(self) -> float:
-        """Mutual information over the arithmetic mean of the two entropies."""
-        if len(self.counts) == 1:
-            return 1.0
-        apart = _entropy(self.label_sizes) + _entropy(self.cluster_sizes)
-        return min(1.0, max(0.0, 2 * (apart - _entropy(self.counts)) / apart))
-
-    def _ari(self) -> float:
-        # Python's integers, since the products pass 2**63 at about 100,000 articles.
-        both, by_label, by_cluster = map(_pairs, (self.counts, self.label_sizes, self.cluster_sizes))
-        if both == by_label == by_cluster:
-            return 1.0
-        every = self.articles * (self.articles - 1) // 2
-        chance = by_label * by_cluster
-        return 2 * (both * every - chance) / ((by_label + by_cluster) * every - 2 * chance)
-
-
-def _entropy(sizes: np.ndarray) -> float:
-    shares = sizes / sizes.sum()
-    return float(-(shares * np.log(shares)).sum())
-
-
-def _pairs(sizes: np.ndarray) -> int:
-    return int((sizes * (sizes - 1) // 2).sum())
 
 
 def score(labels: ArrayLike, clusters: ArrayLike) -> Scores:

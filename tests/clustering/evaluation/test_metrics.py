@@ -41,6 +41,8 @@ def test_each_label_is_matched_with_its_best_cluster():
     assert matches.recall == pytest.approx([3 / 4, 1])
 
 
-def test_ari_does_not_overflow_on_large_inputs():
-    labels, clusters = np.arange(300_000) % 2, np.arange(300_000) % 4
-    assert score(labels, clusters).ari == pytest.approx(metrics.adjusted_rand_score(labels, clusters))
+@pytest.mark.filterwarnings("error")
+def test_many_small_clusters_are_scored_without_a_warning_or_a_dense_table():
+    scores = score(np.arange(100_000) // 2, np.arange(100_000))
+    assert scores.ari == 0
+    assert scores.nmi == pytest.approx(2 * np.log(50_000) / (np.log(50_000) + np.log(100_000)))
