@@ -32,7 +32,7 @@ def macro_f1(
     examples = labelled_examples(
         [add_tokens(batch, settings.words) for batch in batches_of(training, settings)]
     )
-    classifier = fit_classifier(examples, method, settings)
+    classifier = fit_classifier(examples, method, settings.words, settings.lda)
     tried = pa.Table.from_batches(
         classifier.add_predictions(batch).select(["label", "predicted"])
         for batch in batches_of(tests, settings)

@@ -13,7 +13,7 @@ _listeners: list[Callable[[str], None]] = [logging.getLogger("ldatransforms").in
 
 
 def task(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
-    """Open a step of `total` units. Call the value that it gives with each number of units done."""
+    """A context for a long step of `total` units. It yields a function to call with the units just done."""
     return _displays[-1](description, total)
 
 

@@ -14,7 +14,7 @@ from pipelines.export import Exported, FileJob, export
 
 
 def train_on_files(job: FileJob, method: ClassifierSettings) -> tuple[Classifier, Exported]:
-    """Do what `newstopics classify train` does."""
+    """`newstopics classify train`: train on the job's labelled articles, and save the classifier."""
     settings = job.settings
     with job.reading(_is_classifier) as (runner, shards, exported):
         train = Tokenize(settings.words, settings.threads) | TrainClassifier(method, settings)
@@ -23,7 +23,7 @@ def train_on_files(job: FileJob, method: ClassifierSettings) -> tuple[Classifier
 
 
 def predict_files(job: FileJob, classifier: files.StrPath) -> Exported:
-    """Do what `newstopics classify predict` does."""
+    """`newstopics classify predict`: write each article's id, predicted class and score."""
     if files.resolved(classifier) == files.resolved(job.out):
         raise UserError(f"{job.out} is the classifier. Choose another --out.")
     schema = pa.schema([("id", pa.string()), *PREDICTION_COLUMNS])
@@ -31,7 +31,7 @@ def predict_files(job: FileJob, classifier: files.StrPath) -> Exported:
 
 
 def select_from_files(job: FileJob, selector: str, count: int) -> tuple[list[str], Exported]:
-    """Do what `newstopics classify select` does: write the best words, one to a line."""
+    """`newstopics classify select`: write the `count` best words, one to a line."""
     with job.reading(lambda _: False) as (runner, shards, exported):
         shards = runner.shards("tokenise", Tokenize(job.settings.words, job.settings.threads), shards)
         examples = labelled_examples(shards)

@@ -43,8 +43,8 @@ METHODS = {
 class Classifier:
     """Sorts articles into the classes `names`.
 
-    `sharpness` scales the method's scores so that their softmax is the chance of being right, as far as
-    the held-out articles showed. `report` gives the precision, recall and F1 on those.
+    `sharpness` multiplies the scores before the softmax. It is fitted on held-out articles, so that the
+    softmax estimates the chance of being right. `report` gives the precision, recall and F1 on those.
     """
 
     names: list[str]
@@ -56,9 +56,11 @@ class Classifier:
 
     @cached_property
     def version(self) -> str:
+        """A hash of the classifier's file."""
         return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
 
     def scores(self, texts: Texts) -> np.ndarray:
+        """A score for each text and class. The highest is the prediction."""
         return METHODS[self.context.settings.method].scores(self.arrays, texts, self.context)
 
     def add_predictions(self, part: P, threads: int | None = None, layer: str = "predictions") -> P:
@@ -72,6 +74,7 @@ class Classifier:
         return extend(part, layer, {"predicted": predicted, "predicted_score": pa.array(chances)})
 
     def to_bytes(self) -> bytes:
+        """The content of the classifier's file."""
         vocabulary, topics = self.context.vocabulary, self.context.topics
         details = {
             "format_version": FORMAT_VERSION,
@@ -94,10 +97,12 @@ class Classifier:
         return file.getvalue()
 
     def save(self, path: files.StrPath) -> None:
+        """Write the classifier as one file."""
         files.write_bytes(path, self.to_bytes())
 
     @staticmethod
     def load(path: files.StrPath) -> "Classifier":
+        """Open a file that `save` wrote. Raises `UserError` if it is missing or damaged."""
         if not files.info(path).is_file:
             raise UserError(f"There is no classifier file {path}. Make one with `newstopics classify train`.")
         data = files.read_bytes(path)

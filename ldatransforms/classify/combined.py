@@ -18,12 +18,14 @@ GROUP_WEIGHTS = {"words": 1.0, "lead words": 0.5, "characters": 0.7, "pairs": 1.
 _MOST_WEIGHTS_IN_A_GROUP = 10_000_000  # features times classes
 _TEXTS_AT_ONCE = 2000
 
-# Naive Bayes learns more than an SVM from a few words, and less from many.
+# Naive Bayes beats an SVM on very short texts and loses on long ones, so it is blended in only for short
+# ones.
 _SHORT_TEXT_TOKENS = 30
 _BAYES_SHARE, _BAYES_SMOOTHING = 0.08, 0.01
 
 
 def fit(texts: Texts, classes: np.ndarray, context: Context) -> Arrays:
+    """Train on `texts`, and return the arrays to store: each group's features and weights, and the SVM."""
     groups = _groups_in_slices(texts)
     arrays: Arrays = {}
     for group, bags in groups.items():
@@ -41,11 +43,12 @@ def fit(texts: Texts, classes: np.ndarray, context: Context) -> Arrays:
 
 
 def scores(arrays: Arrays, texts: Texts, context: Context) -> np.ndarray:
+    """A score for each text and class, from the arrays that `fit` returned."""
     return svm_scores(arrays, _vectors(_groups_in_slices(texts), arrays))
 
 
 def _groups_in_slices(texts: Texts) -> dict[str, Bags]:
-    """`feature_groups`, whose working arrays are many times the size of the text."""
+    """`feature_groups` a slice at a time, since its working arrays are many times the size of the text."""
     slices = np.array_split(np.arange(len(texts)), len(texts) // _TEXTS_AT_ONCE + 1)
     parts = [dict(feature_groups(texts.take(rows))) for rows in slices]
     return {
@@ -64,7 +67,7 @@ def _common_features(bags: Bags, most: int) -> np.ndarray:
 
 
 def _known(bags: Bags, features: np.ndarray) -> Bags:
-    """`bags` with places in the sorted `features` for hashes, and without the others."""
+    """`bags` with each hash replaced by its index in `features`. Other hashes are dropped."""
     places = pc.index_in(pa.array(bags.word_ids), pa.array(features)).fill_null(-1).to_numpy()
     known = np.flatnonzero(places >= 0)
     return Bags(np.searchsorted(known, bags.offsets), places[known], bags.counts[known])
@@ -75,14 +78,15 @@ def _feature_weights(counts: sparse.csr_array, classes: np.ndarray) -> np.ndarra
     frequency = class_sums(present(counts), classes).toarray()
     idf = 1 + np.log((1 + len(classes)) / (1 + frequency.sum(axis=0)))
     sizes = np.bincount(classes)
-    # Small classes get some say, and half an article's worth of doubt tempers a feature seen once.
+    # Dividing by the square root of a class's size keeps large classes from dominating. The added term
+    # spreads half an article over all classes, so that a feature seen once does not look decisive.
     shares = frequency / np.sqrt(sizes, dtype=np.float32)[:, None] + 0.5 / len(sizes) / np.sqrt(sizes.mean())
     entropy = special.entr(shares / shares.sum(axis=0)).sum(axis=0) / np.log(len(sizes))
     return np.sqrt(idf * (1.02 - entropy)).astype(np.float32)
 
 
 def _vectors(groups: dict[str, Bags], arrays: Arrays) -> sparse.csr_array:
-    """Unit rows, in which each group that an article has takes its share."""
+    """Rows of unit length. Each group is normalised on its own, then scaled by `GROUP_WEIGHTS`."""
     blocks = []
     for group, share in GROUP_WEIGHTS.items():
         features, weights = arrays[f"{group}.features"], arrays[f"{group}.weights"]

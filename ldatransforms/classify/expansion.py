@@ -1,8 +1,10 @@
 """Mutual expansion of short texts (Zhou, Chen and Lei): texts that share a topic lend each other words.
 
-For each clean topic that both give a share of lambda, a training text lends its most probable word in that
-topic, or its second if the borrower has the first. The loan is the lender's TF-IDF weight times the word's
-probability in the topic, times a sign hashed from the lender. Loans are summed per topic ahead of time.
+Two texts share a topic if each gives it a share of at least lambda. For each shared topic that is tied to
+few classes, the training text lends its most probable word in that topic, or its second if the borrower
+already has the first. The weight lent is the lender's TF-IDF weight, times the word's probability in the
+topic, times a sign (+1 or -1) hashed from the lender's text. These weights are summed for each topic in
+advance.
 """
 
 import numpy as np
@@ -24,7 +26,7 @@ def clean_topics(mixtures: np.ndarray, classes: np.ndarray, noise_entropy: float
 
 
 def _offers(texts: Texts, classes: np.ndarray, context: Context) -> Arrays:
-    """A row for each topic and lender: its two words, and what it lends of each."""
+    """A row for each topic and lender: the topic, the lender's two best words, and the weights lent."""
     terms, mixtures = context.term_vectors(texts), context.mixtures(texts)
     probabilities = context.topic_model.counts.word_probabilities()
     signs = 1 - 2 * (hash_strings(texts.openings.cast("string")) & np.uint64(1)).astype(np.float32)
@@ -38,7 +40,7 @@ def _offers(texts: Texts, classes: np.ndarray, context: Context) -> Arrays:
         lenders = terms[np.flatnonzero(lends)]
         probability = probabilities[lenders.indices, topic]
         by_rank = np.lexsort((-probability, rows_of(lenders.indptr)))
-        # A lender of one word offers it twice, and a borrower who has it takes neither.
+        # A lender with one word offers it as both first and second, so a borrower that has it gets nothing.
         firsts = lenders.indptr[:-1]
         best = by_rank[np.stack([firsts, np.minimum(firsts + 1, lenders.indptr[1:] - 1)], axis=1)]
         topics.append(np.full(len(best), topic, np.int32))

@@ -19,7 +19,7 @@ _CODE_BITS = np.uint64(21)
 
 
 def feature_groups(texts: Texts) -> Iterator[tuple[str, Bags]]:
-    """The counts of each group of features, with hashes for word ids."""
+    """Each group's name, and its features counted for each text. The bags' word ids are hashes."""
     tokens = texts.tokens
     words = _short(tokens.word_hashes)[tokens.ids]
     yield "words", _count_hashes(tokens.offsets, words)
@@ -27,7 +27,7 @@ def feature_groups(texts: Texts) -> Iterator[tuple[str, Bags]]:
 
     offsets, codes = _characters(texts)
     places = places_of(offsets)
-    # Runs of Latin letters say nothing that their words do not.
+    # Latin letters get no character features, since their words already cover them.
     is_letter = (codes | 32 >= ord("a")) & (codes | 32 <= ord("z"))
     is_wide = codes > 127
     yield "characters", _bags(offsets, _short(codes), is_wide)
@@ -64,7 +64,7 @@ def _bags(offsets: np.ndarray, features: np.ndarray, mask: np.ndarray) -> Bags:
 
 
 def _count_hashes(offsets: np.ndarray, hashes: np.ndarray) -> Bags:
-    """`count_bags` keeps a tally for every id up to the highest, so it is given ranks."""
+    """Count each row's hashes. They are renumbered first, since `count_bags` allocates up to the top id."""
     encoded = pa.array(hashes).dictionary_encode()
     distinct, ranks = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
     bags = count_bags(offsets, ranks.astype(np.int32)[encoded.indices.to_numpy()])

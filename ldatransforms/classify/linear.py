@@ -26,6 +26,7 @@ def fit_svm(features: Any, classes: np.ndarray, seed: int) -> Arrays:
 
 
 def svm_scores(arrays: Arrays, features: Any) -> np.ndarray:
+    """A score for each row of `features` and each class, from the arrays that `fit_svm` returned."""
     if isinstance(features, np.ndarray):  # BLAS would round a row differently in another batch
         return np.einsum("af,fc->ac", features, arrays["weights"]) + arrays["offsets"]
     return features @ arrays["weights"] + arrays["offsets"]

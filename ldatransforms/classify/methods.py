@@ -1,4 +1,4 @@
-"""What every method of classifying is given, and the published ones that feed plain vectors to an SVM."""
+"""The interface of a classifying method, and the methods that give plain vectors to an SVM."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ class Context:
 
     @property
     def topic_model(self) -> TopicModel:
+        """`topics`, for a method that is known to have them."""
         assert self.topics is not None
         return self.topics
 
@@ -36,6 +37,7 @@ class Context:
         return to_matrix(tf_idf(self.vocabulary.bags(texts.tokens), idf), len(self.vocabulary))
 
     def mixtures(self, texts: Texts) -> np.ndarray:
+        """Each text's topic mixture."""
         return self.topic_model.infer(texts.tokens, 1)[0]
 
 

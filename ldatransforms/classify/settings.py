@@ -18,7 +18,8 @@ class ClassifierSettings:
         select: One of `SELECTORS`, to use only the `features` words that it ranks first.
         dimensions: The singular vectors that "lsi" keeps.
         lending_share: Lambda: texts lend each other words where both give a topic this share.
-        noise_entropy: Tau, as a share of the greatest category entropy. A topic over it lends nothing.
+        noise_entropy: Tau: a topic lends no words if the entropy of its classes is over this share of the
+            greatest possible.
         neighbours: The k of "expansion-knn".
     """
 

@@ -7,7 +7,7 @@ from ldatransforms.text.bags import Bags
 
 
 def to_matrix(bags: Bags, columns: int) -> sparse.csr_array:
-    # liblinear takes only 32-bit indices.
+    """The bags as a SciPy matrix, with 32-bit indices because liblinear takes no others."""
     offsets = bags.offsets.astype(np.int32)
     return sparse.csr_array((bags.counts, bags.word_ids, offsets), shape=(len(offsets) - 1, columns))
 

@@ -28,17 +28,19 @@ class Texts:
 
     @staticmethod
     def of(batch: pa.RecordBatch, tokens: Tokens) -> "Texts":
+        """The texts of a batch of articles, given their `tokens`."""
         whole = pc.binary_join_element_wise(plain_text(batch["title"]), plain_text(batch["text"]), "\n")
         openings = pc.utf8_slice_codeunits(pc.utf8_ltrim_whitespace(whole), 0, OPENING_CHARACTERS)
         return Texts(tokens, openings.cast(pa.large_string()))
 
     def take(self, rows: np.ndarray) -> "Texts":
+        """The texts in `rows`."""
         return Texts(self.tokens.take(rows), self.openings.take(rows))
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Labelled texts, each once, in the order of their content's hash. Text i is of `names[classes[i]]`."""
+    """Labelled texts without repeats, sorted by content hash. Text i has the class `names[classes[i]]`."""
 
     texts: Texts
     classes: np.ndarray
@@ -49,6 +51,7 @@ class Examples:
         return len(self.classes)
 
     def take(self, rows: np.ndarray) -> "Examples":
+        """The examples in `rows`."""
         return Examples(self.texts.take(rows), self.classes[rows], self.names, self.hashes[rows])
 
 

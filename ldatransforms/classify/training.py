@@ -13,37 +13,56 @@ from ldatransforms.classify.selection import select_words
 from ldatransforms.classify.settings import TOPIC_METHODS, ClassifierSettings
 from ldatransforms.classify.texts import Examples
 from ldatransforms.errors import UserError
-from ldatransforms.job.settings import Settings
 from ldatransforms.lda.fit import fit_topics
+from ldatransforms.lda.settings import LdaSettings
 from ldatransforms.text.index import WordIndex
+from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.vocabulary import build_vocabulary
 
 HELD_OUT_EVERY = 5
 _LEAST_HELD_OUT_TO_CALIBRATE = 50
 
 
-def train_classifier(examples: Examples, method: ClassifierSettings, settings: Settings) -> Classifier:
-    """Train on all `examples`. The report comes from a second training, without a fifth of each class."""
+def train_classifier(
+    examples: Examples,
+    method: ClassifierSettings,
+    words: TokenizerSettings,
+    lda: LdaSettings,
+    threads: int | None = None,
+) -> Classifier:
+    """Train on all `examples`. The report comes from a second training, without a fifth of each class.
+
+    `words` are the settings that the examples were tokenised with. `lda` gives the seed, and the settings
+    of the topic model for the methods that fit one.
+    """
     held_out = _held_out(examples)
     unmeasured = [examples.names[each] for each in np.setdiff1d(examples.classes, examples.classes[held_out])]
     report = {"articles": len(examples), "unmeasured": unmeasured}
     with progress.task("Training", 2) as advance:
-        whole = fit_classifier(examples, method, settings)
+        whole = fit_classifier(examples, method, words, lda, threads)
         advance(1)
         if not held_out.any():
             return replace(whole, report=report)
         tried = examples.take(np.flatnonzero(held_out))
-        scores = fit_classifier(examples.take(np.flatnonzero(~held_out)), method, settings).scores(
-            tried.texts
-        )
+        trial = fit_classifier(examples.take(np.flatnonzero(~held_out)), method, words, lda, threads)
+        scores = trial.scores(tried.texts)
     report |= class_report(tried.classes, scores.argmax(axis=1), examples.names)
     if len(tried) < _LEAST_HELD_OUT_TO_CALIBRATE:
         return replace(whole, report=report)
     return replace(whole, report=report, sharpness=_sharpness(scores, tried.classes))
 
 
-def fit_classifier(examples: Examples, method: ClassifierSettings, settings: Settings) -> Classifier:
-    """Train once. Every class must have an example."""
+def fit_classifier(
+    examples: Examples,
+    method: ClassifierSettings,
+    words: TokenizerSettings,
+    lda: LdaSettings,
+    threads: int | None = None,
+) -> Classifier:
+    """Train once, with no report. The arguments are those of `train_classifier`.
+
+    Every class must have an example.
+    """
     texts, tokens = examples.texts, examples.texts.tokens
     if method.select:
         chosen = select_words(tokens, examples.classes, method.select, method.features)
@@ -51,17 +70,17 @@ def fit_classifier(examples: Examples, method: ClassifierSettings, settings: Set
         texts = replace(texts, tokens=tokens)
     topics = None
     if method.method in TOPIC_METHODS:
-        topics = fit_topics(tokens, settings.lda, settings.words, np.empty(0, np.uint64), settings.threads)
+        topics = fit_topics(tokens, lda, words, np.empty(0, np.uint64), threads)
     vocabulary = topics.vocabulary if topics else build_vocabulary(tokens, min_documents=1, max_words=200_000)
     if not len(vocabulary):
         raise UserError("The labelled articles have no usable words. Check --field text= and the stop words.")
-    context = Context(method, settings.lda.seed, vocabulary, topics)
+    context = Context(method, lda.seed, vocabulary, topics)
     arrays = METHODS[method.method].fit(texts, examples.classes, context)
-    return Classifier(examples.names, settings.words, context, arrays)
+    return Classifier(examples.names, words, context, arrays)
 
 
 def _held_out(examples: Examples) -> np.ndarray:
-    """Every fifth article of each class, so that a small class keeps all it has for training."""
+    """Mark every fifth article of each class. A class with fewer than five keeps them all for training."""
     by_class = np.argsort(examples.classes, kind="stable")
     ranks = np.arange(len(examples)) - np.searchsorted(examples.classes[by_class], examples.classes[by_class])
     held_out = np.zeros(len(examples), bool)
@@ -70,7 +89,9 @@ def _held_out(examples: Examples) -> np.ndarray:
 
 
 def _sharpness(scores: np.ndarray, classes: np.ndarray) -> float:
-    # With no mistake to learn from the fit would claim certainty, so one more article is taken to be wrong.
+    """The multiplier of the scores at which their softmax best predicts `classes`."""
+    # The targets include one extra article spread evenly over the classes. Without it, a trial with no
+    # mistakes would make every prediction look certain.
     targets = np.full(scores.shape, 1 / scores.size)
     targets[np.arange(len(classes)), classes] += 1
 

@@ -1,4 +1,4 @@
-"""Articles by the Jensen-Shannon divergence of their topic mixtures, in bits."""
+"""Finding similar articles by the Jensen-Shannon divergence of their topic mixtures, in bits."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Protocol
@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from ldatransforms.clustering.divergence import js_matrix, js_to_many
 from ldatransforms.errors import UserError
-from ldatransforms.results import Results
 from ldatransforms.text.boilerplate import without_boilerplate
 from ldatransforms.text.tokenizer import tokenize
 
@@ -69,7 +68,7 @@ def story_distances(result: Result, story_id: int, *, reprints: bool = False) ->
 
 
 def story_mixtures(result: Result, story_id: int, *, reprints: bool = False) -> tuple[pa.Table, np.ndarray]:
-    """The `SHOWN` columns and the mixtures of a story's articles. A merged story's id gives the live one."""
+    """The `SHOWN` columns and the mixtures of a story's articles. Follows the id of a merged story."""
     story_id, topics = _live_story(result, story_id), result.model.topics
     found = [
         _with_mixtures(part, pc.field("story_id") == story_id, reprints, topics)
@@ -79,7 +78,8 @@ def story_mixtures(result: Result, story_id: int, *, reprints: bool = False) -> 
 
 
 def _live_story(result: Result, story_id: int) -> int:
-    live = result.live_story(story_id) if isinstance(result, Results) else story_id
+    # Only a stored result records merges. The ids that `find_stories` gives are all current.
+    live = result.live_story(story_id) if hasattr(result, "live_story") else story_id
     if not any(live in part["story_id"].unique().to_pylist() for part in result.article_parts(["story_id"])):
         raise UserError(f"There is no story {story_id}. `newstopics show DIR` lists the stories.")
     return live
@@ -94,7 +94,7 @@ def _with_mixtures(
 
 
 def _as_matrix(mixtures: pa.ChunkedArray, topics: int) -> np.ndarray:
-    """A feed's model may gain topics. Its earlier articles have none of them."""
+    """The mixtures as rows, padded with zeros for topics that a feed's model gained after them."""
     matrix = np.zeros((len(mixtures), topics), np.float32)
     lengths = pc.list_value_length(mixtures).to_numpy()
     matrix[np.arange(topics) < lengths[:, None]] = pc.list_flatten(mixtures).to_numpy()
@@ -117,7 +117,7 @@ def _stored(result: Result, name: str) -> tuple[str, np.ndarray]:
 
 
 def _valid(text: str) -> str:
-    """A command line's undecodable bytes arrive as surrogates, which Arrow refuses."""
+    """`text` without surrogates, which stand for a command line's bad bytes and which Arrow refuses."""
     return text.encode(errors="replace").decode()
 
 

@@ -49,6 +49,7 @@ class Classify(beam.PTransform):
 
 
 def saved_classifier(path: StrPath) -> SavedModel:
+    """A handle on the classifier file at `path`, which each worker process loads once."""
     from ldatransforms.classify.classifier import Classifier
 
     return SavedModel.at(path, Classifier)
@@ -60,7 +61,7 @@ def _train(parts: list[Part], method: ClassifierSettings, settings: Settings) ->
 
     for part in parts:
         require_tokens(part, settings.words)
-    return train_classifier(labelled_examples(parts), method, settings)
+    return train_classifier(labelled_examples(parts), method, settings.words, settings.lda, settings.threads)
 
 
 def _classify(classifier: SavedModel, layer: str, part: Part, threads: int | None) -> list[Part]:

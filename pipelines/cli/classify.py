@@ -24,6 +24,7 @@ _NUMBERS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the actions train, predict and select, each with its options."""
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def action(name: str, run: Any, output: str) -> argparse.ArgumentParser:
@@ -66,6 +67,7 @@ def _add_selection(parser: argparse.ArgumentParser, default: str | None) -> None
 
 
 def main(args: argparse.Namespace) -> None:
+    """Run the chosen action."""
     args.action(args)
 
 
@@ -111,4 +113,4 @@ def _select(args: argparse.Namespace) -> None:
 
     words, exported = select_from_files(file_job(args, settings), args.select, method.features)
     print_reading(exported)
-    say(f"Wrote {len(words):,} words to {exported.out}, from {' '.join(words[:8])}")
+    say(f"Wrote {len(words):,} words to {exported.out}, starting with {' '.join(words[:8])}")

@@ -14,6 +14,7 @@ _LABELS_SHOWN = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `newstopics evaluate`."""
     parser.add_argument("folder", metavar="DIR", help="a result folder")
     parser.add_argument("--label", default="label", metavar="COLUMN", help="the labels (default: label)")
     parser.add_argument(
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    """Print the scores, and those of the sweep if one was asked for."""
     from ldatransforms.clustering.evaluation.labels import evaluate
     from ldatransforms.results import open_results
 
@@ -86,7 +88,7 @@ def _print_scores(evaluation: "Evaluation") -> None:
     say(f"NMI {scores.nmi:.3f}, ARI {scores.ari:.3f}")
     say(f"Articles {scores.articles:,}, labels {scores.labels:,}, clusters {scores.clusters:,}")
     if evaluation.unlabelled:
-        say(f"Not scored, for want of a label: {evaluation.unlabelled:,}")
+        say(f"Not scored, because they have no label: {evaluation.unlabelled:,}")
     if evaluation.unclustered:
         say(f"In no cluster, and scored as a cluster each: {evaluation.unclustered:,}")
 

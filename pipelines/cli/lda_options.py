@@ -17,6 +17,7 @@ def _numbers(text: str) -> tuple[int, ...]:
 
 
 def add_lda_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `lda_settings` reads."""
     defaults = LdaSettings()
     group = parser.add_argument_group("topic model")
     group.add_argument(
@@ -32,48 +33,56 @@ def add_lda_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="run exactly N sweeps over all articles (default: fit a sample until it converges)",
     )
-    group.add_argument("--fitter", choices=FITTERS, default=defaults.fitter, help="(default: %(default)s)")
+    group.add_argument(
+        "--fitter",
+        choices=FITTERS,
+        default=defaults.fitter,
+        help="how topics are fitted (default: %(default)s)",
+    )
     group.add_argument(
         "--paper-priors", action="store_true", help="hold alpha at 50/K and beta at 0.01, as the papers do"
     )
-    group.add_argument("--seed", type=int, default=defaults.seed, metavar="N", help="(default: %(default)s)")
+    group.add_argument(
+        "--seed", type=int, default=defaults.seed, metavar="N", help="the random seed (default: %(default)s)"
+    )
     group.add_argument(
         "--candidates",
         type=_numbers,
         default=defaults.candidates,
         metavar="N,N,...",
-        help="the numbers of topics that harmonic-mean and perplexity try",
+        help="for --topics harmonic-mean or perplexity: the numbers of topics to try",
     )
     group.add_argument(
         "--folds",
         type=int,
         default=defaults.folds,
         metavar="N",
-        help="the folds of perplexity (default: %(default)s)",
+        help="for --topics perplexity: the cross-validation folds (default: %(default)s)",
     )
     group.add_argument(
         "--growth-entropy",
         type=float,
         default=defaults.growth_entropy,
         metavar="SIGMA",
-        help="growth makes a new topic of the words with more entropy than this (default: %(default)s)",
+        help="for --topics growth: words with more entropy than this start the next topic "
+        "(default: %(default)s)",
     )
     group.add_argument(
         "--growth-interval",
         type=int,
         default=defaults.growth_interval,
         metavar="C",
-        help="the passes between growth's new topics (default: %(default)s)",
+        help="for --topics growth: the passes between new topics (default: %(default)s)",
     )
     group.add_argument(
         "--growth-as-published",
         action="store_true",
-        help="grow by the paper's rule alone, with no second tries and no dropping of needless topics",
+        help="for --topics growth: use the paper's rule alone, which tends to stop early",
     )
 
 
 def lda_settings(args: argparse.Namespace, paper_priors: bool = False) -> LdaSettings:
-    """`paper_priors` is the preset of the clustering or classifying method."""
+    """The settings that the options ask for. `paper_priors` turns that setting on whatever they say."""
     return LdaSettings(
         topics=args.topics,
         sweeps=args.sweeps,

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `newstopics nearest`."""
     parser.add_argument("folder", metavar="DIR", help="a result folder")
     parser.add_argument("article", nargs="?", metavar="ID", help="an article's id or key")
     parser.add_argument("--text", help="a new text instead, or - to read it from standard input")
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    """Print the nearest articles, or a story's matrix."""
     if [args.article, args.text, args.story].count(None) != 2:
         raise UserError("Give one of: an article's id or key, --text TEXT, or --story ID.")
     from ldatransforms.clustering.nearest import nearest_articles

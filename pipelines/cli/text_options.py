@@ -7,6 +7,7 @@ from ldatransforms.text.settings import TokenizerSettings
 
 
 def add_text_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `tokenizer_settings` reads."""
     group = parser.add_argument_group("words")
     group.add_argument(
         "--user-dict",

@@ -10,6 +10,7 @@ from pipelines.cli.text_options import add_text_options, tokenizer_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `newstopics tokenize`."""
     add_file_job_options(parser, "FILE.parquet")
     parser.add_argument(
         "--raw", action="store_true", help="jieba's own tokens, with nothing normalised or dropped"
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    """Tokenise the input, and say what was written."""
     settings = Settings(read_settings(args), tokenizer_settings(args), threads=args.threads)
     from pipelines.export import tokenize_files
 

@@ -41,7 +41,7 @@ def batch_of(rows):
 
 def train(rows, **method):
     examples = labelled_examples([add_tokens(batch_of(rows), SETTINGS.words)])
-    return train_classifier(examples, ClassifierSettings(**method), SETTINGS)
+    return train_classifier(examples, ClassifierSettings(**method), SETTINGS.words, SETTINGS.lda, 1)
 
 
 @pytest.mark.parametrize("method", METHODS)

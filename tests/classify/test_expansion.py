@@ -20,7 +20,7 @@ def test_a_topic_spread_over_the_classes_is_noise():
 def test_summed_loans_equal_lending_one_by_one():
     (chunk,) = read_data(records(60, 0), SETTINGS.reading)
     examples = labelled_examples([add_tokens(chunk.articles, SETTINGS.words)])
-    classifier = fit_classifier(examples, ClassifierSettings("expansion"), SETTINGS)
+    classifier = fit_classifier(examples, ClassifierSettings("expansion"), SETTINGS.words, SETTINGS.lda, 1)
     context, offers = classifier.context, classifier.arrays
     terms, mixtures = context.term_vectors(examples.texts).toarray(), context.mixtures(examples.texts)
     expected = terms.copy()
