@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.reprints.sketches import FINGERPRINT, UNDATED, sketch_articles
+from ldatransforms.text.articles import DRAFT_HEADLINE
 from ldatransforms.text.headlines import article_headlines
 from ldatransforms.text.sentences import read_sentences, word_kinds
 from ldatransforms.text.titles import NOT_LETTERS
@@ -16,7 +17,7 @@ FINGERPRINT_COLUMNS = pa.schema([(_COLUMN, pa.binary(FINGERPRINT.itemsize))])
 
 
 def fingerprint_columns(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> dict[str, pa.Array]:
-    """The `FINGERPRINT_COLUMNS`. `batch` needs `published`, and `headline` or `title` and `text`."""
+    """The `FINGERPRINT_COLUMNS`. `batch` needs `published`, and `DRAFT_HEADLINE` or `title` and `text`."""
     buffers = [None, pa.py_buffer(fingerprints(batch, tokens))]
     return {_COLUMN: pa.Array.from_buffers(FINGERPRINT_COLUMNS[0].type, len(tokens), buffers)}
 
@@ -24,7 +25,7 @@ def fingerprint_columns(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> dic
 def fingerprints(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> np.ndarray:
     """A `FINGERPRINT` record for each article."""
     records = np.zeros(len(tokens), FINGERPRINT)
-    headlines = batch["headline"] if "headline" in batch.schema.names else article_headlines(batch)
+    headlines = batch[DRAFT_HEADLINE] if DRAFT_HEADLINE in batch.schema.names else article_headlines(batch)
     letters = pc.replace_substring_regex(pc.utf8_normalize(headlines, "NFKC"), f"[{NOT_LETTERS}]+", "")
     records["headline"] = hash_strings(_whole(pc.utf8_lower(letters)))
     records["time"] = batch["published"].cast(pa.int64()).fill_null(UNDATED).to_numpy()

@@ -5,6 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.articles.publishers import publishers
 from ldatransforms.text import titles
 from ldatransforms.text.markup import plain_text
 from ldatransforms.text.patterns import compiled
@@ -32,9 +33,23 @@ _IS_PROSE = re.compile(r"\A.*(?:。|\.\s*\n|\n *[a-z])")
 _LETTER = f"[^{titles.NOT_LETTERS}]"
 
 
-def article_headlines(batch: pa.RecordBatch | pa.Table) -> pa.StringArray:
-    """One line for each article, of at most `MAX_CHARACTERS`; empty only if it has no words at all."""
-    headlines = pc.utf8_slice_codeunits(trim_titles(batch["title"]), 0, MAX_CHARACTERS)
+def article_titles(batch: pa.RecordBatch | pa.Table) -> pa.StringArray:
+    """`trim_titles` for a batch, with its `source` and `url` as evidence where it has them."""
+    return trim_titles(
+        batch["title"], publishers(batch) if {"source", "url"} <= {*batch.schema.names} else None
+    )
+
+
+def article_headlines(
+    batch: pa.RecordBatch | pa.Table, trimmed: pa.StringArray | None = None
+) -> pa.StringArray:
+    """One line for each article, of at most `MAX_CHARACTERS`; empty only if it has no words at all.
+
+    `trimmed` is the batch's `article_titles`, for a caller that has them already.
+    """
+    headlines = pc.utf8_slice_codeunits(
+        article_titles(batch) if trimmed is None else trimmed, 0, MAX_CHARACTERS
+    )
     untitled = pc.invert(pc.match_substring_regex(headlines, _LETTER))
     if not untitled.true_count or "text" not in batch.schema.names:
         return headlines

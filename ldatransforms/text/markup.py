@@ -15,12 +15,12 @@ _HIDDEN = "iframe|noscript|script|style|svg|template"
 _INLINE = "a|b|em|embed|font|i|img|input|link|meta|span|strong|sub|sup|u|video"
 _blocks, _hidden = frozenset(_BLOCKS.split("|")), frozenset(_HIDDEN.split("|"))
 
-# Prose has angle brackets too, as in "a<b", <书名> and the ticker <B>. So markup is a closing tag, a
-# comment, or a known tag that has an attribute or cannot be a ticker.
+# Prose has angle brackets too, as in "a<b", <书名>, the ticker <B> and "centre a <div>". So markup is a
+# closing tag, a comment, a line break, a known tag with an attribute, or a bare one that opens a line.
 _KNOWN = f"{_BLOCKS}|{_HIDDEN}|{_INLINE}"
 _TAG = (
-    r"</[a-zA-Z][a-zA-Z0-9:]*>|<!--|<!\[CDATA\[|<BR ?/?>|<P>"
-    rf"|<(?:{_KNOWN})\s?/?>|<(?i:{_KNOWN})\s+[a-zA-Z-]+\s?="
+    r"</[a-zA-Z][a-zA-Z0-9:]*>|<!--|<!\[CDATA\[|<(?:br|BR|hr) ?/?>|[^ ]<[pP]>|<[pP]>(?:[^ ]|$)"
+    rf"|(?:^|\n)[ \t]*<(?:{_KNOWN})>(?:[^ ]|$)|<(?:{_KNOWN}) ?/>|<(?i:{_KNOWN})\s+[a-zA-Z-]+\s?="
 )
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31};|#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|nbsp)"
 _tags, _entities = re.compile(_TAG), re.compile(_ENTITY)

@@ -31,7 +31,8 @@ _SITE = (
     r"|[一-鿿]{0,2}(?:新闻|资讯|财经|体育|娱乐|科技)(?:中心|频道|首页|客户端)?"
     r"|[一-鿿]{1,5}(?:新闻|资讯|信息|日报|政府|政府门户)网站?|中国[一-鿿]{2}报"
     r"|(?i:(?:[a-z0-9-]+\.)+(?:com|cn|net|org|tw|hk|uk))"
-    rf"|(?:The )?(?:[A-Z]\w+ ){{0,2}}(?:{ENGLISH_OUTLET})(?: 中文)?"
+    # Without "The", such a name cannot be told from a headline: Trump Attacks Press.
+    rf"|The (?:[A-Z]\w+ )?(?:{ENGLISH_OUTLET})|(?:BBC|CNN|Reuters|Bloomberg)(?: News)?(?: 中文)?"
 )
 _MOTTO = r"[^|｜丨_]{0,16}(?:门户|门户网站|资讯站|[资讯闻体息]平台|新媒体)|Cloudflare|Breaking News.*"
 _PIECE = rf"(?:{_STAND_IN}|{_ERROR}|{_SITE})"
@@ -40,4 +41,5 @@ _PLACEHOLDER = rf"^{_MARKS}*{_PIECE}(?:{_MARKS}+(?:{_PIECE}|{_MOTTO}))*{_MARKS}*
 
 
 def is_placeholder(titles: pa.StringArray) -> np.ndarray:
+    """A mask of the titles that hold nothing but stand-ins, error messages and names of sites."""
     return matches(titles, _PLACEHOLDER)

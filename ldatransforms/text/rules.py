@@ -58,7 +58,8 @@ class Rules:
         if non_words:
             self.tables = self.tables._replace(prefixes=without_words(self.tables.prefixes, list(non_words)))
 
-        self._user_words = _index(list(tags))
+        self.user_spellings = pa.array(list(tags), pa.string())
+        self._user_words = WordIndex.of(self.user_spellings)
         self._user_word_kept = np.array([bool(_NOUN_OR_VERB.fullmatch(tag)) for tag in tags.values()], bool)
         self._english_stop_words = builtin_stop_words("english")
         stop_words = self._spellings(settings.stop_words)

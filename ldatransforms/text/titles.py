@@ -1,6 +1,7 @@
 """Taking a site's name, channels and tags off a page's title."""
 
 import re
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +15,7 @@ NOT_LETTERS = r"\x00-/:-@\[-`{-\x{bf}\x{2000}-\x{3004}\x{3008}-\x{303f}\x{ff01}-
 
 _LONGEST_TRIMMED = 300
 _BARS = "|｜丨"
+_CHINESE = re.compile("[一-鿿]")
 
 # A hyphen between letters or digits is no separator.
 _SEPARATOR = re.compile(
@@ -28,9 +30,14 @@ _IS_SECTION = compiled(
     rf"(?:{_OUTLET}|频道|新闻|资讯|财经|视频|论坛|社区|博客|专栏|百科|知乎|文库|新闻中心|手机版|首页|体育|娱乐"
     rf"|新闻云|(?:{ENGLISH_OUTLET}) ?中文)$"
 )
-_IS_ENGLISH_OUTLET = re.compile(rf"\b(?:{ENGLISH_OUTLET})\b|^The ")
-# In a title with every word capitalised, these tell a clause from a name.
-_IS_CLAUSE = re.compile(r" (?:By|In|On|At|To|As|For|From|With|After|Over|Is|Are|\w{2,}[^e]ed)\b")
+# Capitalised words around one that names a kind of outlet: Harbour Times, The Daily Reed, News of the Isle.
+_NAME = r"(?:[A-Z][\w.'’]*|of|the|&)"
+_IS_ENGLISH_OUTLET = re.compile(
+    rf"(?:{_NAME} ){{0,3}}(?:{ENGLISH_OUTLET})(?: \(.*\))?"
+    rf"|(?:The )?(?:Daily|Times of|BBC|CNN)(?: {_NAME}){{1,2}}"
+)
+_IS_CAPITALISED = re.compile(rf"{_NAME}(?: {_NAME}){{0,3}}")
+_NOT_IN_A_NAME = re.compile(r"^the\b|\W+")
 _TAGS = re.compile(r"[^,，]{1,8}(?:[,，][^,，]{1,8}){2,}[,，]?|(?:[^,，]{1,8},)+")
 _NEUTRAL = (
     r"快讯|组图|高清组图|多图|图|图文|视频|[附含]视频|附图|全文|转载|转发|转|原创|独家"
@@ -48,22 +55,28 @@ _ODD_SPACE = (
 )
 
 
-def trim_titles(titles: pa.Array | pa.ChunkedArray) -> pa.StringArray:
-    """`trim_title` for each title, on one line and without markup. A placeholder becomes empty."""
+def trim_titles(
+    titles: pa.Array | pa.ChunkedArray, publishers: pa.StringArray | None = None
+) -> pa.StringArray:
+    """`trim_title` for each title, on one line and without markup.
+
+    A placeholder becomes empty, and so does a title that is just its publisher's name.
+    """
     titles = titles.combine_chunks() if isinstance(titles, pa.ChunkedArray) else titles
+    publishers = pa.repeat("", len(titles)) if publishers is None else publishers
     lines = plain_text(titles.fill_null(""))
-    is_short = pc.less_equal(pc.utf8_length(lines), _LONGEST_TRIMMED)
-    may_change = pc.or_(
-        pc.match_substring_regex(lines, _ODD_SPACE),
-        pc.and_(is_short, matches(lines, _MAY_NEED_TRIMMING)),
-    )
-    trimmed = [trim_title(one_line(title)) for title in lines.filter(may_change).to_pylist()]
+    may_change = pa.array(matches(lines, f"{_ODD_SPACE}|{_MAY_NEED_TRIMMING}"))
+    pairs = zip(lines.filter(may_change).to_pylist(), publishers.filter(may_change).to_pylist(), strict=True)
+    trimmed = [trim_title(one_line(title), publisher) for title, publisher in pairs]
     lines = pc.replace_with_mask(lines, may_change, pa.array(trimmed, pa.string()))
-    return pc.if_else(is_placeholder(lines), "", lines)
+    return pc.if_else(pc.or_(pc.equal(lines, publishers), is_placeholder(lines)), "", lines)
 
 
-def trim_title(title: str) -> str:
-    """Drop the names and tags that a site puts around a title, and labels such as (图)."""
+def trim_title(title: str, publisher: str = "") -> str:
+    """Drop the names and tags that a site puts around a title, and labels such as (图).
+
+    An ending that might be news is kept: `site_names` decides on those from the whole corpus.
+    """
     if len(title) > _LONGEST_TRIMMED:
         return title
     pieces = _SEPARATOR.split(without_labels(title))
@@ -71,12 +84,22 @@ def trim_title(title: str) -> str:
         pieces = pieces[2:]
     whole = len(pieces)
     for at in range(2, len(pieces), 2):
-        if _is_site("".join(pieces[: at - 1]), pieces[at - 1], pieces[at], "".join(pieces[at + 1 :])):
+        head, rest = "".join(pieces[: at - 1]), "".join(pieces[at + 1 :])
+        is_publisher = width(head) >= 8 and _names_publisher(pieces[at], publisher)
+        if is_publisher or _is_site(head, pieces[at - 1], pieces[at], rest):
             pieces = pieces[: at - 1]
             break
     while len(pieces) > 1 and _is_suffix("".join(pieces[:-2]), pieces[-2], pieces[-1], len(pieces) < whole):
         pieces = pieces[:-2]
     return without_labels("".join(pieces)) or title
+
+
+@lru_cache(1 << 12)
+def _names_publisher(piece: str, publisher: str) -> bool:
+    """Whether a piece of a title spells the publisher's name, or a part of its host name."""
+    name = _NOT_IN_A_NAME.sub("", piece.lower())
+    known = [publisher, *publisher.split(".")[:-1]]
+    return width(name) > 2 and any(name == _NOT_IN_A_NAME.sub("", part.lower()) for part in known)
 
 
 def _is_site(head: str, separator: str, name: str, rest: str) -> bool:
@@ -90,14 +113,6 @@ def _is_site(head: str, separator: str, name: str, rest: str) -> bool:
     return separator.strip()[0] in _BARS + "_" and width(head) >= 20 and bool(is_named)
 
 
-def _is_english_name(text: str) -> bool:
-    """As in "Storm closes port - Harbour Times", but not "- and the airport" or "- Ferries Hit By Delays"."""
-    words = text.split()
-    if not all(word[0].isupper() or word in ("of", "the", "&") for word in words):
-        return False
-    return len(words) <= 5 and bool(_IS_ENGLISH_OUTLET.search(text) or not _IS_CLAUSE.search(text))
-
-
 def _is_chinese_clause(text: str) -> bool:
     """A subject and then a verb, as in 中小学停课. Names of sites and columns are short or end in nouns."""
     from ldatransforms.text.lexicon import TAGS, describe  # loads numba, which `show` does without
@@ -107,6 +122,7 @@ def _is_chinese_clause(text: str) -> bool:
 
 
 def _is_suffix(head: str, separator: str, tail: str, in_list: bool) -> bool:
+    """Whether `tail` is a section or a tag. `in_list` says that a later piece has already been dropped."""
     head_width, tail_width, mark = width(head), width(tail), separator.strip()[0]
     if not tail:
         return True
@@ -114,18 +130,20 @@ def _is_suffix(head: str, separator: str, tail: str, in_list: bool) -> bool:
         return False
     if _IS_SECTION.search(tail) and tail_width <= (24 if mark in _BARS + "_" or separator[-1] == " " else 16):
         return True
-    if head.isascii() and tail.isascii():
-        name = re.sub(r" \(.*\)$", "", tail)
-        is_shorter = head_width > width(name) or bool(_IS_ENGLISH_OUTLET.search(name))
-        return (separator[-1] == " " or mark == "|") and is_shorter and _is_english_name(name)
+    if not _CHINESE.search(head + tail):
+        if _IS_ENGLISH_OUTLET.fullmatch(tail):
+            return separator[-1] == " " or mark == "|"
+        return mark == "|" and head_width >= 1.5 * tail_width and bool(_IS_CAPITALISED.fullmatch(tail))
     if mark in _BARS and not in_list and not _SEPARATOR.search(head) and _is_chinese_clause(tail):
         return tail in head  # a tag repeats the title, where its second half would not
     if mark in _BARS + "_":
         if mark == "_" and head[-1].isascii() and tail[0].isascii() and not in_list:
             return False
-        return tail_width <= 20 and head_width >= (1 if in_list else 1.5) * tail_width
+        return tail_width <= 20 and head_width >= 1.5 * tail_width
     if separator[-1] == " ":
-        return tail_width <= 20 and head_width >= 1.5 * tail_width and not tail[0].isdigit()
+        # One dash may join two teams. Several are a path of sections: 标题 - 国际 - 即时国际.
+        is_path = in_list or separator.strip() + " " in head
+        return is_path and tail_width <= 20 and head_width >= 1.5 * tail_width and not tail[0].isdigit()
     # A bare hyphen or a dash also joins names, scores and subtitles: 勒布朗-詹姆斯, 歼-20.
     is_section = (
         in_list and mark != "—" and tail_width <= (12 if "·" in tail else 8) and not tail[0].isascii()
@@ -136,11 +154,15 @@ def _is_suffix(head: str, separator: str, tail: str, in_list: bool) -> bool:
 
 
 def without_labels(line: str) -> str:
+    """Drop labels such as 【快讯】, (图) and "UPDATE 2-" from both ends."""
     return _LABELS.sub("", line).strip()
 
 
 def one_line(text: str) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", re.sub("[\u200b\ufeff]", "", text)).split())
+    """The text with single spaces, and without control or zero-width characters."""
+    if not text.isprintable():
+        text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", re.sub("[\u200b\ufeff]", "", text))
+    return " ".join(text.split())
 
 
 def width(text: str) -> int:

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from ldatransforms.kernels.hashing import utf8_buffers
 from ldatransforms.kernels.threads import even_ranges, map_threads, thread_count
+from ldatransforms.text.languages import without_function_words
 from ldatransforms.text.markup import plain_text
 from ldatransforms.text.rules import Rules, rules_of
 from ldatransforms.text.segmenting.segment import segment
@@ -30,7 +31,7 @@ def tokenize(
 
     def tokenize_range(bounds: tuple[int, int]) -> Tokens:
         rows = slice(*bounds)
-        return _tokenize(titles[rows], texts[rows], rules, settings.raw)
+        return _tokenize(titles[rows], texts[rows], rules, settings)
 
     offsets = utf8_buffers(titles)[1].astype(np.int64) + utf8_buffers(texts)[1]
     size = int(offsets[-1] - offsets[0])
@@ -47,12 +48,16 @@ def _as_strings(column: pa.Array | pa.ChunkedArray) -> pa.StringArray:
     return strings.fill_null("") if strings.null_count else strings
 
 
-def _tokenize(titles: pa.StringArray, texts: pa.StringArray, rules: Rules, raw: bool) -> Tokens:
-    if not raw:
+def _tokenize(
+    titles: pa.StringArray, texts: pa.StringArray, rules: Rules, settings: TokenizerSettings
+) -> Tokens:
+    if not settings.raw:
         titles, texts = plain_text(titles), plain_text(texts)
     sentence_offsets, token_offsets, ids, words = segment(titles, texts, rules.tables, rules.entries)
-    if raw:
+    if settings.raw:
         return Tokens.from_sentences(sentence_offsets, token_offsets, ids, words)
+    if settings.builtin_stop_words:
+        words = without_function_words(token_offsets[sentence_offsets], ids, words, rules.user_spellings)
     final = rules.final_words(words).dictionary_encode()
     kept = renumber(token_offsets, ids, final.indices.fill_null(-1).to_numpy())
     return Tokens.from_sentences(sentence_offsets, *kept, final.dictionary)

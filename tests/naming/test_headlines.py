@@ -1,8 +1,5 @@
 import random
-import re
-from pathlib import Path
 
-import opencc
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
@@ -30,6 +27,7 @@ def headline(title, text=""):
         "{}_青岚新闻_灯塔网",
         "{}-交通频道-青岚在线",
         "{}——群岛青年网",
+        "{} - 社会 - 本地",
         "{} - 雁回新闻网 － 做有温度的地方门户!",
         "{}-云溪大桥,货船,通车,",
         "{}(组图)",
@@ -89,6 +87,13 @@ def test_a_placeholder_is_no_title(title):
         "望潮县今日发布大风红色预警｜全县轮渡停航",
         "Reed island storm latest news - Port Hit By Waves",
         "Missing ferry not found",
+        "Trump Attacks Press",
+        "Real Madrid - Borussia Dortmund",
+        "Cup final preview: Real Madrid - Borussia Dortmund",
+        "欧冠决赛前瞻：皇家马德里 - 多特蒙德",
+        "How to centre a <div> in one line",
+        "<div> soup considered harmful",
+        "为什么<script>标签会拖慢网页",
         "404名旅客滞留码头",
         "主犯落网",
         "白鹭退出法网",
@@ -145,13 +150,9 @@ def test_the_quick_test_misses_no_title_that_needs_trimming():
     assert trim_titles(pa.array(titles)) == pc.if_else(is_placeholder(slowly), "", slowly)
 
 
-def test_every_character_of_the_patterns_has_its_traditional_form():
-    folder = Path(patterns.__file__).parent
-    sources = [path.read_text("utf-8") for path in folder.glob("*.py")]
-    code = "".join(source for source in sources if "names.patterns import" in source)
-    characters = set(re.findall("[一-鿿]", re.sub(r'""".*"""|# .*', "", code)))
-    convert = opencc.OpenCC("s2tw").convert
-    assert not [c + convert(c) for c in characters if convert(c) not in c + patterns.TRADITIONAL.get(c, "")]
+def test_patterns_match_every_traditional_form_and_keep_their_ranges():
+    assert patterns.matches(pa.array(["復發", "複髮", "复发", "腹发"]), "复[发]").tolist() == [1, 1, 1, 0]
+    assert patterns.in_both_scripts("[万-与]") == "[万-与]"
 
 
 def keywords(title, text):
