@@ -2,21 +2,21 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from ldatransforms import progress, stages
+from ldatransforms import progress
 from ldatransforms.articles.order import SHARD_BYTES
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.clustering.evaluation.labels import compare, id_column, label_column, labels_of
 from ldatransforms.clustering.evaluation.metrics import Scores
 from ldatransforms.clustering.settings import ClusterSettings
-from ldatransforms.clustering.state import ClusterState
-from ldatransforms.kernels.threads import map_threads
+from ldatransforms.job.executor import run_stages
+from ldatransforms.job.plan import CLUSTERING, PER_ARTICLE, Job
+from ldatransforms.job.settings import Settings
 from ldatransforms.results import Results
-from ldatransforms.store.shards import Shard, as_batch, read_part, spill
+from ldatransforms.store.shards import Part, as_batch, read_part, spill
 
 MIN_GAIN = 0.005
 _STEP = 1.25
@@ -38,8 +38,8 @@ def sweep_thresholds(
 ) -> Sweep:
     """Score the result's own threshold and `thresholds` by B-cubed F1. Nothing is refitted or written.
 
-    By default it tries four on each side, and goes on where the last is as good as any. Each score is
-    that of `run --model` with that threshold on the same articles.
+    By default it tries four on each side, and more while the outermost scores as well as the best. Each
+    score is that of `run --model` with that threshold on the same articles.
     """
     column, label = id_column(level), label_column(results, label)
     settings = ClusterSettings.from_dict(results.summary.get("settings", {}).get("clusters", {}))
@@ -50,14 +50,15 @@ def sweep_thresholds(
     scores: dict[float, Scores] = {}
 
     with tempfile.TemporaryDirectory(prefix="newstopics-") as scratch:
-        shards = _prepare(results, settings, scratch)
+        job = Job(Settings(words=results.model.tokenizer, clusters=settings), results.model)
+        shards = _prepare(results, job, scratch)
 
         def score_all(wanted: Sequence[float]) -> None:
             if not (new := sorted(set(wanted) - scores.keys())):
                 return
             with progress.task("Trying thresholds", len(new)) as advance:
                 for threshold in new:
-                    clusters = _cluster(shards, replace(settings, threshold=threshold), column, scratch)
+                    clusters = _cluster(job, shards, threshold, column)
                     scores[threshold] = compare(labels, clusters).scores
                     advance(1)
 
@@ -75,26 +76,21 @@ def sweep_thresholds(
 
 
 def _stepped(threshold: float, steps: int) -> float:
-    """Steps multiply the odds, so that no number of them leaves the range from 0 to 1."""
+    """The threshold that lies `steps` away. A step multiplies its odds, so it stays between 0 and 1."""
     odds = threshold / (1 - threshold) * _STEP**steps
     return min(float(f"{odds / (1 + odds):.2g}"), 0.99) if steps else threshold
 
 
-def _prepare(results: Results, settings: ClusterSettings, scratch: str) -> list[Shard]:
+def _prepare(results: Results, job: Job, scratch: str) -> list[Part]:
     """The articles without their labels, in working files, as the clusterer takes them."""
-    model = results.model
-
-    def prepare(shard: Shard) -> Shard:
-        shard = stages.add_topics(stages.add_tokens(shard, model.tokenizer, 1), model, 1)
-        return stages.add_features(shard, model, settings)
-
     with progress.task("Reading the articles"):
         batches = _shard_sized(results.article_parts(article_schema().names))
-        return map_threads(prepare, [spill(batch, f"{scratch}/{at}") for at, batch in enumerate(batches)])
+        shards = [spill(batch, f"{scratch}/{at}") for at, batch in enumerate(batches)]
+        return run_stages(job, shards, PER_ARTICLE)[1]
 
 
 def _shard_sized(parts: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
-    """A feed's files may hold a few articles each, or a whole month's."""
+    """The same rows in batches of about `SHARD_BYTES`, however large or small the stored files are."""
     waiting: list[pa.RecordBatch] = []
     size = 0
     for part in parts:
@@ -108,8 +104,7 @@ def _shard_sized(parts: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
         yield as_batch(pa.Table.from_batches(waiting))
 
 
-def _cluster(shards: list[Shard], settings: ClusterSettings, column: str, scratch: str) -> pa.ChunkedArray:
-    with tempfile.TemporaryDirectory(dir=scratch) as own, closing(ClusterState(settings, own)) as state:
-        return pa.chunked_array(
-            read_part(shard, [column])[column] for shard in stages.add_clusters(shards, state)
-        )
+def _cluster(job: Job, shards: list[Part], threshold: float, column: str) -> pa.ChunkedArray:
+    settings = replace(job.settings, clusters=replace(job.settings.clusters, threshold=threshold))
+    _, clustered = run_stages(replace(job, settings=settings), shards, CLUSTERING)
+    return pa.chunked_array(read_part(shard, [column])[column] for shard in clustered)

@@ -1,17 +1,14 @@
-"""Fitting the model of a batch job: on a sample, or by variational EM over every shard."""
-
-import apache_beam as beam
+"""`run --passes`: variational EM over every shard, after the fit on a sample."""
 
 from ldatransforms.fitting import training_tokens
-from ldatransforms.job.settings import Settings
+from ldatransforms.job.models import SavedModel, save_model
 from ldatransforms.lda.settings import LdaSettings, sample_limits
 from ldatransforms.lda.variational.shards import ShardedFit
 from ldatransforms.store import files
 from ldatransforms.store.shards import Shard
 from ldatransforms.store.staging import Staging
 from ldatransforms.text.vocabulary import build_vocabulary
-from ldatransforms.transforms import FitLda, InferTopics
-from ldatransforms.transforms.models import SavedModel, save_model
+from ldatransforms.transforms import InferTopics
 from ldatransforms.transforms.parts import layer_name
 from ldatransforms.transforms.variational import (
     CountWords,
@@ -22,27 +19,15 @@ from ldatransforms.transforms.variational import (
 )
 from pipelines.runners import Runner
 
-# Each group's statistics are as large as the model, so groups are few.
+# Shards are summed in groups. A group's sum is as large as the model, so there must not be many.
 _LEAST_SHARDS_IN_A_GROUP = 4
 _MOST_GROUPS = 32
 
 
-def fit_shards(
-    runner: Runner, shards: list[Shard], staging: Staging, settings: Settings, passes: int
+def refine_model(
+    runner: Runner, shards: list[Shard], staging: Staging, threads: int | None, start: SavedModel, passes: int
 ) -> SavedModel:
-    """Fit as `settings` say, then make up to `passes` of variational EM over all the articles."""
-    folder = staging.scratch("model")
-    runner.run(
-        "fit", FitLda(settings.lda, settings.words, settings.threads) | beam.Map(save_model, folder), shards
-    )
-    model = SavedModel.at(folder)
-    return _refine(runner, shards, staging, settings, model, passes) if passes else model
-
-
-def _refine(
-    runner: Runner, shards: list[Shard], staging: Staging, settings: Settings, start: SavedModel, passes: int
-) -> SavedModel:
-    threads = settings.threads
+    """Improve the model `start` by up to `passes` of variational EM over all the articles."""
     marked = runner.shards("fit", InferTopics(start, threads) | MarkOriginals(), shards)
     size = max(_LEAST_SHARDS_IN_A_GROUP, -(-len(marked) // _MOST_GROUPS))
     groups = [marked[first : first + size] for first in range(0, len(marked), size)]

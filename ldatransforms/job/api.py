@@ -4,7 +4,6 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,11 +20,10 @@ from ldatransforms.articles.sniff import SUFFIXES, Format, suffix
 from ldatransforms.articles.source import Source
 from ldatransforms.articles.splits import plan_splits
 from ldatransforms.articles.tally import Tally, check_tally
-from ldatransforms.clustering.state import ClusterState
-from ldatransforms.fitting import check_model_suits, fit_model
 from ldatransforms.job import writing
+from ldatransforms.job.executor import run_stages
+from ldatransforms.job.plan import Job
 from ldatransforms.job.settings import Settings
-from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.naming.summaries import SUMMARY_COLUMNS, summarize
 from ldatransforms.results import Results
@@ -77,8 +75,7 @@ def find_stories(
         model = model.model
     if model is not None and not isinstance(model, TopicModel):
         model = TopicModel.load(model)
-    settings = settings.for_fitting() if model is None else settings.for_model(model.tokenizer)
-    threads = settings.threads
+    settings = settings.for_job(model and model.tokenizer)
 
     chunks = list(_read(data, settings.reading))
     tally = sum((chunk.tally for chunk in chunks), Tally())
@@ -87,15 +84,8 @@ def find_stories(
     parts = in_order(chunk.articles for chunk in chunks)
     del chunks
 
-    parts = map_threads(lambda part: stages.add_tokens(part, settings.words, 1), parts, threads)
-    if model is None:
-        fitted = fit_model(parts, settings.lda, settings.words, threads)
-    else:
-        check_model_suits(fitted := model, parts)
-    parts = map_threads(lambda part: stages.add_topics(part, fitted, 1), parts, threads)
-    parts = map_threads(lambda part: stages.add_features(part, fitted, settings.clusters), parts, threads)
-    with tempfile.TemporaryDirectory() as scratch, closing(ClusterState(settings.clusters, scratch)) as state:
-        tables = [stages.stored_rows(part) for part in stages.add_clusters(parts, state, settings.threads)]
+    job, parts = run_stages(Job(settings, model), parts)
+    fitted, tables = job.topic_model, [stages.stored_rows(part) for part in parts]
 
     stories, subtopics = summarize(
         lambda: (table.select(SUMMARY_COLUMNS) for table in tables), MERGES_SCHEMA.empty_table()

@@ -45,14 +45,19 @@ class Settings:
         return Settings(**groups, threads=threads)
 
     def for_fitting(self) -> "Settings":
-        """With the presets that the clustering method brings to a new model."""
+        """With the word filter and priors that a published clustering method prescribes for its model."""
         if not self.clusters.paper_presets:
             return self
         words, lda = replace(self.words, nouns_and_verbs=True), replace(self.lda, paper_priors=True)
         return replace(self, words=words, lda=lda)
 
-    def for_model(self, tokenizer: TokenizerSettings) -> "Settings":
-        """With a saved model's own `tokenizer`. Raises UserError for settings that could have no effect."""
+    def for_job(self, tokenizer: TokenizerSettings | None) -> "Settings":
+        """With the `tokenizer` of the model that will be applied, or for None, ready to fit a new one.
+
+        Raises UserError for settings that a fitted model would ignore.
+        """
+        if tokenizer is None:
+            return self.for_fitting()
         if self.lda != LdaSettings(seed=self.lda.seed):
             raise UserError(
                 "--model applies a fitted model as it is. Drop either it or the options of the fit."

@@ -33,7 +33,10 @@ OUR_NAMES = (
 def refuse_to_replace(writer: Writer, overwrite: bool) -> None:
     """Raise UserError unless a new result may take the writer's folder."""
     if writer.manifest.entries and not overwrite:
-        raise UserError(f"{writer.folder} already holds a result. Add --overwrite, or choose another --out.")
+        raise UserError(
+            f"{writer.folder} already holds a result. To add articles and keep its story ids, use "
+            f"`newstopics follow INPUT --out {writer.folder} --until-idle`. To start afresh, add --overwrite."
+        )
     writer.refuse_foreign(OUR_NAMES)
 
 
@@ -66,7 +69,7 @@ def stage_snapshot(staging: Staging, snapshot: Mapping[str, bytes | Path]) -> No
         if isinstance(content, bytes):
             staging.write_bytes(f"{SNAPSHOT}/{name}", content)
         else:
-            files.upload(content, staging.path(SNAPSHOT, name))
+            staging.upload(f"{SNAPSHOT}/{name}", content)
 
 
 def stage_rest(staging: Staging, article_files: list[str], model: TopicModel) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 import apache_beam as beam
 
 from ldatransforms.classify.settings import ClassifierSettings
+from ldatransforms.job.models import SavedModel
 from ldatransforms.job.settings import Settings
 from ldatransforms.stages import require, require_tokens
 from ldatransforms.store.files import StrPath
 from ldatransforms.store.shards import Part
-from ldatransforms.transforms.models import SavedModel
 from ldatransforms.transforms.parts import Gather, each_part, layer_name
 
 # The classifiers are imported where they are used, so that other jobs do not wait for SciPy.

@@ -11,12 +11,13 @@ from ldatransforms.articles.order import in_order
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.errors import UserError
+from ldatransforms.job.models import SavedModel, resolve
 from ldatransforms.job.writing import stage_snapshot
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.stages import add_clusters, add_features
 from ldatransforms.store.shards import Part, Shard
 from ldatransforms.store.staging import Staging
-from ldatransforms.transforms.models import ModelSource, SavedModel, as_argument, resolve
+from ldatransforms.transforms.models import ModelSource, as_argument
 from ldatransforms.transforms.parts import Gather, Scatter, each_part, layer_name
 
 

@@ -7,12 +7,13 @@ import apache_beam as beam
 import pyarrow as pa
 
 from ldatransforms.fitting import fit_model
+from ldatransforms.job.models import SavedModel, resolve
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.lda.settings import LdaSettings
 from ldatransforms.stages import add_topics
 from ldatransforms.store.shards import Part
 from ldatransforms.text.settings import TokenizerSettings
-from ldatransforms.transforms.models import ModelSource, SavedModel, as_argument, resolve
+from ldatransforms.transforms.models import ModelSource, as_argument
 from ldatransforms.transforms.parts import Gather, each_part, layer_name
 
 

@@ -4,13 +4,14 @@ from functools import partial
 
 import apache_beam as beam
 
+from ldatransforms.job.models import SavedModel, resolve
 from ldatransforms.job.writing import refuse_to_replace, stage_articles, stage_rest
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.shards import Part
 from ldatransforms.store.staging import Staging
-from ldatransforms.transforms.models import ModelSource, SavedModel, as_argument, resolve
+from ldatransforms.transforms.models import ModelSource, as_argument
 from ldatransforms.transforms.parts import Gather, each_part
 
 

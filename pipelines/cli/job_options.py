@@ -4,6 +4,7 @@ import argparse
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
+    """Add the positional INPUT arguments."""
     parser.add_argument(
         "inputs",
         nargs="+",
@@ -13,19 +14,21 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
 
 
 def add_threads_option(parser: argparse._ActionsContainer) -> None:
+    """Add --threads."""
     parser.add_argument(
         "--threads", type=int, metavar="N", help="threads in each process (default: every core)"
     )
 
 
-def add_classifier_option(parser: argparse.ArgumentParser) -> None:
+def add_classifier_option(parser: argparse._ActionsContainer) -> None:
+    """Add --classifier."""
     parser.add_argument(
         "--classifier", metavar="FILE", help="add this classifier's `predicted` and `predicted_score`"
     )
 
 
 def add_runner_options(parser: argparse.ArgumentParser) -> None:
-    """Arguments that are not ours end up in `args.beam_options`."""
+    """Add --threads, --runner and --scheduler. Arguments that are not ours go to `args.beam_options`."""
     group = parser.add_argument_group("running", "Beam's own options, such as --setup_file, pass through.")
     add_threads_option(group)
     group.add_argument(

@@ -1,4 +1,8 @@
-"""Sort articles into stories and sub-topics, and write them as Parquet."""
+"""Sort articles into stories and sub-topics, and write them as Parquet.
+
+Most runs need only INPUT and --out. To add to the result later and keep its story ids, use `newstopics follow
+INPUT --out DIR --until-idle`.
+"""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -19,24 +23,26 @@ _SUBTOPICS_SHOWN = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s INPUT [INPUT ...] --out DIR [--overwrite] [options]"
     add_inputs(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="the result folder, local or s3://")
     parser.add_argument("--overwrite", action="store_true", help="replace the result that is already there")
-    parser.add_argument(
+    add_read_options(parser)
+    add_cluster_options(parser)
+    add_text_options(parser)
+    group = parser.add_argument_group("saved models")
+    group.add_argument(
         "--model", metavar="PATH", help="apply this model, or this result's, instead of fitting"
     )
-    parser.add_argument(
+    add_classifier_option(group)
+    add_lda_options(parser)
+    parser.add_argument_group("fitting on every article").add_argument(
         "--passes",
         type=int,
         default=0,
         metavar="N",
-        help="after the fit, make N passes of variational EM over every shard",
+        help="after the fit on a sample, make N passes of variational EM over all the articles",
     )
-    add_classifier_option(parser)
-    add_cluster_options(parser)
-    add_lda_options(parser)
-    add_read_options(parser)
-    add_text_options(parser)
     add_runner_options(parser)
 
 

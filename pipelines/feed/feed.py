@@ -10,16 +10,19 @@ import pyarrow as pa
 from ldatransforms.articles.layout import conform
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.articles.tally import Tally
-from ldatransforms.fitting import check_model_suits, fit_model
+from ldatransforms.clustering.features import CLUSTER_INPUTS
+from ldatransforms.clustering.step import Change, step
 from ldatransforms.job import writing
-from ldatransforms.stages import add_tokens, stored_rows
+from ldatransforms.job.executor import run_stages
+from ldatransforms.job.models import SavedModel
+from ldatransforms.job.plan import MODELLING, Job
+from ldatransforms.stages import stored_rows
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED, TABLES
-from ldatransforms.store.shards import as_batch
+from ldatransforms.store.shards import as_batch, columns_of, extend
 from ldatransforms.store.snapshot import Snapshot
 from ldatransforms.store.staging import Staging
 from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
-from ldatransforms.transforms.models import SavedModel
 from pipelines.feed.admission import admit, bounded, check_streak, next_streak
 from pipelines.feed.aliases import stage_aliases
 from pipelines.feed.journal import Journal
@@ -28,7 +31,7 @@ from pipelines.feed.options import FeedOptions
 from pipelines.feed.resuming import Start, classifier_for
 from pipelines.feed.sources.interface import Delivery
 from pipelines.feed.status import Counts
-from pipelines.feed.step import Step
+from pipelines.feed.step import StepPipeline
 
 PART_PREFIX = "feed-"
 
@@ -55,7 +58,8 @@ class Feed:
         self._given_model = start.model
         self._keys = KeySet(f"{scratch}/keys")
         self._schema: pa.Schema | None = None
-        self._step: Step | None = None
+        self._scratch = scratch
+        self._pipeline: StepPipeline | None = None
         self.is_ahead = False
         if self.rows:
             self._schema = Snapshot(writer.folder).schema(ARTICLES)
@@ -79,10 +83,7 @@ class Feed:
         staging, part = self.writer.begin(), f"{PART_PREFIX}{self.writer.manifest.number + 1:012d}"
         change, placeholders, self.is_ahead = None, [], True
         if articles.num_rows:
-            self._step = self._step or Step(
-                SavedModel.at(self.writer.folder), self.settings, self.journal.clusters, self._classifier
-            )
-            rows, change = self._step.run(articles)
+            rows, change = self._cluster(articles)
             self._schema = self._schema or rows.schema
             staging.append(ARTICLES, pa.table(conform(as_batch(rows), self._schema)), part)
             placeholders = [] if self.rows else list(self.writer.manifest.under(ARTICLES))
@@ -96,15 +97,20 @@ class Feed:
         repeats = tally.articles - articles.num_rows
         return Counts(articles.num_rows, change.new_stories if change else 0, rejected.num_rows, repeats)
 
+    def _cluster(self, articles: pa.RecordBatch) -> tuple[pa.Table, Change]:
+        """Cluster `articles` in their order, and give the rows to store."""
+        if self._pipeline is None:
+            job = Job(self.settings, SavedModel.at(self.writer.folder), self._classifier)
+            self._pipeline = StepPipeline(job, self._scratch)
+        batch = self._pipeline.run(articles)
+        rows, change = step(self.journal.clusters, batch.select(CLUSTER_INPUTS))
+        return stored_rows(extend(batch, "", columns_of(rows))), change
+
     def _found(self, articles: pa.RecordBatch) -> None:
         """Commit a whole result with no articles yet, whose model is the given one or is fitted to these."""
         settings = self.settings
-        parts = [add_tokens(articles, settings.words, settings.threads)]
-        if self._given_model is None:
-            model, fitted = fit_model(parts, settings.lda, settings.words, settings.threads), len(articles)
-        else:
-            model, fitted = self._given_model, 0
-            check_model_suits(model, parts)
+        model = run_stages(Job(settings, self._given_model), [articles], MODELLING)[0].topic_model
+        fitted = len(articles) if self._given_model is None else 0
         staging = self.writer.begin()
         columns = pa.schema([*article_schema(settings.reading.timezone), *CLUSTER_COLUMNS, *TOPIC_COLUMNS])
         staging.append(ARTICLES, stored_rows(as_batch(columns.empty_table())))
@@ -120,7 +126,7 @@ class Feed:
         self.writer.commit(prepared.staging, notes, remove=prepared.remove, compacted=prepared.compacted)
         self.is_ahead = False
         if "refreshed" in prepared.note:
-            self._step = None
+            self._pipeline = None
 
 
 def _is_placeholder(name: str, rows: int) -> bool:

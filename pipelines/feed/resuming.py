@@ -9,6 +9,7 @@ from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.errors import UserError
+from ldatransforms.job.models import SavedModel
 from ldatransforms.job.settings import Settings
 from ldatransforms.job.writing import OUR_NAMES, SNAPSHOT
 from ldatransforms.lda.model import TopicModel
@@ -17,7 +18,6 @@ from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.transforms.classify import saved_classifier
-from ldatransforms.transforms.models import SavedModel
 from pipelines.feed.journal import JOURNAL, FeedNote
 from pipelines.feed.options import FeedOptions
 
@@ -47,7 +47,7 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
     if not manifest.rows(ARTICLES):
         reading = replace(settings.reading, timezone=zone or ReadSettings.timezone)
         settings = replace(settings, reading=reading, clusters=options.clusters(settings.clusters))
-        settings = settings.for_fitting() if given is None else settings.for_model(given.tokenizer)
+        settings = settings.for_job(given and given.tokenizer)
         refreshes = given is None or options.refresh
         return Start(settings, given, FeedNote(given.version if given else "", refreshes, streak=note.streak))
 

@@ -1,66 +1,54 @@
-"""One step of a feed as a bounded Beam pipeline: articles in, the same with their clusters out."""
+"""The stages of a feed's step that come before clustering, as a bounded Beam pipeline."""
 
-import uuid
+import os
+from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
 
 import apache_beam as beam
 import pyarrow as pa
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.transforms.environments import EmbeddedPythonEnvironment
 
-from ldatransforms.clustering.features import CLUSTER_INPUTS
-from ldatransforms.clustering.state import ClusterState
-from ldatransforms.clustering.step import Change, step
-from ldatransforms.job.settings import Settings
-from ldatransforms.stages import stored_rows
-from ldatransforms.store.shards import columns_of, extend
-from ldatransforms.transforms import Classify, InferTopics, Tokenize
-from ldatransforms.transforms.clusters import weigh_terms
-from ldatransforms.transforms.models import SavedModel
+from ldatransforms.job.plan import PER_ARTICLE, Job
+from ldatransforms.transforms.job import RunStages
 from pipelines.runners import local_pipeline, plain_errors
 
-# Beam pickles a pipeline's functions even to run them in this process, so they find their step by name.
-_steps: "WeakValueDictionary[str, Step]" = WeakValueDictionary()
 
+class StepPipeline:
+    """The pipeline for one model. It reads a batch from one file in `scratch` and writes it to another.
 
-class Step:
-    """The pipeline for one model. Building it costs several times a small step, so it is built once."""
+    Building a pipeline takes several times as long as a small step, so this one is built once and rerun.
+    """
 
-    def __init__(
-        self, model: SavedModel, settings: Settings, state: ClusterState, classifier: SavedModel | None
-    ) -> None:
-        self.state = state
-        self.articles: pa.RecordBatch | None = None
-        self.outputs: list[tuple[pa.Table, Change]] = []
-        _steps[name := uuid.uuid4().hex] = self
+    def __init__(self, job: Job, scratch: str) -> None:
+        self._input, self._output = (os.path.join(scratch, name) for name in ("step-input", "step-output"))
         pipeline = local_pipeline()
-        articles = pipeline | beam.Impulse() | beam.Map(_articles, name).with_output_types(Any)
-        if classifier is not None:
-            articles |= Classify(classifier, settings.threads)
         (
-            articles
-            | Tokenize(model.load().tokenizer, settings.threads)
-            | InferTopics(model, settings.threads)
-            | weigh_terms(model, settings.clusters, settings.threads)
-            | beam.Map(_cluster, name)
+            pipeline
+            | beam.Impulse()
+            | beam.Map(_read, self._input).with_output_types(Any)
+            | RunStages(job, PER_ARTICLE)
+            | beam.Map(_write, self._output)
         )
         self._options = pipeline.options
         self._graph = pipeline.to_runner_api(default_environment=EmbeddedPythonEnvironment.default())
 
-    def run(self, articles: pa.RecordBatch) -> tuple[pa.Table, Change]:
-        """Cluster `articles` in their order, and give the rows to store."""
-        self.articles = articles
+    def run(self, articles: pa.RecordBatch) -> pa.RecordBatch:
+        """`articles` with every column that the clusterer needs."""
+        _write(articles, self._input)
         with plain_errors():
             FnApiRunner().run_via_runner_api(self._graph, self._options).wait_until_finish()
-        self.articles, (output,), self.outputs = None, self.outputs, []
-        return output
+        return _read(None, self._output)
 
 
-def _articles(_: bytes, name: str) -> pa.RecordBatch:
-    return _steps[name].articles
+def _write(batch: pa.RecordBatch, path: str) -> None:
+    with pa.ipc.new_stream(path, batch.schema) as writer:
+        writer.write_batch(batch)
 
 
-def _cluster(batch: pa.RecordBatch, name: str) -> None:
-    rows, change = step(_steps[name].state, batch.select(CLUSTER_INPUTS))
-    _steps[name].outputs.append((stored_rows(extend(batch, "", columns_of(rows))), change))
+def _read(_: object, path: str) -> pa.RecordBatch:
+    """The batch in a file, which is then deleted, so that no later step can take it for its own."""
+    with pa.OSFile(path) as file:
+        batch = pa.ipc.open_stream(file).read_next_batch()
+    Path(path).unlink()
+    return batch

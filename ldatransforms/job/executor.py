@@ -1,0 +1,56 @@
+"""Running the job's stages, by default on this process's threads."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from ldatransforms.fitting import check_model_suits
+from ldatransforms.job.models import SavedModel
+from ldatransforms.job.plan import STAGES, Job, Scope, Stage
+from ldatransforms.kernels.threads import map_threads, thread_count
+from ldatransforms.lda.model import TopicModel
+from ldatransforms.store.shards import Part
+
+
+class Executor:
+    """Runs stages in this process. A subclass runs them as Beam pipelines."""
+
+    def apply(self, job: Job, stages: Sequence[Stage], parts: list[Part]) -> list[Part]:
+        """Put the parts through `stages`, which have one scope: EACH or ALL."""
+        threads = job.settings.threads
+        if stages[0].scope is Scope.ALL:
+            for stage in stages:
+                parts = stage.work(job, parts, threads)
+            return parts
+        threads_each = max(1, thread_count(threads) // max(len(parts), 1))
+
+        def work(part: Part) -> Part:
+            for stage in stages:
+                part = stage.work(job, part, threads_each)
+            return part
+
+        return map_threads(work, parts, threads)
+
+    def fit(self, job: Job, stage: Stage, parts: list[Part]) -> TopicModel | SavedModel:
+        """Run the stage that gives the model."""
+        model: TopicModel = stage.work(job, parts, job.settings.threads)
+        return model
+
+
+def run_stages(
+    job: Job, parts: Sequence[Part], stages: Sequence[Stage] = STAGES, executor: Executor | None = None
+) -> tuple[Job, list[Part]]:
+    """The job with its model, and the parts with the columns that `stages` add.
+
+    A job that has a model already is not fitted. Raises UserError if that model does not suit the articles.
+    """
+    executor, parts = executor or Executor(), list(parts)
+    wanted = (stage for stage in stages if stage.is_wanted(job))
+    for scope, neighbours in groupby(wanted, lambda stage: stage.scope):
+        if scope is not Scope.MODEL:
+            parts = executor.apply(job, list(neighbours), parts)
+        elif job.model is None:
+            job = replace(job, model=executor.fit(job, next(neighbours), parts))
+        else:
+            check_model_suits(job.topic_model, parts)
+    return job, parts
