@@ -77,7 +77,7 @@ class Corpus:
                 part = articles.slice(state.articles, max(_FIRST_MODEL, state.articles))
                 ready = stages.add_features(stages.add_topics(part, model), model, settings)
                 rows.append(step(state, ready.select(CLUSTER_INPUTS))[0])
-                model = refresh_topics(model, *training_tokens([part], None))
+                model = refresh_topics(model, *training_tokens([part], None, model.tokenizer))
             return resolve_merges(pa.Table.from_batches(rows), state.merges())
 
         return _with_state(settings, follow)

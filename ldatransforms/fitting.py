@@ -14,11 +14,11 @@ from ldatransforms.lda.settings import LdaSettings, sample_limits
 from ldatransforms.reprints.index import find_originals
 from ldatransforms.stages import require_tokens
 from ldatransforms.store.shards import Part, read_part
-from ldatransforms.text.boilerplate import learn_boilerplate, without_boilerplate
+from ldatransforms.text.articles import DRAFT_HEADLINE, clean_articles, learn_additions
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokens import TOKEN_COLUMNS, Tokens
 
-_SAMPLED = ("key", "published", "content_hash", "title")
+_SAMPLED = ("key", "published", "content_hash", DRAFT_HEADLINE)
 _COVERAGE_LIMITS = (2_000, 200_000)
 
 
@@ -28,18 +28,22 @@ def fit_model(
     """Fit on tokenised articles. Their order, and how they are cut into parts, make no difference."""
     for part in parts:
         require_tokens(part, tokenizer)
-    tokens, boilerplate = training_tokens(parts, sample_limits(settings), threads)
+    tokens, boilerplate = training_tokens(parts, sample_limits(settings), tokenizer, threads)
     return fit_topics(tokens, settings, tokenizer, boilerplate, threads)
 
 
 def training_tokens(
-    parts: Sequence[Part], limits: tuple[int, int] | None, threads: int | None = None
+    parts: Sequence[Part],
+    limits: tuple[int, int] | None,
+    tokenizer: TokenizerSettings,
+    threads: int | None = None,
 ) -> tuple[Tokens, np.ndarray]:
     """The tokens of a sample's originals without their boilerplate, and that boilerplate."""
     batch, tokens = sample(parts, limits, threads)
-    tokens = tokens.take(find_originals(batch, tokens))
-    boilerplate = learn_boilerplate(tokens)
-    return without_boilerplate(tokens, boilerplate), boilerplate
+    is_original = find_originals(batch, tokens)
+    batch, tokens = batch.filter(is_original), tokens.take(is_original)
+    boilerplate = learn_additions(batch, tokens)
+    return clean_articles(batch, tokens, boilerplate, tokenizer)[1], boilerplate
 
 
 def check_model_suits(model: TopicModel, parts: Sequence[Part]) -> None:

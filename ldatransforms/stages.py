@@ -25,11 +25,8 @@ from ldatransforms.naming.keywords import article_keywords
 from ldatransforms.reprints.fingerprints import fingerprint_columns
 from ldatransforms.store.shards import P, Part, columns_of, extend, read_part
 from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
-from ldatransforms.text.boilerplate import without_boilerplate
-from ldatransforms.text.headlines import article_headlines
+from ldatransforms.text.articles import DRAFT_HEADLINE, TEXT_INPUTS, clean_articles, token_columns
 from ldatransforms.text.settings import TokenizerSettings
-from ldatransforms.text.titles import trim_titles
-from ldatransforms.text.tokenizer import tokenize
 from ldatransforms.text.tokens import TOKEN_COLUMNS, Tokens, offsets_of
 
 _TOKENIZER = "_nt_tokenizer"
@@ -67,12 +64,9 @@ def _stamp(settings: TokenizerSettings) -> int:
 def add_tokens(part: P, settings: TokenizerSettings, threads: int | None = None, layer: str = "tokens") -> P:
     """Add `TOKEN_COLUMNS`."""
     require(part, "content_hash")
-    batch = read_part(part, ("title", "text"))
-    # A site's name in a title would otherwise join its articles into a story.
-    titles = batch["title"] if settings.raw else trim_titles(batch["title"])
-    tokens = tokenize(titles, batch["text"], settings, threads)
-    stamps = pa.array(np.full(len(tokens), _stamp(settings), np.uint32))
-    return extend(part, layer, tokens.to_columns() | {_TOKENIZER: stamps})
+    batch = read_part(part, [name for name in TEXT_INPUTS if name in part.column_names])
+    stamps = pa.array(np.full(len(batch), _stamp(settings), np.uint32))
+    return extend(part, layer, token_columns(batch, settings, threads) | {_TOKENIZER: stamps})
 
 
 def add_topics(part: P, model: TopicModel, threads: int | None = None, layer: str = "topics") -> P:
@@ -81,8 +75,8 @@ def add_topics(part: P, model: TopicModel, threads: int | None = None, layer: st
     An article with no word that the model knows gets a null mixture.
     """
     require_tokens(part, model.tokenizer)
-    batch = read_part(part, [*article_schema().names, *TOKEN_COLUMNS.names])
-    tokens = without_boilerplate(Tokens.from_batch(batch), model.boilerplate)
+    batch = read_part(part, [*article_schema().names, *TOKEN_COLUMNS.names, DRAFT_HEADLINE])
+    headlines, tokens = clean_articles(batch, Tokens.from_batch(batch), model.boilerplate, model.tokenizer)
     mixtures, known = model.infer(tokens, threads)
     values = pa.array(mixtures[known > 0].ravel())
     offsets = pa.array(offsets_of(np.where(known > 0, model.topics, 0)), pa.int32())
@@ -90,7 +84,7 @@ def add_topics(part: P, model: TopicModel, threads: int | None = None, layer: st
         "topic_mixture": pa.ListArray.from_arrays(offsets, values, mask=pa.array(known == 0)),
         "model_version": pa.repeat(model.version, batch.num_rows),
         "keywords": article_keywords(tokens, model.vocabulary),
-        "headline": article_headlines(batch),
+        "headline": headlines,
     }
     return extend(part, layer, tokens.to_columns() | columns | fingerprint_columns(batch, tokens))
 

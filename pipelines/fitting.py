@@ -41,6 +41,6 @@ def refine_model(
         fit = fit.maximise(read_statistics(path))
         files.delete(path)
 
-    sample, _ = training_tokens(shards, sample_limits(LdaSettings()), threads)
+    sample, _ = training_tokens(shards, sample_limits(LdaSettings()), start.load().tokenizer, threads)
     save_model(fit.model(sample), folder := staging.scratch("refined-model"))
     return SavedModel.at(folder)

@@ -15,7 +15,7 @@ _MOST_ARTICLES_BETWEEN = 10_000
 _SECONDS_BETWEEN, _LEAST_ARTICLES_BETWEEN = 3600, 100
 _SAMPLE_LIMITS = (5_000, 400_000)
 _MOST_BOILERPLATE = 50_000
-_COLUMNS = ("key", "published", "content_hash", "title", "text")
+_COLUMNS = ("key", "published", "content_hash", "title", "text", "source", "url")
 
 
 def needs_refresh(note: FeedNote, rows: int, now: float) -> bool:
@@ -38,7 +38,7 @@ def refreshed_model(results: Results, seen_rows: int, threads: int | None) -> To
         parts += [add_tokens(batch, model.tokenizer, threads) for batch in chosen.to_batches() if len(batch)]
     if not parts:
         return model
-    tokens, learnt = training_tokens(parts, _SAMPLE_LIMITS, threads)
+    tokens, learnt = training_tokens(parts, _SAMPLE_LIMITS, model.tokenizer, threads)
     # Hashes have no age, so past the limit the old ones go at random. Any still in use is learnt again.
     room = max(_MOST_BOILERPLATE - len(learnt), 0)
     boilerplate = np.union1d(learnt, np.random.default_rng(rows).permutation(model.boilerplate)[:room])
