@@ -1,7 +1,8 @@
 """Putting articles in time order and dropping repeats, as a merge sort that never holds all their text.
 
 Articles go by time, then by a hash of their content, with the undated last. Neither the order of the
-files nor the ids matter, except among articles whose time and text are all equal.
+files nor the ids matter, with one exception: records of equal time that share a URL or an id keep the order
+of the input, so that a page that was crawled again comes after its earlier version.
 """
 
 import posixpath
@@ -18,10 +19,10 @@ from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.store.shards import Part, Shard, extend, read_part, read_rows, spill
 
 SHARD_BYTES = 6 << 20
-_ROW_BYTES = 600  # what a row costs beside its text, which bounds a shard of headlines
+_ROW_BYTES = 600  # the memory that a row takes apart from its text; it limits a shard of bare headlines
 _MOST_SHARDS_IN_A_MERGE = 8
 
-_KEYS = ("_nt_time", "_nt_content", "_nt_key", "_nt_bytes")
+_KEYS = ("_nt_time", "_nt_content", "_nt_key", "_nt_bytes", "_nt_page", "_nt_place")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,41 +53,47 @@ def time_order(batch: pa.RecordBatch) -> np.ndarray:
 
 
 def order_label(batch: pa.RecordBatch) -> str:
-    """A name that sorts among other batches' as this one's first row does among theirs."""
+    """A file name for a batch in order. Such names sort as their batches' first rows do."""
     time, content, key = (int(column[0]) for column in _keys(batch.slice(0, 1)))
     return f"{time + 2**63:016x}{content + 2**63:016x}{key:016x}"
 
 
 def sort_run(part: Part) -> Part:
-    """One part in order, ready for `plan_merges`."""
+    """One part in order, with the working columns that `plan_merges` reads."""
     batch = read_part(part)
-    batch = batch.take(time_order(batch))
-    if not isinstance(part, Shard):
-        return batch
-    return extend(spill(batch, f"{part.stem}-run"), "keys", dict(zip(_KEYS, _plan_keys(batch), strict=True)))
+    places = time_order(batch)
+    batch = batch.take(places)
+    sizes = np.full(batch.num_rows, _ROW_BYTES)
+    for column in batch.columns:
+        if pa.types.is_string(column.type):
+            sizes += pc.binary_length(column).fill_null(0).to_numpy()
+    pages = hash_strings(pc.coalesce(batch["url"], batch["id"]))
+    keys = dict(zip(_KEYS, [*_keys(batch), sizes, pages, places], strict=True))
+    return extend(spill(batch, f"{part.stem}-run") if isinstance(part, Shard) else batch, "keys", keys)
 
 
 def _plan_keys(run: Part) -> list[np.ndarray]:
-    if isinstance(run, Shard):
-        return [column.to_numpy() for column in read_part(run, _KEYS).columns]
-    sizes = np.full(run.num_rows, _ROW_BYTES)
-    for column in run.columns:
-        if pa.types.is_string(column.type):
-            sizes += pc.binary_length(column).fill_null(0).to_numpy()
-    return [*_keys(run), sizes]
+    return [column.to_numpy() for column in read_part(run, _KEYS).columns]
 
 
 def plan_merges(runs: Sequence[Part]) -> list[Merge]:
-    """Plan shards that hold each key once, at its earliest. It takes about 70 bytes for each article."""
+    """Plan shards that hold each key once, at its earliest. It takes about 100 bytes for each article."""
     if not any(run.num_rows for run in runs):
         return []
     schema = folder_schema([read_rows(run, 0, 0).schema for run in runs])
-    times, contents, keys, sizes = map(np.concatenate, zip(*map(_plan_keys, runs), strict=True))
-    order = np.lexsort((keys, contents, times))
+    schema = pa.schema([column for column in schema if column.name not in _KEYS])
+    run_starts = np.cumsum([0, *(run.num_rows for run in runs)])
+    times, contents, keys, sizes, pages, places = map(
+        np.concatenate, zip(*map(_plan_keys, runs), strict=True)
+    )
+    places += np.repeat(run_starts[:-1], np.diff(run_starts))
+    order = np.lexsort((places, keys, contents, times))
     order = order[_is_first(keys[order], contents[order])]
+    # Each group of one time and one page keeps its positions in the order, and fills them as the input did.
+    groups = (pages[order], times[order])
+    order[np.lexsort(groups)] = order[np.lexsort((places[order], *groups))]
     ends = np.cumsum(sizes[order], dtype=np.int64)
     shards = np.split(order, np.flatnonzero(np.diff(ends // SHARD_BYTES)) + 1)
-    run_starts = np.cumsum([0, *(run.num_rows for run in runs)])
     # Larger merges open fewer files; many merges keep many workers busy.
     together = min(_MOST_SHARDS_IN_A_MERGE, len(shards) // 32 + 1)
     return [

@@ -35,8 +35,13 @@ def test_the_merge_equals_a_plain_sort_without_repeats(seed, tmp_path, monkeypat
 
     found = rows_of(order.in_order(batches))
     assert sorted(found, key=lambda row: row["key"]) == sorted(earliest.values(), key=lambda row: row["key"])
-    places = [(not row["published"], row["published"] or 0, row["content_hash"]) for row in found]
-    assert places == sorted(places)
+    by_hash = sorted(
+        found, key=lambda row: (not row["published"], row["published"] or 0, row["content_hash"])
+    )
+    assert [row["published"] for row in found] == [row["published"] for row in by_hash]
+    for id in "012":
+        versions = [row for row in earliest.values() if row["id"] == id]
+        assert [row for row in found if row["id"] == id] == versions
 
     rng.shuffle(records)
     runs = [
@@ -64,3 +69,11 @@ def test_labels_sort_as_their_batches_do():
     ]
     labels = [order.order_label(batch) for batch in batches_of(records, 1)]
     assert labels == sorted(set(labels))
+
+
+def test_different_pages_of_one_time_go_by_their_content():
+    records = [
+        {"id": str(number), "title": f"标题{number}", "published": "2024-03-01"} for number in range(30)
+    ]
+    hashes = [row["content_hash"] for row in rows_of(order.in_order(batches_of(records, 7)))]
+    assert hashes == sorted(hashes)
