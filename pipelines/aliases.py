@@ -1,16 +1,19 @@
-"""The keys that stored articles would get if they came again, now that their fields are read otherwise.
+"""Aliases: the further keys under which a stored article counts as a repeat.
 
-A key is a hash of fields, so a mended --field gives an article another. Without these, it would be stored
-twice.
+A key is a hash of an article's fields. After a change of --field or --date-order, the same record gets
+another key, and without an alias it would be stored a second time.
 """
 
 import json
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ldatransforms.articles.keys import identify
 from ldatransforms.articles.layout import RESULT_COLUMNS
@@ -23,31 +26,45 @@ from ldatransforms.store.snapshot import Snapshot
 from ldatransforms.store.staging import Staging
 
 ALIASES = f"{PRIVATE}/aliases"
+_SCHEMA = pa.schema([("key", pa.string()), ("published", pa.timestamp("us", "UTC"))])
 _ROWS_AT_ONCE = 2_000
 
 
 def stage_aliases(staging: Staging, snapshot: Snapshot, before: ReadSettings, now: ReadSettings) -> None:
-    """Read each stored article again as `now` says, and stage the keys that are new."""
-    now, aliases = replace(now, encoding=None, since=None, until=None), set[str]()
+    """Stage the keys that the stored articles get when read as `now` says, if they were read otherwise."""
+    if (now.fields, now.date_order) == (before.fields, before.date_order):
+        return
+    now, aliases = replace(now, encoding=None), [_SCHEMA.empty_table()]
     unread = RESULT_COLUMNS | set(article_schema().names) - {*FIELDS, "key", "extra"}
-    for part in snapshot.parts(
-        ARTICLES, [name for name in snapshot.schema(ARTICLES).names if name not in unread]
-    ):
+    columns = [name for name in snapshot.schema(ARTICLES).names if name not in unread]
+    for part in snapshot.parts(ARTICLES, columns):
         for batch in part.to_batches(_ROWS_AT_ONCE):
             messages = [json.dumps(record, default=str).encode() for record in _records(batch, before.fields)]
             again = read_messages(messages, snapshot.folder, [""] * len(messages), now).articles
-            aliases |= set(again["key"].to_pylist()) - set(batch["key"].to_pylist())
-    table = pa.table({"key": pa.array(sorted(aliases), pa.string())})
-    staging.append(ALIASES, table, f"{snapshot.manifest.number:012d}")
+            again = pa.table(again.select(_SCHEMA.names)).cast(_SCHEMA)
+            aliases.append(again.filter(~pc.field("key").isin(batch["key"])))
+    staging.append(ALIASES, pa.concat_tables(aliases), uuid.uuid4().hex[:8])
 
 
-def stored_aliases(snapshot: Snapshot) -> Iterator[list[str]]:
+def copy_aliases(staging: Staging, snapshot: Snapshot, reading: ReadSettings) -> None:
+    """Stage the aliases of a result that is being redone, less those of articles outside the new period."""
+    first, last = reading.period
+    for aliases in stored_aliases(snapshot):
+        if first and "published" in aliases.column_names:
+            aliases = aliases.filter(pc.field("published") >= first.astimezone(UTC))
+        if last and "published" in aliases.column_names:
+            aliases = aliases.filter(pc.field("published") <= last.astimezone(UTC))
+        staging.append(ALIASES, aliases, uuid.uuid4().hex[:8])
+
+
+def stored_aliases(snapshot: Snapshot) -> Iterator[pa.Table]:
+    """Tables of `key` and, unless the first release wrote them, the article's `published`."""
     for name in snapshot.manifest.under(ALIASES):
-        yield files.read_table(files.join(snapshot.folder, name))["key"].to_pylist()
+        yield files.read_table(files.join(snapshot.folder, name))
 
 
 def _records(batch: pa.RecordBatch, columns: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    """The rows as their crawler gave them, with each field in its column and no id that was derived."""
+    """Stored rows as the records that they came from: fields under their old names, and no id of ours."""
     circumstances = [batch["published"].cast(pa.int64()), batch["source"], batch["url"]]
     _, derived, _ = identify([None] * len(batch), batch["title"], batch["text"], circumstances)
     for row, derived_id in zip(batch.drop_columns("key").to_pylist(), derived, strict=True):
@@ -60,7 +77,7 @@ def _records(batch: pa.RecordBatch, columns: Mapping[str, str]) -> Iterator[dict
 
 
 def _unpacked(value: Any) -> Any:
-    """An object is stored as JSON, and --field may name one of its members."""
+    """A nested object was stored as JSON text. It is parsed again, since --field may name a member."""
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError, RecursionError):
             return json.loads(value)

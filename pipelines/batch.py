@@ -21,8 +21,10 @@ from ldatransforms.transforms import (
 )
 from ldatransforms.transforms.classify import saved_classifier
 from ldatransforms.transforms.order import SortRuns
+from pipelines.aliases import copy_aliases, stage_aliases
 from pipelines.executor import BeamExecutor
 from pipelines.reading import expect, read_shards
+from pipelines.redo import earlier_results, redo_reading, stored_reading
 from pipelines.report.saving import stage_report
 from pipelines.runners import DIRECT, Runner, open_runner
 
@@ -44,6 +46,8 @@ def run_batch(
     if passes < 0 or (passes and saved):
         raise UserError("--passes takes a number from 0 up, and cannot refit a --model.")
     settings = (settings or Settings()).for_job(saved and saved.load().tokenizer)
+    earlier = earlier_results(inputs)
+    settings = replace(settings, reading=redo_reading(earlier, settings.reading))
     job = Job(settings, saved, None if classifier is None else saved_classifier(classifier))
     with Writer(out) as writer:
         writing.refuse_to_replace(writer, overwrite)
@@ -52,6 +56,9 @@ def run_batch(
         _refuse_inputs_inside(writer, [split.path for split in source.splits])
         with open_runner(runner, beam_options, staging.scratch()) as engine:
             summary = _stage_result(engine, source, staging, job, passes)
+        for snapshot in earlier:
+            copy_aliases(staging, snapshot, settings.reading)
+            stage_aliases(staging, snapshot, stored_reading(snapshot.manifest), settings.reading)
         writer.commit(staging, {"summary": summary}, replace_all=True)
         staging = writer.begin()
         stage_report(staging, open_results(out))

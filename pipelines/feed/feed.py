@@ -23,8 +23,8 @@ from ldatransforms.store.shards import as_batch, columns_of, extend
 from ldatransforms.store.snapshot import Snapshot
 from ldatransforms.store.staging import Staging
 from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
+from pipelines.aliases import stage_aliases
 from pipelines.feed.admission import admit, bounded, check_streak, next_streak
-from pipelines.feed.aliases import stage_aliases
 from pipelines.feed.journal import Journal
 from pipelines.feed.keys import KeySet, add_stored_keys
 from pipelines.feed.options import FeedOptions
@@ -66,7 +66,12 @@ class Feed:
         self._classifier = classifier_for(writer.folder, self._schema, options)
         if start.read_before is not None:
             staging = writer.begin()
-            stage_aliases(staging, Snapshot(writer.folder), start.read_before, self.settings.reading)
+            stage_aliases(
+                staging,
+                Snapshot(writer.folder),
+                start.read_before,
+                replace(self.settings.reading, since=None, until=None),
+            )
             self.commit(Prepared(staging))
         if writer.manifest.entries:
             add_stored_keys(self._keys, Snapshot(writer.folder))

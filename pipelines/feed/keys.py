@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from ldatransforms.store.manifest import ARTICLES, REJECTED
 from ldatransforms.store.snapshot import Snapshot
-from pipelines.feed.aliases import stored_aliases
+from pipelines.aliases import stored_aliases
 
 _IN_MEMORY = 1 << 15
 _LARGEST_RUN = 1 << 21
@@ -85,4 +85,4 @@ def add_stored_keys(keys: KeySet, snapshot: Snapshot) -> None:
     for part in snapshot.parts(REJECTED):
         keys.add(rejection_keys(part))
     for aliases in stored_aliases(snapshot):
-        keys.add(aliases)
+        keys.add(aliases["key"].to_pylist())

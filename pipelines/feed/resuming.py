@@ -20,6 +20,7 @@ from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.transforms.classify import saved_classifier
 from pipelines.feed.journal import JOURNAL, FeedNote
 from pipelines.feed.options import FeedOptions
+from pipelines.redo import inherited, stated_zone, stored_reading
 
 
 class Start(NamedTuple):
@@ -41,9 +42,7 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
         writer.refuse_foreign(OUR_NAMES)
     note = FeedNote.of(manifest, folder)
     given = None if options.model is None else TopicModel.load(options.model)
-    zone = options.timezone
-    if zone is None and settings.reading.timezone != ReadSettings.timezone:
-        zone = settings.reading.timezone
+    zone = options.timezone or stated_zone(settings.reading)
     if not manifest.rows(ARTICLES):
         reading = replace(settings.reading, timezone=zone or ReadSettings.timezone)
         settings = replace(settings, reading=reading, clusters=options.clusters(settings.clusters))
@@ -76,8 +75,8 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
         note = replace(
             note, given_model=given.version if given else note.given_model, refreshes=options.refresh
         )
-    before = ReadSettings(**{name: stored["reading"][name] for name in ("fields", "timezone", "date_order")})
-    reading = _remembered(folder, settings.reading, before, zone)
+    before = stored_reading(manifest)
+    reading = inherited(folder, before, settings.reading, zone)
     is_same = (reading.fields, reading.date_order) == (before.fields, before.date_order)
     settings = replace(asked, reading=reading, words=model.tokenizer, lda=model.settings)
     return Start(settings, None, note, None if is_same else before)
@@ -96,22 +95,3 @@ def classifier_for(folder: str, stored: pa.Schema | None, options: FeedOptions) 
             f"newstopics run {folder} --out NEW_DIR --classifier {options.classifier}"
         )
     return saved_classifier(options.classifier)
-
-
-def _remembered(folder: str, reading: ReadSettings, before: ReadSettings, zone: str | None) -> ReadSettings:
-    """What describes the crawler's records is kept from start to start. What describes one file is not."""
-    for option, asked, kept in (
-        ("--timezone", zone, before.timezone),
-        ("--date-order", reading.date_order, before.date_order),
-    ):
-        if asked and kept and asked != kept:
-            raise UserError(
-                f"{folder} was made with {option} {kept}, and its stored times cannot be read anew. Leave "
-                "that option out, or follow the source into a new folder."
-            )
-    return replace(
-        reading,
-        fields={**before.fields, **reading.fields},
-        timezone=before.timezone,
-        date_order=reading.date_order or before.date_order,
-    )
