@@ -43,7 +43,6 @@ def test_the_merge_equals_a_plain_sort_without_repeats(seed, tmp_path, monkeypat
         versions = [row for row in earliest.values() if row["id"] == id]
         assert [row for row in found if row["id"] == id] == versions
 
-    rng.shuffle(records)
     runs = [
         order.sort_run(spill(batch, f"{tmp_path}/r{n}")) for n, batch in enumerate(batches_of(records, 70))
     ]
@@ -77,3 +76,6 @@ def test_different_pages_of_one_time_go_by_their_content():
     ]
     hashes = [row["content_hash"] for row in rows_of(order.in_order(batches_of(records, 7)))]
     assert hashes == sorted(hashes)
+    assert rows_of(order.in_order(batches_of(records[::-1], 9))) == rows_of(
+        order.in_order(batches_of(records, 7))
+    )

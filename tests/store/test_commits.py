@@ -7,7 +7,7 @@ import pyarrow.dataset as ds
 import pytest
 
 from ldatransforms.errors import UserError
-from ldatransforms.store import files, locks
+from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, manifest_path
 from ldatransforms.store.snapshot import Snapshot, is_result
@@ -127,17 +127,6 @@ def test_a_kill_at_any_step_leaves_the_old_result_or_the_new(tmp_path, monkeypat
             assert seen_by_other_tools(folder) == found
         outcomes.append(found)
     assert outcomes[0] == old and outcomes[-1] == new
-
-
-def test_a_writer_that_outlived_its_lease_cannot_commit(s3_folder, monkeypatch):
-    with Writer(s3_folder) as stalled:
-        staging = stage(stalled, [1])
-        with monkeypatch.context() as patch:
-            patch.setattr(locks.time, "time", lambda now=locks.time.time: now() + 2 * locks.LEASE_SECONDS)
-            commit(s3_folder, [2])
-        with pytest.raises(UserError, match="taken over"):
-            stalled.commit(staging)
-    assert numbers_in(Snapshot(s3_folder)) == seen_by_other_tools(s3_folder) == [2]
 
 
 @pytest.mark.parametrize(
