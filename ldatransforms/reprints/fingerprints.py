@@ -1,10 +1,11 @@
-"""A few hundred bytes for each article, from which `matching` tells whether it copies another."""
+"""A few hundred bytes for each article, which tell whether it copies another or is a version of it."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import hash_strings
+from ldatransforms.reprints.pages import PAGE, pages
 from ldatransforms.reprints.sketches import FINGERPRINT, UNDATED, sketch_articles
 from ldatransforms.text.articles import DRAFT_HEADLINE
 from ldatransforms.text.headlines import article_headlines
@@ -12,34 +13,48 @@ from ldatransforms.text.sentences import read_sentences, word_kinds
 from ldatransforms.text.titles import NOT_LETTERS
 from ldatransforms.text.tokens import Tokens
 
-_COLUMN = "_nt_fingerprint"
-FINGERPRINT_COLUMNS = pa.schema([(_COLUMN, pa.binary(FINGERPRINT.itemsize))])
+_RECORDS = {"_nt_fingerprint": FINGERPRINT, "_nt_page": PAGE}
+FINGERPRINT_COLUMNS = pa.schema([(name, pa.binary(dtype.itemsize)) for name, dtype in _RECORDS.items()])
 
 
-def fingerprint_columns(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> dict[str, pa.Array]:
-    """The `FINGERPRINT_COLUMNS`. `batch` needs `published`, and `DRAFT_HEADLINE` or `title` and `text`."""
-    buffers = [None, pa.py_buffer(fingerprints(batch, tokens))]
-    return {_COLUMN: pa.Array.from_buffers(FINGERPRINT_COLUMNS[0].type, len(tokens), buffers)}
+def fingerprint_columns(batch: pa.RecordBatch, tokens: Tokens) -> dict[str, pa.Array]:
+    """The `FINGERPRINT_COLUMNS`, for a batch with the columns of `article_schema`."""
+    hashes, kinds = _headline_hashes(batch), word_kinds(tokens.words)
+    prints = _fingerprints(batch, tokens, kinds, hashes)
+    return {
+        field.name: pa.Array.from_buffers(field.type, len(tokens), [None, pa.py_buffer(records)])
+        for field, records in zip(
+            FINGERPRINT_COLUMNS, (prints, pages(batch, tokens, kinds, hashes, prints)), strict=True
+        )
+    }
 
 
-def fingerprints(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> np.ndarray:
-    """A `FINGERPRINT` record for each article."""
+def fingerprints(batch: pa.RecordBatch, tokens: Tokens) -> np.ndarray:
+    """A `FINGERPRINT` for each article. `batch` needs `published`, and a headline or title."""
+    return _fingerprints(batch, tokens, word_kinds(tokens.words), _headline_hashes(batch))
+
+
+def stored_fingerprints(batch: pa.RecordBatch) -> list[np.ndarray]:
+    """The `FINGERPRINT`s and the `PAGE`s that `fingerprint_columns` put in `batch`."""
+    found = []
+    for name, dtype in _RECORDS.items():
+        column = batch[name]
+        records = np.frombuffer(column.buffers()[1] or b"", dtype, column.offset + len(column))
+        found.append(records[column.offset :].copy())
+    return found
+
+
+def _fingerprints(batch: pa.RecordBatch, tokens: Tokens, kinds: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     records = np.zeros(len(tokens), FINGERPRINT)
-    headlines = batch[DRAFT_HEADLINE] if DRAFT_HEADLINE in batch.schema.names else article_headlines(batch)
-    letters = pc.replace_substring_regex(pc.utf8_normalize(headlines, "NFKC"), f"[{NOT_LETTERS}]+", "")
-    records["headline"] = hash_strings(_whole(pc.utf8_lower(letters)))
+    records["headline"] = hashes
     records["time"] = batch["published"].cast(pa.int64()).fill_null(UNDATED).to_numpy()
-    kinds = word_kinds(tokens.words)
     sketch_articles(tokens, kinds, read_sentences(tokens, kinds), records)
     return records
 
 
-def stored_fingerprints(batch: pa.RecordBatch | pa.Table) -> np.ndarray:
-    """The records that `fingerprint_columns` put in `batch`."""
-    column = _whole(batch[_COLUMN])
-    records = np.frombuffer(column.buffers()[1] or b"", FINGERPRINT, column.offset + len(column))
-    return records[column.offset :].copy()
-
-
-def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+def _headline_hashes(batch: pa.RecordBatch) -> np.ndarray:
+    """A hash of each headline's letters and digits, whatever their case and width."""
+    known = [name for name in ("headline", DRAFT_HEADLINE) if name in batch.schema.names]
+    headlines = batch[known[0]] if known else article_headlines(batch)
+    letters = pc.replace_substring_regex(pc.utf8_normalize(headlines, "NFKC"), f"[{NOT_LETTERS}]+", "")
+    return hash_strings(pc.utf8_lower(letters))

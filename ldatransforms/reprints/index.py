@@ -1,7 +1,6 @@
-"""Finding the earlier article that a new one copies."""
+"""Finding the earlier article that a new one copies, or is another version of."""
 
 import struct
-import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,71 +10,117 @@ import pyarrow as pa
 from ldatransforms.errors import UserError
 from ldatransforms.reprints.fingerprints import fingerprints, stored_fingerprints
 from ldatransforms.reprints.matching import BANDS, find_and_keep
+from ldatransforms.reprints.pages import PAGE
+from ldatransforms.reprints.ring import Ring, damaged
 from ldatransforms.reprints.sketches import FINGERPRINT
+from ldatransforms.reprints.versions import KEYS, find_and_keep_pages
 from ldatransforms.text.tokens import Tokens
 
 WINDOW = 200_000
 
-_FORMAT = 1
-_HEADER = struct.Struct("<IIQ")  # format, CRC-32 of the records, the first one's serial number
+# Format 1 is the ring of originals alone. Format 2 is this header, that ring, and the ring of pages.
+_FORMAT = 2
+_HEADER = struct.Struct("<IQ")  # format, and the size of the first ring
 _KEY = np.dtype("S32")
-_STORED = np.dtype([("fingerprint", FINGERPRINT), ("key", _KEY), ("tag", "<i8")])
+_ORIGINAL = np.dtype([("fingerprint", FINGERPRINT), ("key", _KEY), ("tag", "<i8")])
+# Beside each page: the key of its first version, and the key and tag of the original that it follows.
+_VERSION = np.dtype([("page", PAGE), ("first", _KEY), ("key", _KEY), ("tag", "<i8")])
 
 
 class Reprints(NamedTuple):
-    """For each article: its original's key or null, and either that original's row in the same batch or,
-    if it came in an earlier one, the tag that it was given. Where they do not apply, both are -1."""
+    """An entry for each article of a batch.
+
+    Attributes:
+        duplicate_of: The key of its original, or null. A later version counts as a reprint of the first
+            version, or of the original which that one reprints.
+        row: The original's row if it is in the same batch, or else -1.
+        tag: The tag that the original was given if it came in an earlier batch, or else -1.
+        version_of: The key of its first version, or null if it is the first.
+    """
 
     duplicate_of: pa.StringArray
     row: np.ndarray
     tag: np.ndarray
+    version_of: pa.StringArray
 
 
-def find_originals(batch: pa.RecordBatch | pa.Table, tokens: Tokens) -> np.ndarray:
+def find_originals(batch: pa.RecordBatch, tokens: Tokens) -> np.ndarray:
     """A mask of the articles that copy no earlier one in `batch`."""
-    return ReprintIndex()._find(fingerprints(batch, tokens), search=True) < 0
+    index = ReprintIndex(window=min(max(len(tokens), 1), WINDOW))
+    return index._keep_originals(fingerprints(batch, tokens), search=True) < 0
 
 
 class ReprintIndex:
-    """The latest `window` originals. Its answers depend on the articles' order, never on their batches."""
+    """The latest `window` originals, and the pages of the latest `window` articles of any kind.
+
+    Its answers depend on the articles' order, never on their batches.
+    """
 
     def __init__(self, *, window: int = WINDOW) -> None:
-        self._total = 0
-        self._fingerprints = np.zeros(window, FINGERPRINT)
-        self._keys = np.zeros(window, _KEY)
-        self._tags = np.zeros(window, np.int64)
-        self._table = np.zeros(1 << (BANDS * window).bit_length(), np.uint32)
-        self._last_rows = np.empty(0, np.int64)
+        self._originals, self._versions = Ring(_ORIGINAL, window), Ring(_VERSION, window)
+        self._bands = np.zeros(1 << (BANDS * window).bit_length(), np.uint32)
+        self._buckets = np.zeros(KEYS << window.bit_length(), np.uint32)
+        self._links = np.zeros((window, KEYS), np.uint32)
+        # Of the batch last added: its originals' rows, and each article's `Reprints.row` and `.tag`.
+        self._new_originals = self._rows = self._tags = np.empty(0, np.int64)
 
     def add(self, batch: pa.RecordBatch) -> Reprints:
         """Look up and keep the next articles. `batch` needs `key` and the `FINGERPRINT_COLUMNS`."""
         keys = batch["key"].to_numpy(zero_copy_only=False).astype("S")
         if keys.itemsize > _KEY.itemsize:
             raise ValueError(f"An article's key has at most {_KEY.itemsize} characters.")
-        first = self._total
-        serials = self._find(stored_fingerprints(batch), search=True)
-        self._last_rows = np.flatnonzero(serials < 0)
-        is_here, is_earlier = serials >= first, (serials >= 0) & (serials < first)
-        rows, tags = np.full((2, len(serials)), -1, np.int64)
-        originals = np.zeros(len(serials), _KEY)
-        rows[is_here] = self._last_rows[serials[is_here] - first]
-        originals[is_here] = keys[rows[is_here]]
-        places = serials[is_earlier] % len(self._keys)
-        originals[is_earlier], tags[is_earlier] = self._keys[places], self._tags[places]
-        self._set_latest(self._keys, keys[self._last_rows])
-        self._set_latest(self._tags, np.full(len(self._last_rows), -1))
-        return Reprints(pa.array(originals.tolist(), pa.string(), mask=serials < 0), rows, tags)
+        prints, pages = stored_fingerprints(batch)
+        own_rows, start = np.arange(len(keys)), self._versions.total
+        earlier = self._keep_pages(pages, prints)
+        firsts, originals = keys.astype(_KEY), keys.astype(_KEY)
+        rows, tags = own_rows.copy(), np.full(len(keys), -1)
+
+        def follow(some: np.ndarray, ring: Ring, serials: np.ndarray) -> None:
+            places = serials % ring.window
+            rows[some], originals[some], tags[some] = -1, ring["key"][places], ring["tag"][places]
+
+        # First versions are looked up among the originals.
+        fresh, known = np.flatnonzero(earlier < 0), self._originals.total
+        copied = self._keep_originals(prints[fresh], search=True)
+        self._new_originals = fresh[copied < 0]
+        is_here, is_stored = copied >= known, (copied >= 0) & (copied < known)
+        rows[fresh[is_here]] = self._new_originals[copied[is_here] - known]
+        originals[fresh[is_here]] = keys[rows[fresh[is_here]]]
+        follow(fresh[is_stored], self._originals, copied[is_stored])
+
+        # Later versions take over the answers of the earliest version that this batch has.
+        resumed = np.flatnonzero((earlier >= 0) & (earlier < start))
+        follow(resumed, self._versions, earlier[resumed])
+        firsts[resumed] = self._versions["first"][earlier[resumed] % self._versions.window]
+        earliest = np.where(earlier >= start, earlier - start, own_rows)
+        while (earliest[earliest] != earliest).any():
+            earliest = earliest[earliest]
+        firsts, originals, self._rows, self._tags = (
+            part[earliest] for part in (firsts, originals, rows, tags)
+        )
+
+        self._originals.set_latest(key=keys[self._new_originals])
+        self._versions.set_latest(first=firsts, key=originals)
+        self.tag(np.full(len(keys), -1))
+        is_original = self._rows == own_rows
+        rows = np.where(is_original, -1, self._rows)
+        return Reprints(
+            _strings(originals, is_original), rows, self._tags.copy(), _strings(firsts, earlier < 0)
+        )
 
     def tag(self, tags: np.ndarray) -> None:
         """Give each row of the batch just added an int64, which later reprints of it get back."""
-        self._set_latest(self._tags, np.asarray(tags)[self._last_rows])
+        tags = np.asarray(tags)
+        self._originals.set_latest(tag=tags[self._new_originals])
+        self._versions.set_latest(tag=np.where(self._rows >= 0, tags[self._rows], self._tags))
 
     def change(self) -> bytes:
         """What the last `add` and `tag` changed, for `apply`."""
-        return self._pack(len(self._last_rows))
+        return self._pack(len(self._new_originals), len(self._rows))
 
     def snapshot(self) -> bytes:
-        return self._pack(self._total)
+        """The whole index, for `restore`."""
+        return self._pack(self._originals.total, self._versions.total)
 
     @classmethod
     def restore(
@@ -83,57 +128,50 @@ class ReprintIndex:
     ) -> "ReprintIndex":
         """The index as it was after a `snapshot` and each `change` since."""
         index = cls(window=window)
-        index._extend(*_unpack(snapshot))
+        index._load(memoryview(snapshot), must_follow=False)
         for change in changes:
             index.apply(change)
         return index
 
     def apply(self, change: bytes) -> None:
-        first, stored = _unpack(change)
-        # A change that fills the whole window leaves out what it has already pushed out.
-        if first != self._total and not (first > self._total and len(stored) == len(self._keys)):
-            raise _damaged("a change is missing or out of order")
-        self._extend(first, stored)
+        """Repeat a `change` of the index that this one was restored from."""
+        self._load(memoryview(change), must_follow=True)
 
-    def _extend(self, first: int, stored: np.ndarray) -> None:
-        self._total = first
-        self._find(stored["fingerprint"].copy(), search=False)
-        self._set_latest(self._keys, stored["key"])
-        self._set_latest(self._tags, stored["tag"])
-
-    def _find(self, records: np.ndarray, search: bool) -> np.ndarray:
-        found, buckets = np.empty(len(records), np.int64), np.empty((BANDS, 2), np.int64)
-        find_and_keep(records, search, self._fingerprints, self._total, self._table, buckets, found)
-        self._total += int((found < 0).sum())
+    def _keep_originals(self, records: np.ndarray, search: bool) -> np.ndarray:
+        ring, found = self._originals, np.empty(len(records), np.int64)
+        buckets = np.empty((BANDS, 2), np.int64)
+        find_and_keep(records, search, ring["fingerprint"], ring.total, self._bands, buckets, found)
+        ring.total += int((found < 0).sum())
         return found
 
-    def _latest(self, count: int) -> np.ndarray:
-        """The places in the ring of the latest `count` originals, as far as it holds them."""
-        return np.arange(self._total - min(count, len(self._keys)), self._total) % len(self._keys)
+    def _keep_pages(self, pages: np.ndarray, prints: np.ndarray) -> np.ndarray:
+        ring, found = self._versions, np.empty(len(pages), np.int64)
+        find_and_keep_pages(pages, prints, ring["page"], ring.total, self._buckets, self._links, found)
+        ring.total += len(pages)
+        return found
 
-    def _set_latest(self, ring: np.ndarray, values: np.ndarray) -> None:
-        ring[self._latest(len(values))] = values[-len(ring) :]
+    def _pack(self, originals: int, versions: int) -> bytes:
+        first, second = self._originals.pack(originals, _FORMAT), self._versions.pack(versions, _FORMAT)
+        return b"".join([_HEADER.pack(_FORMAT, len(first)), first, second])
 
-    def _pack(self, count: int) -> bytes:
-        places = self._latest(count)
-        stored = np.empty(len(places), _STORED)
-        for name, ring in ("fingerprint", self._fingerprints), ("key", self._keys), ("tag", self._tags):
-            ring.take(places, out=stored[name], mode="clip")
-        data = stored.view(np.uint8).data
-        return _HEADER.pack(_FORMAT, zlib.crc32(data), self._total - len(places)) + data
-
-
-def _unpack(data: bytes) -> tuple[int, np.ndarray]:
-    if len(data) < _HEADER.size:
-        raise _damaged("it is cut short")
-    version, checksum, first = _HEADER.unpack_from(data)
-    if version > _FORMAT:
-        raise UserError("The saved reprint index is from a newer release. Upgrade ldatransforms to go on.")
-    records = memoryview(data)[_HEADER.size :]
-    if zlib.crc32(records) != checksum:
-        raise _damaged("its checksum is wrong")
-    return first, np.frombuffer(records, _STORED)
+    def _load(self, data: memoryview, must_follow: bool) -> None:
+        if len(data) < _HEADER.size:
+            raise damaged("it is cut short")
+        version, size = _HEADER.unpack_from(data)
+        if version > _FORMAT:
+            raise UserError(
+                "The saved reprint index is from a newer release. Upgrade ldatransforms to go on."
+            )
+        if version == _FORMAT:
+            data, rest = data[_HEADER.size : _HEADER.size + size], data[_HEADER.size + size :]
+            stored = self._versions.unpack(rest, must_follow)
+            self._keep_pages(stored["page"].copy(), np.empty(0, FINGERPRINT))
+            self._versions.set_latest(first=stored["first"], key=stored["key"], tag=stored["tag"])
+        stored = self._originals.unpack(data, must_follow)
+        self._keep_originals(stored["fingerprint"].copy(), search=False)
+        self._originals.set_latest(key=stored["key"], tag=stored["tag"])
 
 
-def _damaged(cause: str) -> UserError:
-    return UserError(f"The saved reprint index is damaged: {cause}. Restore the folder, or start a new one.")
+def _strings(keys: np.ndarray, is_null: np.ndarray) -> pa.StringArray:
+    present = pa.array(keys[~is_null].tolist(), pa.string())
+    return present.take(pa.array(np.cumsum(~is_null) - 1, mask=is_null))

@@ -13,21 +13,21 @@ MIN_JACCARD_IF_SAME_HEADLINE = 0.4
 
 _BAND = 4
 BANDS = SLOTS // _BAND + 2
-_HOUR = 3_600_000_000
-_SAME_DAY = 20
+HOUR = 3_600_000_000
+SAME_DAY = 20  # in hours, and less than a day so that a daily column does not copy itself
 _SAME_WEEK = 7 * 24
-_SHORT_HEADLINE = 6
+SHORT_HEADLINE = 6  # in words
 
 
 @inlined
 def likeness(new: np.void, old: np.void) -> float:
     """How closely `new` copies `old`, up to 1, or 0 if it is no reprint of it."""
     is_dated = new["time"] != UNDATED and old["time"] != UNDATED
-    hours = abs(new["time"] - old["time"]) / _HOUR if is_dated else 0.0
+    hours = abs(new["time"] - old["time"]) / HOUR if is_dated else 0.0
     same_headline = new["headline"] == old["headline"]
     if new["shingles"] == 0:
         # A short headline may head a daily column, so it is a copy on the same day only.
-        is_near = hours <= (_SAME_DAY if new["tokens"] < _SHORT_HEADLINE else _SAME_WEEK)
+        is_near = hours <= (SAME_DAY if new["tokens"] < SHORT_HEADLINE else _SAME_WEEK)
         return 1.0 if same_headline and is_near else 0.0
 
     agreed = 0
@@ -36,16 +36,16 @@ def likeness(new: np.void, old: np.void) -> float:
     jaccard = agreed / SLOTS
     copied = jaccard / (1 + jaccard) * (new["shingles"] + old["shingles"]) / new["shingles"]
     is_same_piece = (
-        same_headline and is_dated and hours <= _SAME_DAY and jaccard >= MIN_JACCARD_IF_SAME_HEADLINE
+        same_headline and is_dated and hours <= SAME_DAY and jaccard >= MIN_JACCARD_IF_SAME_HEADLINE
     )
     if not is_same_piece and (jaccard < MIN_JACCARD or copied < MIN_COPIED):
         return 0.0
 
     # The same form filled in for another place, or two notes under one long disclaimer.
-    if _missing_subjects(new, old) > (0 if new["subjects_in_body"] else new["subject_count"] // 3):
+    if missing_subjects(new, old) > (0 if new["subjects_in_body"] else new["subject_count"] // 3):
         return 0.0
     # A copy may be cut short, so it need not have all of the original's.
-    if old["subjects_in_body"] and 2 * _missing_subjects(old, new) >= old["subject_count"]:
+    if old["subjects_in_body"] and 2 * missing_subjects(old, new) >= old["subject_count"]:
         return 0.0
 
     # The same form with other figures.
@@ -61,7 +61,7 @@ def likeness(new: np.void, old: np.void) -> float:
 
 
 @inlined
-def _missing_subjects(one: np.void, other: np.void) -> int:
+def missing_subjects(one: np.void, other: np.void) -> int:
     """How many of the words of one article's title are surely not in the other article."""
     words, missing = other["words"], 0
     for at in range(one["subject_count"]):

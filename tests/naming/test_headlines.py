@@ -10,7 +10,7 @@ from ldatransforms.text.headlines import MAX_CHARACTERS, article_headlines
 from ldatransforms.text.placeholders import is_placeholder
 from ldatransforms.text.titles import one_line, trim_title, trim_titles
 from ldatransforms.text.vocabulary import build_vocabulary
-from tests.clustering.editing import story, tokenized
+from tests.editing import story, tokenized
 
 NEWS = "云溪大桥完成加固恢复通车"
 

@@ -9,7 +9,7 @@ from ldatransforms.naming.style import headline_merit
 from ldatransforms.naming.summaries import summarize
 from ldatransforms.naming.typical import PADDING, typical_wording
 from ldatransforms.store.tables import MERGES_SCHEMA, stories_schema, subtopics_schema
-from tests.clustering.editing import at
+from tests.editing import at
 
 TIME = pa.timestamp("us", "UTC")
 SCHEMA = pa.schema(

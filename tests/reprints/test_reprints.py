@@ -6,7 +6,7 @@ import pytest
 from ldatransforms.errors import UserError
 from ldatransforms.reprints.fingerprints import fingerprint_columns, fingerprints
 from ldatransforms.reprints.index import ReprintIndex, find_originals
-from tests.clustering.editing import prose, story, tokenized
+from tests.editing import prose, story, tokenized
 from tests.news import read_records
 
 TITLE = "云溪大桥完成加固恢复通车"

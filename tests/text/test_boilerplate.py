@@ -6,7 +6,7 @@ import pytest
 from ldatransforms.text.boilerplate import learn_boilerplate, without_boilerplate
 from ldatransforms.text.salient import TITLE_COUNT, salient_words
 from ldatransforms.text.tokens import Tokens
-from tests.clustering.editing import prose, story, tokenized
+from tests.editing import prose, story, tokenized
 
 NONE = np.empty(0, np.uint64)
 ADVERT = "Seaside apartments now selling near Lighthouse Square."
