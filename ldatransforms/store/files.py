@@ -1,5 +1,7 @@
-"""Files on a local disk or in an object store, reached through `pyarrow.fs`."""
+"""Files on a local disk or in an object store. A write either happens whole or raises OSError."""
 
+import errno
+import fcntl
 import os
 import posixpath
 import shutil
@@ -7,6 +9,7 @@ import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.fs as pafs
@@ -17,18 +20,25 @@ from ldatransforms.store import s3
 
 StrPath = str | os.PathLike[str]
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PARTIAL = ".newstopics-partial"  # what a killed writer may leave behind
+_DISK = pafs.LocalFileSystem()
 
 
 def is_remote(path: StrPath) -> bool:
+    """Whether `path` is a URL rather than a local path."""
     return "://" in os.fspath(path)
 
 
 def absolute(path: StrPath) -> str:
     """A form of `path` that means the same in every process."""
-    if not os.fspath(path):
+    if not (text := os.fspath(path)):
         raise UserError("A path is empty. If it came from a shell variable, check that the variable is set.")
-    return os.fspath(path).rstrip("/") if is_remote(path) else os.path.abspath(path)
+    if text.startswith("s3:") and (
+        not text.startswith("s3://") or "@" in text.split("/")[2] or not text.split("/")[2]
+    ):
+        raise UserError("Write an S3 path as s3://BUCKET/KEY. The keys go in AWS's environment variables.")
+    return text.rstrip("/") if is_remote(text) else os.path.abspath(text)
 
 
 def resolved(path: StrPath) -> str:
@@ -37,128 +47,162 @@ def resolved(path: StrPath) -> str:
 
 
 def join(folder: StrPath, *names: str) -> str:
+    """A path below `folder`, whether local or remote."""
     return posixpath.join(folder, *names)
 
 
 def locate(path: StrPath) -> tuple[pafs.FileSystem, str]:
-    """The file system that holds `path`, and the path within it."""
+    """The file system from which `path` can be read, and the path within it."""
+    inner = _inner(path)
+    return s3.filesystem() if is_remote(path) else _DISK, inner
+
+
+def _inner(path: StrPath) -> str:
     if not is_remote(path):
-        return pafs.LocalFileSystem(), absolute(path)
+        return absolute(path)
     scheme, _, inner = absolute(path).partition("://")
     if scheme != "s3":
         raise UserError(f"Cannot reach {scheme}:// paths. Use a local path or s3://BUCKET/KEY.")
-    return s3.filesystem(), inner
+    return inner
 
 
 def info(path: StrPath) -> pafs.FileInfo:
-    filesystem, inner = locate(path)
-    return filesystem.get_file_info(inner)
+    """The type, size and time of `path`. A missing one has the type NotFound."""
+    return (s3.info if is_remote(path) else _DISK.get_file_info)(_inner(path))
 
 
 def exists(path: StrPath) -> bool:
+    """Whether `path` is a file or a folder."""
     return bool(info(path).type != pafs.FileType.NotFound)
+
+
+def _listing(folder: StrPath, recursive: bool) -> Any:
+    selector = pafs.FileSelector(_inner(folder), allow_not_found=True, recursive=recursive)
+    return (s3.info if is_remote(folder) else _DISK.get_file_info)(selector)
 
 
 def list_files(folder: StrPath) -> dict[str, int]:
     """The size of every finished file below `folder`, by its relative name, in name order."""
-    filesystem, inner = locate(folder)
-    found = filesystem.get_file_info(pafs.FileSelector(inner, allow_not_found=True, recursive=True))
-    whole = (file for file in found if file.is_file and not file.path.endswith(_PARTIAL))
+    inner = _inner(folder)
+    whole = (file for file in _listing(folder, True) if file.is_file and not file.path.endswith(_PARTIAL))
     return dict(sorted((posixpath.relpath(file.path, inner), file.size) for file in whole))
 
 
 def list_folders(folder: StrPath) -> list[str]:
-    filesystem, inner = locate(folder)
-    found = filesystem.get_file_info(pafs.FileSelector(inner, allow_not_found=True))
-    return [entry.base_name for entry in found if entry.type == pafs.FileType.Directory]
+    """The names of the folders directly in `folder`."""
+    return [entry.base_name for entry in _listing(folder, False) if entry.type == pafs.FileType.Directory]
 
 
 def open_file(path: StrPath) -> pa.NativeFile:
-    filesystem, inner = locate(path)
-    return filesystem.open_input_file(inner)
+    """Open `path` for reading at any position."""
+    return (s3.open_file if is_remote(path) else _DISK.open_input_file)(_inner(path))
 
 
 def read_bytes(path: StrPath) -> bytes:
+    """The whole of a file."""
     with open_file(path) as file:
         return bytes(file.read())
 
 
 def read_table(path: StrPath, columns: list[str] | None = None) -> pa.Table:
+    """The whole of a Parquet file, or some of its columns."""
     with open_file(path) as file:
         return pq.ParquetFile(file).read(columns)
 
 
 def count_rows(path: StrPath) -> int:
+    """The rows of a Parquet file, from its footer."""
     with open_file(path) as file:
         return int(pq.read_metadata(file).num_rows)
 
 
-def create_file(path: StrPath) -> pa.NativeFile:
-    """Open `path` for writing, making its folder if need be."""
-    filesystem, inner = locate(path)
-    if not is_remote(path):
-        filesystem.create_dir(posixpath.dirname(inner))
-    return filesystem.open_output_stream(inner, compression=None)
-
-
-def _temporary_beside(path: StrPath) -> str:
-    return join(posixpath.dirname(absolute(path)), f".{uuid.uuid4().hex}{_PARTIAL}")
+@contextmanager
+def _naming(path: StrPath) -> Iterator[None]:
+    """Put `path` into the error for a full disk, which comes without one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in DISK_FULL or error.filename:
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), os.fspath(path)) from error
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[pa.NativeFile]:
-    """Open a file that appears whole or not at all, so that a retried task is harmless."""
+def create_file(path: StrPath) -> Iterator[pa.NativeFile]:
+    """Open `path` for writing, making its folder if need be. On a disk, it can be seen half written."""
     if is_remote(path):
-        # Closing an upload completes it, even after an error, so it starts only once all is written.
         with tempfile.NamedTemporaryFile() as spool:
             with create_file(spool.name) as file:
                 yield file
             upload(spool.name, path)
         return
-    temporary = _temporary_beside(path)
+    with _naming(path):
+        with suppress(FileExistsError):  # a file is in the way, which opening will report
+            os.makedirs(posixpath.dirname(absolute(path)), exist_ok=True)
+        with _DISK.open_output_stream(absolute(path), compression=None) as file:
+            yield file
+
+
+@contextmanager
+def replacing(path: StrPath, durably: bool = False) -> Iterator[pa.NativeFile]:
+    """Open a file that appears whole or not at all, so that a retried task is harmless.
+
+    With `durably`, it has also reached the disk when the block ends.
+    """
+    if is_remote(path):
+        with create_file(path) as file:
+            yield file
+        return
+    folder = posixpath.dirname(absolute(path))
+    temporary = join(folder, f".{uuid.uuid4().hex}{_PARTIAL}")
     try:
         with create_file(temporary) as file:
             yield file
+        sync([temporary] if durably else [])
         os.replace(temporary, path)
+    except OSError as error:
+        if error.filename != temporary:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        delete(temporary)
+        with suppress(OSError):
+            os.remove(temporary)
+    sync([folder] if durably else [])
 
 
 def upload(local: StrPath, path: StrPath) -> None:
     """Copy a local file to `path` without holding it in memory."""
-    if is_remote(path):
-        filesystem, inner = locate(path)
-        pafs.copy_files(absolute(local), inner, pafs.LocalFileSystem(), filesystem)
-    else:
-        with open(local, "rb") as source, replacing(path) as target:
-            shutil.copyfileobj(source, target, 1 << 20)
+    with open(local, "rb") as source:
+        if is_remote(path):
+            s3.upload(source, _inner(path))
+        else:
+            with replacing(path) as target:
+                shutil.copyfileobj(source, target, 1 << 20)
 
 
 def write_bytes(path: StrPath, data: bytes | pa.Buffer) -> None:
-    with replacing(path) as file:
-        file.write(data)
+    """Write a file whole or not at all."""
+    if is_remote(path) and len(data) <= s3.PART_BYTES:
+        s3.put(_inner(path), bytes(data))
+    else:
+        with replacing(path) as file:
+            file.write(data)
 
 
 def write_new(path: StrPath, data: bytes) -> None:
     """Write a file whole and durably, or raise FileExistsError if it is there already."""
     if is_remote(path):
-        s3.put_new(locate(path)[1], data)
-        return
+        s3.put_new(_inner(path), data)
     # On disk the writer's lock rules out a race, and hard links are not on every file system.
-    if exists(path):
+    elif exists(path):
         raise FileExistsError(path)
-    temporary = _temporary_beside(path)
-    try:
-        with create_file(temporary) as file:
+    else:
+        with replacing(path, durably=True) as file:
             file.write(data)
-        sync([temporary])
-        os.replace(temporary, path)
-    finally:
-        delete(temporary)
-    sync([posixpath.dirname(temporary)])
 
 
 def parquet_bytes(table: pa.Table) -> pa.Buffer:
+    """`table` as the content of a Parquet file."""
     sink = pa.BufferOutputStream()
     # Minima, maxima and dictionaries of long texts cost time and serve no query.
     short = [name for name in table.column_names if name not in ("title", "text", "extra")]
@@ -167,28 +211,29 @@ def parquet_bytes(table: pa.Table) -> pa.Buffer:
 
 
 def write_table(path: StrPath, table: pa.Table) -> None:
+    """Write a Parquet file whole or not at all."""
     write_bytes(path, parquet_bytes(table))
 
 
 def move(source: StrPath, target: StrPath) -> None:
-    filesystem, inner = locate(target)
-    if not is_remote(target):
-        filesystem.create_dir(posixpath.dirname(inner))
-    filesystem.move(locate(source)[1], inner)
+    """Move a file within one disk or store. An existing `target` is replaced in one step."""
+    if is_remote(target):
+        s3.move(_inner(source), _inner(target))
+    else:
+        os.makedirs(posixpath.dirname(absolute(target)), exist_ok=True)
+        os.replace(source, target)
 
 
 def delete(path: StrPath) -> None:
     """Delete a file if it is there."""
-    filesystem, inner = locate(path)
     with suppress(FileNotFoundError):
-        filesystem.delete_file(inner)
+        (s3.delete if is_remote(path) else os.remove)(_inner(path))
 
 
 def delete_folder(folder: StrPath) -> None:
     """Delete a folder and all in it, if it is there."""
-    filesystem, inner = locate(folder)
     with suppress(FileNotFoundError):
-        filesystem.delete_dir(inner)
+        (s3.delete_folder if is_remote(folder) else _DISK.delete_dir)(_inner(folder))
 
 
 def sync(paths: Iterable[str]) -> None:
@@ -197,6 +242,18 @@ def sync(paths: Iterable[str]) -> None:
         if not is_remote(path):
             descriptor = os.open(path, os.O_RDONLY)
             try:
-                os.fsync(descriptor)
+                with _naming(path):
+                    _flush(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    # On macOS, fsync leaves the data in the drive's own cache. Some network file systems lack this call.
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise

@@ -12,6 +12,7 @@ from ldatransforms.job.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options
 from pipelines.cli.job_options import add_classifier_option, add_threads_option
 from pipelines.cli.lda_options import add_lda_options, lda_settings
+from pipelines.cli.output_options import named_inputs
 from pipelines.cli.read_options import add_read_options, read_settings
 from pipelines.cli.text_options import add_text_options, tokenizer_settings
 from pipelines.inert import inert
@@ -50,6 +51,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--status-file", metavar="FILE", help="keep the latest figures here: JSON, or for Prometheus if .prom"
     )
+    group.add_argument(
+        "--overwrite", action="store_true", help="let --status-file replace a file that is not one of ours"
+    )
     add_threads_option(group)
     add_cluster_options(parser)
     add_lda_options(parser)
@@ -82,6 +86,8 @@ def main(args: argparse.Namespace) -> None:
             keep_rejecting=args.keep_rejecting,
             client=read_client_options(args.source_config) if args.source_config else {},
             status_file=args.status_file,
+            overwrite=args.overwrite,
+            other_inputs=named_inputs(args),
         )
         last = follow(
             *(args.source, args.out, settings, options),

@@ -14,16 +14,22 @@ from typing import NoReturn
 from ldatransforms.errors import UserError
 from pipelines.cli.terminal import showing_progress
 from pipelines.inert import inert
+from pipelines.passwords import without_passwords
 
 COMMANDS = (
     *("run", "follow", "show", "serve", "search", "dossier", "edit", "changes"),
     *("report", "evaluate", "nearest", "tokenize", "classify"),
 )
+_PATH_OPTIONS = ("out", "export", "status_file", "source_config", "only_words", "watchlist")
+
+
+class _Malformed(Exception):
+    pass
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {inert(message)}. See `{self.prog} --help`.\n")
+        raise _Malformed(f"{self.prog}: {message}. See `{self.prog} --help`.")
 
 
 class _Version(argparse.Action):
@@ -35,6 +41,7 @@ class _Version(argparse.Action):
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """The parser of every command. Building it imports nothing heavy."""
     parser = _Parser(prog="newstopics", description="Sort crawled news into stories and sub-topics.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -50,14 +57,32 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    """Exits with 1 for a fault that the user can mend, and 2 for a malformed command."""
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = build_parser()
     args, unknown = parser.parse_known_args(arguments)
     if hasattr(args, "beam_options"):
         args.beam_options = [*args.beam_options, *unknown]
     elif unknown:
         parser.error(f"unknown arguments: {' '.join(unknown)}")
+    # An unset shell variable gives an empty path, which would mean the current folder or no file at all.
+    for name in _PATH_OPTIONS:
+        if getattr(args, name, None) == "":
+            parser.error(f"--{name.replace('_', '-')} is empty")
+    return args
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exits with 1 for a fault that the user can mend, 2 for a malformed command, and 130 on Ctrl-C."""
+    words = sys.argv[1:] if arguments is None else arguments
+
+    def line(message: object) -> str:
+        return inert(without_passwords(str(message), words))
+
+    try:
+        args = _parse(words)
+    except _Malformed as error:
+        print(line(error), file=sys.stderr)
+        sys.exit(2)
     # Importing Beam warns about a BigQuery library that nothing here uses.
     logging.getLogger().addFilter(lambda record: "apitools" not in str(record.msg))
     try:
@@ -68,9 +93,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # The reader, such as `head`, has what it wanted. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except UserError as error:
-        sys.exit(f"newstopics: {inert(str(error))}")
+        sys.exit(f"newstopics: {line(error)}")
     except OSError as error:
-        sys.exit(f"newstopics: {inert(_explained(error))}")
+        from pipelines.report.write_errors import explained
+
+        sys.exit(f"newstopics: {line(explained(error, getattr(args, 'out', None)))}")
     except KeyboardInterrupt:
         print("newstopics: interrupted.", file=sys.stderr, flush=True)
         os._exit(130)  # a kernel on another thread cannot be stopped, and need not be waited for
@@ -86,9 +113,3 @@ def command() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that has no Chinese
     main()
     gc.freeze()
-
-
-def _explained(error: OSError) -> str:
-    if error.filename and error.strerror:
-        return f"{error.filename}: {error.strerror}."
-    return str(error)

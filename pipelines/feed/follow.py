@@ -3,33 +3,32 @@
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
 
-from ldatransforms import progress
-from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
 from ldatransforms.job.settings import Settings
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
-from ldatransforms.store.manifest import latest_manifest
+from ldatransforms.store.locks import Busy
+from ldatransforms.store.outages import is_outage
 from pipelines.feed.feed import Feed
 from pipelines.feed.options import FeedOptions
 from pipelines.feed.resuming import plan_start
-from pipelines.feed.sources.address import open_source
+from pipelines.feed.retrying import Retries
+from pipelines.feed.sources.address import is_address, open_source
 from pipelines.feed.sources.interface import Delivery, Source, Unreachable
 from pipelines.feed.status import STATUS_FILE, Status, totals
+from pipelines.feed.status_file import check_status_file, show_stopped
 from pipelines.feed.upkeep import Upkeep
-from pipelines.report.write_errors import DISK_FULL, writing_to
+from pipelines.report.write_errors import explained, writing_to
 
 _POLL_SECONDS = 0.1
 _LEAST_STEP_SECONDS = 0.3  # so that a trickle is not stored an article at a time
 _HEARTBEAT_SECONDS = 10.0
-_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 30.0
-IDLE_RUN_PATIENCE_SECONDS = 60.0
 
 
 def follow(
@@ -41,42 +40,77 @@ def follow(
     should_stop: Callable[[], bool] = lambda: False,
     on_step: Callable[[Status], None] = lambda status: None,
 ) -> Status:
-    """Do what `newstopics follow` does, until `should_stop()`. `on_step` hears of each committed step."""
-    options = options or FeedOptions()
-    _refuse_own_output(source, out)
-    with _disk_errors(out), ExitStack() as stack:
-        # A writer that is refused must leave alone the status file of the one that is running.
-        with _failure_shown(OSError, source, out, options):
-            writer = stack.enter_context(Writer(out))
-        with _failure_shown(Exception, source, out, options):
-            feed, opened = _start(stack, writer, source, settings or Settings(), options)
-            upkeep = stack.enter_context(closing(Upkeep(feed)))
-        loop = _Loop(feed, opened, options, should_stop, on_step)
-        try:
-            loop.run(upkeep, stack.enter_context(ThreadPoolExecutor(1, "source")))
-            upkeep.finish(refresh=not should_stop())
-        except BaseException as error:
-            with suppress(UserError, OSError):
-                loop.publish(state="failed")
-            # A fault of the source is no reason to leave the summaries behind the articles.
-            if isinstance(error, UserError) and not feed.is_ahead:
-                with suppress(UserError, OSError):
-                    upkeep.finish(refresh=False)
+    """Do what `newstopics follow` does, until `should_stop()`. `on_step` hears of each committed step.
+
+    After an outage of the object store it starts again from the last commit, as a new process would.
+    """
+    source, out, options = os.fspath(source), files.absolute(out), options or FeedOptions()
+    _refuse_paths(source, out)
+    check_status_file(source, out, options)
+    store = Retries("the object store", gives_up=options.until_idle)
+    loop = None
+
+    def stepped(status: Status) -> None:
+        store.succeeded()
+        on_step(status)
+
+    try:
+        while True:
+            try:
+                with ExitStack() as stack:
+                    writer = stack.enter_context(Writer(out))
+                    feed, opened = _start(stack, writer, source, settings or Settings(), options)
+                    if not options.until_idle:  # such a run must give up if it starts but never commits
+                        store.succeeded()
+                    loop = _Loop(feed, opened, options, should_stop, stepped)
+                    return _run(stack, feed, loop, should_stop)
+            except (OSError, UserError) as error:
+                if not is_outage(error) or should_stop():
+                    raise
+                resume_at = time.monotonic() + store.failed(error)
+            show_stopped("unreachable", source, out, options, loop.status if loop else None)
+            while time.monotonic() < resume_at and not should_stop():
+                time.sleep(_POLL_SECONDS)
+    except Busy:  # the status file is that of the feed which is running
+        raise
+    except Exception as error:
+        show_stopped("failed", source, out, options, loop.status if loop else None)
+        if isinstance(error, OSError) and error.errno in files.DISK_FULL:
+            raise UserError(explained(error, out)) from error
+        raise
+
+
+def _run(stack: ExitStack, feed: Feed, loop: "_Loop", should_stop: Callable[[], bool]) -> Status:
+    upkeep = stack.enter_context(closing(Upkeep(feed)))
+    try:
+        loop.run(upkeep, stack.enter_context(ThreadPoolExecutor(1, "source")))
+        upkeep.finish(refresh=not should_stop())
+    except BaseException as error:
+        if is_outage(error):
             raise
-        return loop.publish(state="stopped")
+        with suppress(UserError, OSError):
+            loop.publish(state="failed")
+        # A fault of the source is no reason to leave the summaries behind the articles.
+        if isinstance(error, UserError) and not feed.is_ahead:
+            with suppress(UserError, OSError):
+                upkeep.finish(refresh=False)
+        raise
+    return loop.publish(state="stopped")
 
 
-def _refuse_own_output(source: files.StrPath, out: files.StrPath) -> None:
-    watched = os.path.dirname(os.path.abspath(source)) if os.path.isfile(source) else source
-    if not files.is_remote(source) and files.resolved(watched) == files.resolved(out):
-        raise UserError(f"--out {os.fspath(out)} is the folder that is being followed. Choose another one.")
+def _refuse_paths(source: str, out: str) -> None:
+    if is_address(source):
+        return
+    watched = os.path.dirname(files.absolute(source)) if os.path.isfile(source) else files.absolute(source)
+    if files.resolved(watched) == files.resolved(out):
+        raise UserError(f"--out {out} is the folder that is being followed. Choose another one.")
 
 
 def _start(
-    stack: ExitStack, writer: Writer, source: files.StrPath, settings: Settings, options: FeedOptions
+    stack: ExitStack, writer: Writer, source: str, settings: Settings, options: FeedOptions
 ) -> tuple[Feed, Source]:
     start = plan_start(writer, settings, options)
-    opened = open_source(os.fspath(source), start.settings.reading, options.client, options.skip_lost)
+    opened = open_source(source, start.settings.reading, options.client, options.skip_lost)
     stack.enter_context(closing(opened))
     # The next writer clears the folder's own scratch space after a kill, which nothing does for /tmp.
     remote = files.is_remote(writer.folder)
@@ -86,27 +120,6 @@ def _start(
     stack.enter_context(closing(feed.journal.clusters))
     opened.seek(feed.journal.marks.get(opened.name, {}))
     return feed, opened
-
-
-@contextmanager
-def _failure_shown(
-    kind: type[Exception], source: files.StrPath, out: files.StrPath, options: FeedOptions
-) -> Iterator[None]:
-    """Put a start that fails with this `kind` of error into the status file, with what can still be told."""
-    try:
-        yield
-    except kind:
-        if options.status_file:
-            status = Status("" if files.is_remote(source) else files.absolute(source), "")
-            with suppress(UserError, OSError):
-                opened = open_source(os.fspath(source), ReadSettings(), options.client, skip_lost=False)
-                status = Status(opened.name, opened.unit)
-                opened.close()
-            with suppress(UserError, OSError):
-                status = replace(status, **totals(latest_manifest(files.absolute(out))))
-            with suppress(UserError, OSError):
-                replace(status, state="failed", updated=round(time.time(), 3)).write(options.status_file)
-        raise
 
 
 class _Loop:
@@ -120,15 +133,15 @@ class _Loop:
     ) -> None:
         self._feed, self._source, self._options = feed, source, options
         self._should_stop, self._on_step = should_stop, on_step
-        self._status = Status(source.name, source.unit)
-        self._outage_began = self._retry_seconds = 0.0
+        self.status = Status(source.name, source.unit)
+        self._retries = Retries(source.name, gives_up=options.until_idle)
 
     def run(self, upkeep: Upkeep, reader: ThreadPoolExecutor) -> None:
         ahead: Future[Delivery | None] | None = None
         next_poll = 0.0
         while not self._should_stop():
             upkeep.tend()
-            if time.time() - self._status.updated >= _HEARTBEAT_SECONDS:
+            if time.time() - self.status.updated >= _HEARTBEAT_SECONDS:
                 self.publish()
             if (began := time.monotonic()) < next_poll:
                 time.sleep(min(next_poll - began, _POLL_SECONDS))
@@ -137,9 +150,11 @@ class _Loop:
             try:
                 delivery = polled.result() if polled else self._source.poll()
             except Unreachable as error:
-                next_poll = time.monotonic() + self._back_off(error)
+                next_poll = time.monotonic() + self._retries.failed(error)
+                self.publish(state="unreachable")
                 continue
-            self._end_outage()
+            if self._retries.succeeded():
+                self.publish(state="running")
             if delivery is None:
                 if self._options.until_idle and self._source.is_drained():
                     return
@@ -154,7 +169,7 @@ class _Loop:
     def _step(self, delivery: Delivery, began: float) -> None:
         counts = self._feed.take(self._source.name, delivery)
         self._source.acknowledge(delivery.marks)
-        if any(counts) or delivery.backlog != self._status.backlog:
+        if any(counts) or delivery.backlog != self.status.backlog:
             now = time.time()
             status = self.publish(
                 **counts._asdict(),
@@ -166,45 +181,16 @@ class _Loop:
             if any(counts):
                 self._on_step(status)
 
-    def _back_off(self, error: Unreachable) -> float:
-        if self._status.state != "unreachable":
-            self._outage_began, self._retry_seconds = time.monotonic(), _FIRST_RETRY_SECONDS / 2
-        if self._options.until_idle and time.monotonic() - self._outage_began >= IDLE_RUN_PATIENCE_SECONDS:
-            raise UserError(f"Cannot reach {self._source.name}: {error}. Check it, then start again.")
-        self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
-        progress.notice(
-            f"Cannot reach {self._source.name}: {error}. Trying again in {self._retry_seconds:g} s."
-        )
-        self.publish(state="unreachable")
-        return self._retry_seconds
-
-    def _end_outage(self) -> None:
-        if self._status.state == "unreachable":
-            progress.notice(f"{self._source.name} is back.")
-            self.publish(state="running")
-
     def publish(self, **figures: Any) -> Status:
+        """Update the status with `figures`, and write it to its files."""
         writer = self._feed.writer
         figures |= totals(writer.manifest)
-        self._status = replace(self._status, **figures, updated=round(time.time(), 3))
+        self.status = replace(self.status, **figures, updated=round(time.time(), 3))
         # This one first, since the folder's own disk may be full.
         if self._options.status_file:
             with writing_to(self._options.status_file):
-                self._status.write(self._options.status_file)
+                self.status.write(self._options.status_file)
         # A start that fails must leave no folder behind.
         if writer.manifest.entries:
-            self._status.write(files.join(writer.folder, STATUS_FILE))
-        return self._status
-
-
-@contextmanager
-def _disk_errors(out: files.StrPath) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in DISK_FULL:
-            raise
-        raise UserError(
-            f"Cannot write to {os.fspath(out)}: the disk is full ({os.strerror(error.errno)}). Nothing is "
-            "lost: free some space and start again."
-        ) from error
+            self.status.write(files.join(writer.folder, STATUS_FILE))
+        return self.status

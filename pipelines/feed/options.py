@@ -1,6 +1,6 @@
 """How a feed is followed, beyond the settings that it shares with a batch run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ldatransforms.clustering.settings import ClusterSettings
@@ -19,6 +19,8 @@ class FeedOptions:
         keep_rejecting: Go on although nearly every record is rejected.
         client: Settings for the broker's client.
         status_file: Where to keep the latest figures, as JSON or, for a name ending .prom, for Prometheus.
+        overwrite: Let the status file replace a file that is not one of ours.
+        other_inputs: Further files that it must never replace, such as dictionaries.
     """
 
     model: str | None = None
@@ -32,6 +34,8 @@ class FeedOptions:
     keep_rejecting: bool = False
     client: Mapping[str, str] = field(default_factory=dict, repr=False)
     status_file: str | None = None
+    overwrite: bool = False
+    other_inputs: Sequence[str] = ()
 
     def clusters(self, stored: ClusterSettings) -> ClusterSettings:
         """`stored`, with what these options choose."""

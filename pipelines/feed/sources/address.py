@@ -1,53 +1,32 @@
 """From the SOURCE on the command line to a source. No message here repeats an address, for its password."""
 
+import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
 from importlib.util import find_spec
-from urllib.parse import unquote
 
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
+from pipelines.feed.sources.broker_address import FORMS, parse_address
 from pipelines.feed.sources.interface import Source
 
-DEFAULT_GROUP = "newstopics"
-_FORMS = "a local folder, redis://HOST:PORT/DB/STREAM or kafka://HOST:PORT/TOPIC"
+# What is left of an address whose "://" was mistyped or left out: its scheme, a login or an option.
+_MISTYPED = re.compile(r"^\s*(rediss?|kafka)(\W*[:;]|//)|:.*@|@.*:|[?&;][\w.]+=|password", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Address:
-    """scheme://username:password@hosts/path?options"""
-
-    scheme: str
-    hosts: str
-    path: str
-    username: str = field(repr=False)
-    password: str = field(repr=False)
-    options: dict[str, str] = field(repr=False)
-
-    def without_secrets(self, message: object) -> str:
-        """A client's message, which may quote any setting."""
-        hidden = ("pass", "secret", "key", "token", "jaas", "bearer")
-        secrets = [value for name, value in self.options.items() if any(map(name.__contains__, hidden))]
-        text = str(message)
-        for secret in sorted(filter(None, [self.password, *secrets]), key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return text
+def is_address(source: str) -> bool:
+    """Whether `source` is meant as a broker's address, even a mistyped one, and not as a local path."""
+    return "://" in source or (bool(_MISTYPED.search(source)) and not os.path.exists(source))
 
 
-def parse_address(url: str, options: Mapping[str, str]) -> Address:
-    scheme, _, rest = url.partition("://")
-    rest, _, query = rest.partition("?")
-    login, _, rest = rest.rpartition("@")
-    hosts, _, path = rest.partition("/")
-    username, _, password = login.partition(":")
-    # A "?" in a password would leave its first half among the hosts.
-    ports = [host.rpartition("]")[2].partition(":")[2] or "0" for host in hosts.split(",")]
-    if not hosts or not all(port.isdecimal() for port in ports) or ("@" in query and not (path or login)):
-        raise UserError(f"SOURCE must be {_FORMS}. In a password, write ? as %3F.")
-    pairs = (pair.partition("=") for pair in query.split("&") if pair)
-    given = {unquote(name): unquote(value) for name, _, value in pairs}
-    path, username, password = map(unquote, (path, username, password))
-    return Address(scheme.lower(), hosts, path, username, password, {**options, **given})
+def describe_source(source: str, options: Mapping[str, str]) -> tuple[str, str]:
+    """The name and the backlog's unit of a source that may not be usable. A faulty address has no name."""
+    if not is_address(source):
+        return os.path.abspath(source), "bytes"
+    with suppress(UserError, OSError), closing(open_source(source, ReadSettings(), options, False)) as opened:
+        return opened.name, opened.unit
+    return "", ""
 
 
 def read_client_options(path: str) -> dict[str, str]:
@@ -65,8 +44,8 @@ def read_client_options(path: str) -> dict[str, str]:
 
 def open_source(source: str, reading: ReadSettings, options: Mapping[str, str], skip_lost: bool) -> Source:
     """`options` are a broker client's settings. With `skip_lost`, dropped messages do not stop the feed."""
-    scheme = source.partition("://")[0].lower() if "://" in source else ""
-    if not scheme:
+    scheme = source.partition("://")[0].lower()
+    if not is_address(source):
         from pipelines.feed.sources.folder import FolderSource
 
         if options:
@@ -82,7 +61,7 @@ def open_source(source: str, reading: ReadSettings, options: Mapping[str, str], 
         from pipelines.feed.sources.kafka_topic import KafkaSource
 
         return KafkaSource(parse_address(source, options), reading, skip_lost)
-    raise UserError(f"SOURCE must be {_FORMS}.")
+    raise UserError(f"SOURCE must be {FORMS}.")
 
 
 def _require(module: str, extra: str) -> None:

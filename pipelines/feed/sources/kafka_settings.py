@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from ldatransforms.errors import UserError
-from pipelines.feed.sources.address import DEFAULT_GROUP, Address
+from pipelines.feed.sources.broker_address import DEFAULT_GROUP, Address
 from pipelines.feed.sources.interface import STEP_BYTES
 
 _DEFAULTS = {

@@ -12,7 +12,7 @@ from ldatransforms import progress
 from ldatransforms.articles.read import read_messages
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
-from pipelines.feed.sources.address import Address
+from pipelines.feed.sources.broker_address import Address
 from pipelines.feed.sources.interface import STEP_BYTES, STEP_RECORDS, Delivery, Marks, Unreachable
 from pipelines.feed.sources.kafka_settings import client_settings
 from pipelines.feed.sources.losses import report_loss

@@ -17,7 +17,7 @@ from ldatransforms.articles.names import holds_words
 from ldatransforms.articles.read import read_messages
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
-from pipelines.feed.sources.address import DEFAULT_GROUP, Address
+from pipelines.feed.sources.broker_address import DEFAULT_GROUP, Address
 from pipelines.feed.sources.interface import STEP_BYTES, STEP_RECORDS, Delivery, Marks, Unreachable
 from pipelines.feed.sources.losses import report_loss
 

@@ -233,7 +233,7 @@ def test_paths_that_cannot_serve_are_explained(crawl, out):
         with pytest.raises(UserError, match="is the folder that is being followed"):
             catch_up(source, crawl.parent)
     with pytest.raises(UserError, match="Cannot write .*status.json: Not a directory"):
-        catch_up(crawl.parent, out, status_file=f"{crawl}/status.json")
+        catch_up(crawl.parent, out, status_file=f"{__file__}/status.json")
 
 
 def test_a_feed_may_start_with_nothing_but_bad_records(crawl, out):

@@ -9,9 +9,10 @@ from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
-from pipelines.feed import follow
+from pipelines.feed import retrying
 from pipelines.feed.sources import kafka_topic
-from pipelines.feed.sources.address import open_source, parse_address, read_client_options
+from pipelines.feed.sources.address import open_source, read_client_options
+from pipelines.feed.sources.broker_address import parse_address
 from pipelines.feed.sources.interface import Unreachable
 from tests.pipelines.feed.feeding import Reader, catch_up, following, ids, message, records, stored_ids, until
 from tests.servers import free_ports
@@ -225,7 +226,7 @@ def test_kafka_settings_pass_through_and_are_checked(topic, read):
 
 
 def test_an_outage_is_outlived_and_the_password_is_kept_nowhere(tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr(follow, "_FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(retrying, "_FIRST_SECONDS", 0.05)
     (port,), out, notices = free_ports(1), tmp_path / "out", []
     address = f"redis://:{quote(PASSWORD, safe='')}@127.0.0.1:{port}/news"
     with progress.noticed_by(notices.append), following(address, out) as steps:
@@ -265,7 +266,7 @@ def test_a_wrong_password_is_not_retried_or_shown(tmp_path, read):
 
 
 def test_a_run_until_idle_gives_up_on_an_outage(tmp_path, monkeypatch):
-    monkeypatch.setattr(follow, "IDLE_RUN_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(retrying, "IDLE_RUN_PATIENCE_SECONDS", 0)
     with redis_crawler(tmp_path) as crawler:
         pass
     with pytest.raises(UserError, match="Cannot reach redis://"):

@@ -1,0 +1,100 @@
+"""The clients for S3 and its look-alikes, set up from AWS's usual environment variables.
+
+pyarrow reads, since it does so without the interpreter. boto3 writes, since pyarrow has no conditional
+write, cannot copy more than 5 GiB, and drops the errors of some uploads.
+"""
+
+import os
+from functools import cache
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import pyarrow.fs as pafs
+
+from ldatransforms.errors import UserError
+from ldatransforms.store.outages import pause_before_retry
+
+ADDRESSING_VARIABLE = "NEWSTOPICS_S3_ADDRESSING"
+# Alibaba OSS and Tencent COS need the bucket in the host name, and have their own "create only" header.
+_VENDOR_HEADERS = {"aliyuncs.com": "x-oss-forbid-overwrite", "myqcloud.com": "x-cos-forbid-overwrite"}
+
+
+class Store(NamedTuple):
+    """Where the store is. `create_only` is the header, name and value, that forbids replacing an object."""
+
+    endpoint: str | None
+    region: str | None
+    virtual_hosted: bool
+    create_only: tuple[str, str]
+
+
+def configured_store() -> Store:
+    """The store that the environment names at this moment."""
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or None
+    if endpoint and (not endpoint.startswith(("http://", "https://")) or "@" in endpoint):
+        raise UserError("AWS_ENDPOINT_URL must be https://HOST[:PORT] or http://HOST[:PORT], with no login.")
+    host = urlsplit(endpoint or "").hostname or ""
+    header = next((name for domain, name in _VENDOR_HEADERS.items() if host.endswith(f".{domain}")), None)
+    addressing = os.environ.get(ADDRESSING_VARIABLE) or ("virtual" if header else "path")
+    if addressing not in ("virtual", "path"):
+        raise UserError(f"{ADDRESSING_VARIABLE} must be virtual or path, not {addressing}.")
+    region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+    create_only = (header, "true") if header else ("If-None-Match", "*")
+    return Store(endpoint, region, addressing == "virtual", create_only)
+
+
+@cache
+def reader(store: Store) -> pafs.FileSystem:
+    """pyarrow's file system. It does not retry: its own retries miss any error on a read of a few bytes."""
+    # Built directly, since `FileSystem.from_uri` asks AWS for the bucket's region whatever the endpoint.
+    return pafs.S3FileSystem(
+        endpoint_override=store.endpoint,
+        region=store.region,
+        force_virtual_addressing=store.virtual_hosted,
+        request_timeout=30,
+        connect_timeout=10,
+        retry_strategy=pafs.AwsDefaultS3RetryStrategy(max_attempts=0),
+    )
+
+
+@cache
+def writer(store: Store, create_only: bool = False) -> Any:
+    """A boto3 client that waits out short outages. With `create_only`, it never replaces an object."""
+    try:
+        import boto3
+        from botocore.config import Config
+    except ImportError as error:
+        raise UserError("Writing to s3:// needs boto3. Install the `s3` extra.") from error
+    config = Config(
+        s3={"addressing_style": "virtual" if store.virtual_hosted else "auto"},
+        retries={"total_max_attempts": 1},
+        connect_timeout=10,
+        # Other checksums are sent in a chunked encoding, which OSS refuses.
+        request_checksum_calculation="when_required",
+    )
+    client = boto3.Session().client("s3", store.region, endpoint_url=store.endpoint, config=config)
+    if create_only:  # its caller retries, since only it can tell what a conflict means
+        header = dict([store.create_only])
+        client.meta.events.register("before-call.s3", lambda params, **_: params["headers"].update(header))
+    else:
+        client.meta.events.register_first("needs-retry.s3", _seconds_to_wait)
+    return client
+
+
+def may_pass(status: int | None, error: object) -> bool:
+    """Whether a request may succeed if repeated, from its HTTP status or else from boto3's error."""
+    from botocore import exceptions
+
+    if status is None:
+        is_network = isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
+        return is_network and "CERTIFICATE_VERIFY_FAILED" not in str(error)
+    return status in (408, 409, 429, 500, 502, 503, 504) or "RequestTimeout" in str(error)
+
+
+def _seconds_to_wait(response: Any, caught_exception: object, request_dict: Any, **_: object) -> float | None:
+    status, error = (
+        (response[0].status_code, response[1].get("Error")) if response else (None, caught_exception)
+    )
+    if not may_pass(status, error):
+        return None
+    return pause_before_retry(request_dict["context"].setdefault("failed_at", []))

@@ -1,0 +1,21 @@
+"""Keeping the passwords in a command line out of the messages that quote it."""
+
+import re
+from collections.abc import Iterable
+
+# Matches the name of a setting whose value must never be shown.
+SECRET_NAME = r"(?:pass|pwd|secret|key|token|jaas|bearer)[\w.]*"
+_LOGIN = re.compile(r"(?<=:).+@")
+_SETTING = re.compile(rf"{SECRET_NAME}(=.+)", re.IGNORECASE)
+
+
+def without_passwords(message: str, arguments: Iterable[str]) -> str:
+    """`message`, with stars for whatever follows "password=" or lies between ":" and "@" in an argument."""
+    for argument in arguments:
+        # A message may quote an argument with repr(), or as a path whose double slashes have been joined.
+        for form in (argument, repr(argument)[1:-1], re.sub("/+", "/", argument)):
+            if login := _LOGIN.search(form):
+                message = message.replace(login[0], "***@")
+            if setting := _SETTING.search(form):
+                message = message.replace(setting[1], "=***")
+    return message
