@@ -32,7 +32,7 @@ class _VectorType(types.Type):
         super().__init__("float32x16")
 
 
-_vector = _VectorType()
+VECTOR = _VectorType()  # the result type of an `instruction` that gives a vector
 
 
 @register_model(_VectorType)
@@ -54,7 +54,7 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: type) -> np.ndarray:
     return memory[skip : skip + size].view(dtype).reshape(shape)
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def load(code: Code, array: Argument, at: Argument) -> Any:
     """`array.flat[at : at + 16].astype(float32)`, from float32 or from integers."""
     values, dtype = code.load(array, at), array[1].dtype
@@ -63,7 +63,7 @@ def load(code: Code, array: Argument, at: Argument) -> Any:
     return (code.builder.sitofp if dtype.signed else code.builder.uitofp)(values, _FLOATS)
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def gather(code: Code, array: Argument, base: Argument, indices: Argument, at: Argument) -> Any:
     """`array.flat[base + indices.flat[at : at + 16]]`, for a float32 array."""
     builder, source, first = code.builder, code.address(array, base), code.address(indices, at)
@@ -93,32 +93,32 @@ def prefetch(code: Code, array: Argument, at: Argument) -> None:
     code.call("llvm.prefetch.p0", ir.VoidType(), pointer, _INT32(0), _INT32(3), _INT32(1))
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def splat(code: Code, value: Argument) -> Any:
     """`np.full(16, value, float32)`."""
     return code.spread(code.cast(value, types.float32))
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def maximum(code: Code, first: Argument, second: Argument) -> Any:
     """`np.where(first > second, first, second)`."""
     return code.builder.select(code.builder.fcmp_ordered(">", first[0], second[0]), first[0], second[0])
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def multiply_add(code: Code, first: Argument, second: Argument, third: Argument) -> Any:
     """`first * second + third`, in one instruction and with one rounding where the CPU can."""
     return code.call(f"llvm.fmuladd.v{LANES}f32", _FLOATS, first[0], second[0], third[0])
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def at_most(code: Code, first: Argument, second: Argument) -> Any:
     """`(first <= second).astype(float32)`."""
     within = code.builder.fcmp_ordered("<=", first[0], second[0])
     return code.builder.select(within, _FLOATS([1.0] * LANES), _ZEROS)
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def where_equal(code: Code, array: Argument, at: Argument, wanted: Argument, values: Argument) -> Any:
     """`np.where(array.flat[at : at + 16] == wanted, values, 0)`, for an integer array."""
     return code.builder.select(code.matches(array, at, wanted), values[0], _ZEROS)
@@ -154,7 +154,7 @@ def total(code: Code, values: Argument) -> Any:
     return code.builder.extract_element(sums, _INT32(0))
 
 
-@instruction(_vector)
+@instruction(VECTOR)
 def running_sums(code: Code, values: Argument) -> Any:
     """`np.cumsum(values)`."""
     sums = values[0]
@@ -184,14 +184,14 @@ def count_up_to(code: Code, values: Argument, limit: Argument) -> Any:
 
 def _define_operator(name: str, *operators: Any) -> None:
     def resolve(typing: Any) -> Any:
-        return lambda first, second: _vector if first == second == _vector else None
+        return lambda first, second: VECTOR if first == second == VECTOR else None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, name)(*arguments)
 
     for function in operators:
         type_callable(function)(resolve)
-        lower_builtin(function, _vector, _vector)(generate)
+        lower_builtin(function, VECTOR, VECTOR)(generate)
 
 
 _define_operator("fadd", operator.add, operator.iadd)
