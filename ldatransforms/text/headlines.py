@@ -75,13 +75,21 @@ def _without_site_names(texts: list[str]) -> list[str]:
 
 
 def first_sentence(text: str, width: int = 100) -> str:
-    """The first sentence that is no credit, date or menu, cut at a comma or a space if wider than `width`."""
-    for sentence in _SENTENCE_END.split(text):
-        lead = titles.without_labels(_DATELINE.sub("", titles.one_line(sentence), 1))
-        if titles.width(lead) >= 8 and not _FURNITURE.match(lead):
-            break
-    else:
-        lead = titles.one_line(text)
+    """The first sentence that is no credit, date or menu, `shortened` to `width`."""
+    leads = map(without_dateline, _SENTENCE_END.split(text))
+    return shortened(
+        next((lead for lead in leads if titles.width(lead) >= 8), None) or titles.one_line(text), width
+    )
+
+
+def without_dateline(sentence: str) -> str:
+    """The sentence on one line, without its dateline and labels, or "" if it is a credit, a date or a menu."""
+    lead = titles.without_labels(_DATELINE.sub("", titles.one_line(sentence), 1))
+    return "" if _FURNITURE.match(lead) else lead
+
+
+def shortened(lead: str, width: int) -> str:
+    """The line, cut at a comma or a space if it takes more than `width` columns."""
     if titles.width(lead) <= width:
         return lead
     start = lead[: width * len(lead) // titles.width(lead)]
