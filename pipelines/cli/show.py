@@ -1,20 +1,33 @@
 """Print the top or rising stories, or one story; or export them to a spreadsheet."""
 
 import argparse
+import sys
+from typing import TYPE_CHECKING
 
 from ldatransforms.errors import UserError
-from pipelines.cli.briefing_options import add_briefing_options, open_briefing
+from pipelines.cli.briefing_options import (
+    add_briefing_options,
+    open_briefing,
+    say_exported,
+    story_id,
+    wording_for,
+    workbook_path,
+)
+from pipelines.cli.output_options import add_overwrite_option
 from pipelines.cli.terminal import say, say_json
 
-_LIMIT = 20
+if TYPE_CHECKING:
+    from ldatransforms.results.briefing.briefing import Briefing
+
+_LIMIT, _SECTION_LIMIT = 20, 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_briefing_options(parser)
     parser.add_argument(
-        "id", metavar="ID", nargs="?", type=_story_id, help="show this story's sub-topics and articles"
+        "id", metavar="ID", nargs="?", type=story_id, help="show this story's sub-topics and articles"
     )
-    order = parser.add_argument_group("order (default: most articles first)").add_mutually_exclusive_group()
+    order = parser.add_argument_group("order (default: most coverage first)").add_mutually_exclusive_group()
     for name, meaning in [
         ("rising", "only stories that are rising, fastest first"),
         ("latest", "newest first"),
@@ -25,8 +38,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--limit",
         type=int,
         metavar="N",
-        help=f"how many stories, or 0 for all (default: {_LIMIT}, and all in a spreadsheet); "
-        "with ID, how many reports of each sub-topic (default: all)",
+        help=f"how many stories, or 0 for all (default: {_LIMIT}, {_SECTION_LIMIT} in each section, and all "
+        "in a spreadsheet); with ID, how many reports of each sub-topic (default: all)",
+    )
+    parser.add_argument("--new", action="store_true", help="only the stories that began in the period")
+    parser.add_argument(
+        "--sections",
+        metavar="COLUMN",
+        help="divide the stories by one of the input's columns, `source` or `topic`",
+    )
+    parser.add_argument(
+        "--record",
+        action="store_true",
+        help="record this briefing as sent, so that `--since last` follows on from it",
     )
     output = parser.add_argument_group("output (default: a table)").add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print JSON")
@@ -34,45 +58,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--markdown", action="store_true", help="print headlines, leads and links for a message"
     )
     output.add_argument(
-        "--export", metavar="FILE.xlsx", help="write stories, sub-topics and articles for Excel"
+        "--export", metavar="FILE.xlsx", help="write stories, sub-topics, articles and clients for Excel"
     )
-
-
-def _story_id(text: str) -> int:
-    try:
-        return int(text.removeprefix("#"))
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"a story's id is a number, such as 12 or #12, not {text!r}"
-        ) from None
+    add_overwrite_option(parser)
 
 
 def main(args: argparse.Namespace) -> None:
-    if args.export is not None:
-        return _export(args)
+    if args.id is not None and (args.new or args.sections or args.record):
+        raise UserError("--new, --sections and --record are for the list of stories. Leave out the id.")
+    path, briefing = workbook_path(args), open_briefing(args)
+    if path is None:
+        _print(args, briefing)
+    else:
+        from pipelines.report.spreadsheet import write_workbook
+
+        counts = write_workbook(path, briefing, args.order, args.limit, args.id, args.new, args.sections)
+        say_exported(args, counts)
+    if args.record:
+        from ldatransforms.results.briefing.sent import record_briefing
+
+        sys.stdout.flush()  # a briefing that could not be written must not be recorded
+        record_briefing(briefing.index, briefing.window)
+
+
+def _print(args: argparse.Namespace, briefing: "Briefing") -> None:
     from ldatransforms.results.briefing.digest import digest, story_digest
     from pipelines.report import markdown, plain
-    from pipelines.report.wording import Wording, language_of
+    from pipelines.report.wording import CLIENT_ARTICLES
 
-    briefing = open_briefing(args)
     if args.id is None:
-        limit = _LIMIT if args.limit is None else args.limit
-        record = digest(briefing, args.order, limit, leads=args.json or args.markdown)
+        limit = args.limit if args.limit is not None else _SECTION_LIMIT if args.sections else _LIMIT
+        leads, hits = args.json or args.markdown, None if args.json else CLIENT_ARTICLES
+        record = digest(briefing, args.order, limit, leads, args.new, args.sections, hits)
     else:
         record = story_digest(briefing, args.id, args.limit)
     if args.json:
-        return say_json(record, indent=2)
+        say_json(record, indent=2)
+        return
     form = markdown if args.markdown else plain
-    words = Wording(args.language or language_of(briefing.index.results))
-    for line in (form.briefing_lines if args.id is None else form.story_lines)(record, words):
+    for line in (form.briefing_lines if args.id is None else form.story_lines)(
+        record, wording_for(args, briefing)
+    ):
         say(line)
-    return None
-
-
-def _export(args: argparse.Namespace) -> None:
-    if not args.export.lower().endswith(".xlsx"):
-        raise UserError(f"--export writes an Excel workbook. End its name in .xlsx, unlike {args.export}.")
-    from pipelines.report.spreadsheet import write_workbook
-
-    counts = write_workbook(args.export, open_briefing(args), args.order, args.limit, args.id)
-    say(f"Wrote {', '.join(f'{name.lower()} {count:,}' for name, count in counts.items())} to {args.export}")

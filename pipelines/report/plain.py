@@ -1,22 +1,24 @@
-"""A briefing or a story as lines for a terminal, in columns that stay aligned around Chinese text."""
+"""A briefing, a story or a search as lines for a terminal, in columns aligned around Chinese text."""
 
+import math
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 
 from ldatransforms.results.briefing.digest import Record, developments
-from pipelines.cli.terminal import inert
-from pipelines.report.wording import Wording, minute
+from pipelines.inert import inert
+from pipelines.report.wording import CLIENT_ARTICLES, RISING_SHOWN, Wording, minute, period_name
 
-_WATCHED_SHOWN = 10
-_RISING_SHOWN = 5
+_BAR_WIDTH = 30
 _SOURCE_WIDTH = 16
 _LEAST_HEADLINE_WIDTH = 30
 
 
 def briefing_lines(digest: Record, words: Wording) -> Iterator[str]:
+    """The watchlist, the ranked stories and those that are rising."""
     window = digest["window"]
     totals = [words("n_articles", window["articles"]), words("n_stories", window["stories"])]
     yield " · ".join([words.period(window), *totals])
@@ -25,14 +27,14 @@ def briefing_lines(digest: Record, words: Wording) -> Iterator[str]:
     for entry in digest["watchlist"]:
         yield from _watched(entry, words)
 
-    yield ""
-    yield words(digest["order"])
-    if digest["stories"]:
-        yield from _stories(digest["stories"], words)
-    else:
-        yield f"  {words.no_rising(digest) if digest['order'] == 'rising' else words('no_stories')}"
-    if digest["more_stories"]:
-        yield f"  {words('more_stories', digest['more_stories'])}"
+    for heading, listed in words.lists(digest):
+        yield from ("", heading)
+        if listed["stories"]:
+            yield from _stories(listed["stories"], words)
+        else:
+            yield f"  {words.no_rising(digest) if digest['order'] == 'rising' else words('no_stories')}"
+        if listed["more_stories"]:
+            yield f"  {words('more_stories', listed['more_stories'])}"
     if (recurring := digest["recurring"])["series"]:
         examples = "; ".join(
             f"#{story['story_id']} {story['headline']}" for story in recurring["stories"][:2]
@@ -41,17 +43,25 @@ def briefing_lines(digest: Record, words: Wording) -> Iterator[str]:
     if digest["order"] == "top":
         yield ""
         yield words("rising")
-        rising = digest["rising"][:_RISING_SHOWN]
+        rising = digest["rising"][:RISING_SHOWN]
         rows = [[f"#{story['story_id']}", words.growth(story), story["headline"]] for story in rising]
         yield from _columns(rows, "><") if rows else [f"  {words.no_rising(digest)}"]
 
 
 def story_lines(story: Record, words: Wording) -> Iterator[str]:
+    """A story's lead and related stories, then each sub-topic with its reports."""
     yield f"#{story['story_id']} {story['headline']}"
     yield " · ".join([words.period(story["window"]), *words.counts(story)])
     yield " ".join(story["keywords"])
     if story["lead"]:
         yield story["lead"]
+    if story["related"]:
+        yield from ("", words("related"))
+        rows = [
+            [f"#{each['story_id']}", words("n_articles", each["total_articles"]), each["headline"]]
+            for each in story["related"]
+        ]
+        yield from _columns(rows, ">>")
     for subtopic in story["subtopics"]:
         yield ""
         heading = f"{words('subtopic')} {subtopic['subtopic_id']}: {subtopic['headline']}"
@@ -69,6 +79,54 @@ def story_lines(story: Record, words: Wording) -> Iterator[str]:
         yield from _columns(rows, "<<", fit=False)
         if subtopic["more_reports"]:
             yield f"  {words('more', subtopic['more_reports'])}"
+
+
+def search_lines(found: Record, words: Wording) -> Iterator[str]:
+    """The totals, a bar for each period, the stories with most matches, and the newest matches."""
+    totals = [found["query"], words.period(found["window"]), words("n_articles", found["articles"])]
+    if found["articles"]:
+        totals += [
+            words("share_of_all", share=f"{found['share']:.1%}"),
+            words("n_stories", found["story_count"]),
+        ]
+    yield " · ".join([*totals, words("n_hidden", found["hidden"])] if found["hidden"] else totals)
+    if found["suggestion"]:
+        yield words("try_query", query=found["suggestion"])
+    if not found["articles"]:
+        yield words("no_hits")
+        return
+    if found["periods"]:
+        yield from ("", words(f"by_{found['by']}"), *_bars(found["periods"], found["by"]))
+        if found["undated"]:
+            yield f"  {words('n_in_no_period', found['undated'])}"
+    yield from ("", words("stories"))
+    rows = [
+        [f"#{each['story_id']}", f"{each['matches']:,}/{each['articles']:,}", each["headline"]]
+        for each in found["stories"]
+    ]
+    yield from _columns(rows, ">>")
+    if more := found["story_count"] - len(rows):
+        yield f"  {words('more_stories', more)}"
+    yield from ("", words("newest_hits"), *_hits(found["hits"], [""] * len(found["hits"])))
+    if more := found["articles"] - len(found["hits"]):
+        yield f"  {words('more', more)}"
+
+
+def _bars(periods: Sequence[Record], by: str) -> Iterator[str]:
+    """A run of periods with no match takes one line."""
+    most, rows = max(period["articles"] for period in periods), []
+    for has_matches, run in groupby(periods, lambda period: period["articles"] > 0):
+        members = list(run)
+        if not has_matches and len(members) > 2:
+            rows.append(["…", "0", "", ""])
+            continue
+        for period in members:
+            count, share = period["articles"], period["share"]
+            bar = "█" * math.ceil(_BAR_WIDTH * count / max(most, 1))
+            rows.append(
+                [period_name(period["start"], by), f"{count:,}", f"{share:.1%}" if count else "", bar]
+            )
+    return map(str.rstrip, _columns(rows, "<>>"))
 
 
 def _stories(stories: Sequence[Record], words: Wording) -> Iterator[str]:
@@ -91,20 +149,28 @@ def _stories(stories: Sequence[Record], words: Wording) -> Iterator[str]:
 
 
 def _watched(entry: Record, words: Wording) -> Iterator[str]:
-    articles = entry["articles"]
-    yield ""
-    yield f"★ {entry['name']} · {words.mentions(entry)}"
+    yield from ("", f"★ {entry['name']} · {words.mentions(entry)}")
+    articles = entry["articles"][:CLIENT_ARTICLES]
+    yield from _hits(articles, [words("about" if each["about"] else "in_passing") for each in articles])
+    if entry["count"] > len(articles):
+        yield f"  {words('more', entry['count'] - len(articles))}"
+
+
+def _hits(articles: Sequence[Record], labels: Sequence[str]) -> Iterator[str]:
+    """Each article's headline, and under it the sentence that matched, which is never cut short."""
     rows = [
         [
-            "" if article["story_id"] is None else f"#{article['story_id']}",
-            minute(article["published"]),
-            article["headline"],
+            "" if each["story_id"] is None else f"#{each['story_id']}",
+            minute(each["published"]),
+            label,
+            each["headline"],
         ]
-        for article in articles[::-1][:_WATCHED_SHOWN]
+        for each, label in zip(articles, labels, strict=True)
     ]
-    yield from _columns(rows, "><")
-    if len(articles) > _WATCHED_SHOWN:
-        yield f"  {words('more', len(articles) - _WATCHED_SHOWN)}"
+    for line, article in zip(_columns(rows, "><<"), articles, strict=True):
+        yield line
+        if article["sentence"] and article["sentence"] != article["headline"]:
+            yield f"      {article['sentence']}"
 
 
 def _columns(rows: list[list[str]], alignments: str, fit: bool = True) -> Iterator[str]:

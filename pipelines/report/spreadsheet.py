@@ -1,67 +1,101 @@
-"""Stories, sub-topics and articles as an Excel workbook, in which text is never taken for a formula."""
+"""A briefing or a search as the sheets of an Excel workbook."""
 
-import os
-import tempfile
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from urllib.parse import quote
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
 from ldatransforms import progress
 from ldatransforms.errors import UserError
-from ldatransforms.results.briefing.briefing import Briefing
-from ldatransforms.results.briefing.digest import checked_limit
+from ldatransforms.results.briefing.briefing import Briefing, checked_limit
+from ldatransforms.results.briefing.digest import Record, listed_stories
+from ldatransforms.results.briefing.sections import in_sections
+from ldatransforms.results.clients.hits import client_hits
+from ldatransforms.results.counts import periods_table
+from ldatransforms.results.search.found import matching_rows, search
 from ldatransforms.store import files
-from pipelines.report.write_errors import writing_to
+from pipelines.report.sheets import Sheets, write_sheets
 
 MAX_ROWS = 1_048_575
-_MAX_LINKS, _MAX_LINK_LENGTH = 65_530, 2079
-_FIRST_DATE = datetime(1900, 3, 1)
 _ROWS_AT_ONCE = 50_000
-_WIDTHS = {"headline": 60, "story": 45, "keywords": 40, "url": 40, "source": 18, "watched": 18}
+_HIT_COLUMNS = ["published", "source", "headline", "sentence", "url", "story_id", "subtopic_id", "id", "key"]
 
 
 def write_workbook(
-    path: files.StrPath, briefing: Briefing, order: str, limit: int | None = None, story_id: int | None = None
+    path: files.StrPath,
+    briefing: Briefing,
+    order: str,
+    limit: int | None = None,
+    story_id: int | None = None,
+    new_only: bool = False,
+    sections: str | None = None,
 ) -> dict[str, int]:
     """Write the window's stories, or one story, and give the number of rows on each sheet."""
     index, limit = briefing.index, checked_limit(limit)
     if story_id is not None:
         places = np.array([briefing.find_story(story_id)])
-    elif order == "rising" or limit is not None:
-        places = briefing.ranked(order)[:limit]
     else:
-        places = np.concatenate([briefing.ranked(order), briefing.ranked(order, recurring=True)])
-    is_everything = story_id is None and order != "rising" and limit is None
-    rows = np.flatnonzero(briefing.inside & (np.isin(index.stories.of, places) | is_everything))
-    if len(rows) > MAX_ROWS:
-        raise UserError(
-            f"Excel opens {MAX_ROWS:,} rows, not {len(rows):,}. Narrow it with --since or --limit."
-        )
+        places = listed_stories(briefing, order, new_only)
+        if order != "rising" and limit is None:
+            places = np.concatenate([places, listed_stories(briefing, order, new_only, recurring=True)])
+    parts = [(None, places)] if sections is None else in_sections(briefing, sections, places)
+    places = np.concatenate([places[:0], *(part[:limit] for _, part in parts)])
+    is_everything = story_id is None and order != "rising" and limit is None and not new_only
+    is_listed = np.isin(index.stories.of, places) | (is_everything & (index.stories.of < 0))
+    rows = np.flatnonzero(briefing.inside & is_listed)
+    _check_rows(len(rows))
 
     stories, _ = briefing.story_table(places)
     stories = stories.append_column("watched", pa.array(briefing.watched(places), pa.list_(pa.string())))
+    if sections is not None:
+        names = [name for name, part in parts for _ in part[:limit]]
+        stories = stories.add_column(0, "section", pa.array(names, pa.string()))
     subtopics = briefing.subtopics_of(places)
     subtopics = subtopics[briefing.subtopic_counts.articles[subtopics] > 0]
-    sheets = {
+    sheets: Sheets = {
         "Stories": [stories],
         "Sub-topics": [briefing.subtopic_table(subtopics)],
         "Articles": _articles(briefing, rows, places, stories["headline"]),
     }
-    with writing_to(f"a draft in {tempfile.gettempdir()}"), tempfile.TemporaryDirectory() as folder:
-        spool = os.path.join(folder, "workbook.xlsx")
-        try:
-            with xlsxwriter.Workbook(spool, {"constant_memory": True, "tmpdir": folder}) as book:
-                counts = {name: _Sheet(book, name).fill(tables) for name, tables in sheets.items()}
-        except FileCreateError as error:
-            raise error.args[0] from None  # the OSError that it wraps
-        with writing_to(path):
-            files.upload(spool, path)
-    return counts
+    if briefing.watchlist:
+        sheets |= _client_sheets(briefing if story_id is None else briefing.only(is_listed))
+    return write_sheets(path, sheets)
+
+
+def write_search(
+    path: files.StrPath, briefing: Briefing, query: str, by: str | None = None, limit: int | None = None
+) -> dict[str, int]:
+    """Write a search's counts with a chart, its stories and its articles, and give each sheet's rows."""
+    _check_rows(len(matching_rows(briefing, query)[: checked_limit(limit)]))
+    found = search(briefing, query, by, limit)
+    facts = {name: found[name] for name in ("query", "by", "articles", "undated", "share")}
+    facts |= {name: found["window"][name] for name in ("since", "as_of")}
+    sheets: Sheets = {
+        "Counts": [periods_table(briefing.index, found)],
+        "Stories": [_table(found["stories"], ["story_id", "headline", "matches", "articles"])],
+        "Articles": [_table(found["hits"], _HIT_COLUMNS)],
+        "Search": [pa.Table.from_pylist([facts])],
+    }
+    return write_sheets(path, sheets, charted="Counts")
+
+
+def _client_sheets(briefing: Briefing) -> Sheets:
+    _check_rows(sum(map(len, briefing.mentions)))
+    clients = client_hits(briefing)
+    hits = [{"client": client["name"], **hit} for client in clients for hit in client["articles"]]
+    return {
+        "Clients": [_table(hits, ["client", "about", "mentions", *_HIT_COLUMNS])],
+        "Client counts": [_table(clients, ["name", "count", "about", "previous"])],
+    }
+
+
+def _table(records: Sequence[Record], columns: Sequence[str]) -> pa.Table:
+    return pa.table({name: [record[name] for record in records] for name in columns})
+
+
+def _check_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise UserError(f"Excel opens {MAX_ROWS:,} rows, not {count:,}. Narrow it with --since or --limit.")
 
 
 def _articles(
@@ -80,53 +114,3 @@ def _articles(
             table = table.append_column("story", names.take(pa.array(turn, mask=turn == len(places))))
             yield table.select(first + [name for name in table.column_names if name not in first])
             advance(len(piece))
-
-
-def _excel_opens(url: str) -> bool:
-    """A link that is too long once escaped would make Excel call the whole workbook damaged."""
-    return url.startswith(("http://", "https://")) and len(quote(url, "%/:?#&=")) <= _MAX_LINK_LENGTH
-
-
-class _Sheet:
-    def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
-        self._sheet = book.add_worksheet(name)
-        self._heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F5"})
-        self._time = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
-        # Without the text format, Excel would make a formula of "=SUM(A1)" once the cell was edited.
-        self._text = book.add_format({"num_format": "@"})
-        self._links = 0
-
-    def fill(self, tables: Iterable[pa.Table]) -> int:
-        row = 0
-        for table in tables:
-            names = table.column_names
-            if not row:
-                self._write_headings(names)
-            for values in zip(*(column.to_pylist() for column in table.columns), strict=True):
-                row += 1
-                for column, value in enumerate(values):
-                    if value is not None:
-                        self._write(row, column, value, is_link=names[column] == "url")
-        self._sheet.autofilter(0, 0, row, len(names) - 1)
-        return row
-
-    def _write_headings(self, names: list[str]) -> None:
-        self._sheet.freeze_panes(1, 0)
-        for column, name in enumerate(names):
-            self._sheet.set_column(
-                column, column, _WIDTHS.get(name, 18 if "published" in name else len(name) + 4)
-            )
-            self._sheet.write_string(0, column, name, self._heading)
-
-    def _write(self, row: int, column: int, value: object, is_link: bool) -> None:
-        if isinstance(value, datetime) and (local := value.replace(tzinfo=None)) >= _FIRST_DATE:
-            self._sheet.write_datetime(row, column, local, self._time)
-        elif isinstance(value, bool):
-            self._sheet.write_boolean(row, column, value)
-        elif isinstance(value, int | float):
-            self._sheet.write_number(row, column, value)
-        elif is_link and self._links < _MAX_LINKS and _excel_opens(str(value)):
-            self._links += 1
-            self._sheet.write_url(row, column, value)
-        elif text := ", ".join(value) if isinstance(value, list) else str(value):
-            self._sheet.write_string(row, column, text, self._text)

@@ -1,8 +1,9 @@
 """A few numbers for every article of a result, from which any period can be ranked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,16 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.articles.publishers import publishers
+from ldatransforms.naming.starts import set_aside_dates
+from ldatransforms.reprints.newest import is_outdated
+from ldatransforms.results.briefing.links import web_links
 from ldatransforms.results.folder import ResultTables
+from ldatransforms.results.search.texts import Texts
 
-_NUMBERS = ["duplicate_of", "published", "source", "url", "story_id", "subtopic_id"]
-_WORDS = ["key", "id", "headline", "keywords"]
-# Up to this many articles, their short columns are kept, which saves reading them several times.
+_SHORT_COLUMNS = ("key", "id", "headline", "keywords", "source", "url", "duplicate_of", "subtopic_id")
+# Up to this many articles, a short column is kept once it has been read.
 _HELD = 100_000
 _KEYS_AT_ONCE = 200_000
 
 
-@dataclass(frozen=True)
 class Level:
     """The stories or the sub-topics. A cluster's *place* is its position in `ids`.
 
@@ -27,20 +30,25 @@ class Level:
         ids: The ids that have articles, sorted.
         of: The place of each article's cluster, or -1.
         stored: The row of the result's table for each place; all null where a feed has not yet written it.
-        representative: The article row of each stored representative, or -1.
     """
 
-    ids: np.ndarray
-    of: np.ndarray
-    stored: pa.Table
-    representative: np.ndarray
-
-    @staticmethod
-    def build(article_ids: pa.ChunkedArray, table: pa.Table, row_of: "_RowOf") -> "Level":
+    def __init__(self, index: "ArticleIndex", article_ids: pa.ChunkedArray, table: pa.Table) -> None:
         ids = pc.unique(article_ids).drop_null().sort()
-        stored = table.take(pc.index_in(ids, table.column(0)))
-        of = _places(article_ids, ids)
-        return Level(ids.to_numpy(), of, stored, row_of(stored["representative_key"]))
+        self._index = index
+        self.ids: np.ndarray = ids.to_numpy()
+        self.of = places_in(article_ids, ids)
+        self.stored = table.take(pc.index_in(ids, table.column(0)))
+
+    @cached_property
+    def representative(self) -> np.ndarray:
+        """The row of the article that each stored name was taken from, or -1."""
+        return self._index.rows_of(self.stored["representative_key"])
+
+    def flag(self, name: str) -> np.ndarray:
+        """A true-or-false column of `stored`, such as `recurring`. It is false where it is missing."""
+        if name not in self.stored.column_names:
+            return np.zeros(len(self.ids), bool)
+        return np.asarray(self.stored[name].fill_null(False).to_numpy())
 
     def count(self, rows: np.ndarray) -> np.ndarray:
         """How many of the clustered articles at `rows` each cluster has."""
@@ -54,56 +62,166 @@ class Level:
 
 
 class ArticleIndex:
-    """About 30 bytes an article, in the order of the result's rows. Text is fetched by row when wanted.
+    """About 30 bytes an article, in the order of the result's rows. Most of it is read when first used.
+
+    With `hold`, headlines and other short columns stay in memory however large the result is.
 
     Attributes:
         time: Whole seconds since 1970, or NaN.
-        source: A place in `sources`, or -1.
-        original: The row that a reprint repeats, or -1.
+        searches: The answers to the latest searches.
+        remembered: What other modules have worked out from the whole result, by a key of their own.
     """
 
-    def __init__(self, results: ResultTables) -> None:
+    def __init__(self, results: ResultTables, hold: bool = False) -> None:
         self.results = results
         self.time_type = results.schema.field("published").type
         self.zone = ZoneInfo(self.time_type.tz)
-        is_held = len(results) <= _HELD
-        parts = []
-        for part in results.article_parts(_NUMBERS + _WORDS * is_held):
-            part = part.set_column(
-                part.column_names.index("source"), "source", publishers(part).dictionary_encode()
-            )
-            parts.append(part if is_held else part.drop_columns("url"))
-        table = pa.concat_tables(parts)
-        self._held = table if is_held else None
+        self.texts = Texts(results)
+        self.searches: dict[str, np.ndarray] = {}
+        self.remembered: dict[Any, Any] = {}
+        self._holds = hold or len(results) <= _HELD
+        self._held: dict[str, pa.ChunkedArray] = {}
 
+        has_versions = "version_of" in results.schema.names
+        table = results.articles(["published", "story_id", *(["version_of"] if has_versions else [])])
+        self._version_of = table["version_of"] if has_versions else pa.chunked_array([pa.nulls(len(table))])
         microseconds = table["published"].cast(pa.int64())
         is_dated = microseconds.is_valid().to_numpy()
         self.time = np.where(is_dated, microseconds.fill_null(0).to_numpy() // 1_000_000, np.nan)
-        sources = table["source"].combine_chunks()
-        is_named = pc.not_equal(sources.dictionary, "")
-        self.sources = sources.dictionary.filter(is_named)
-        self.source = _places(sources.dictionary, self.sources)[sources.indices.to_numpy()]
-        self.is_reprint = table["duplicate_of"].is_valid().to_numpy()
-        cited = [results.stories["representative_key"], results.subtopics["representative_key"]]
-        row_of = _RowOf([table["duplicate_of"], *cited], self)
-        self.original = row_of(table["duplicate_of"])
-        self.stories = Level.build(table["story_id"], results.stories, row_of)
-        self.subtopics = Level.build(table["subtopic_id"], results.subtopics, row_of)
+        self.stories = Level(self, table["story_id"], results.stories)
 
     def __len__(self) -> int:
         return len(self.time)
 
+    @cached_property
+    def subtopics(self) -> Level:
+        """The sub-topics."""
+        return Level(self, self.columns(["subtopic_id"])[0], self.results.subtopics)
+
+    @cached_property
+    def is_hidden(self) -> np.ndarray:
+        """Whether an editor has hidden each article's story."""
+        return np.append(self.stories.flag("hidden"), False)[self.stories.of]
+
+    @cached_property
+    def is_misdated(self) -> np.ndarray:
+        """Whether each article's date is too long before the rest of its story to be believed."""
+        return set_aside_dates(self.stories.of, self.subtopics.of, self.time)
+
+    @cached_property
+    def first_version(self) -> np.ndarray:
+        """The row of each article's first stored version, which for most is their own."""
+        rows = np.arange(len(self), dtype=np.int32)
+        later = np.flatnonzero(self._version_of.is_valid().to_numpy())
+        if len(later):
+            firsts = self.rows_of(self._version_of.drop_null())
+            rows[later] = np.where(firsts >= 0, firsts, later)
+        return rows
+
+    def current(self, among: np.ndarray) -> np.ndarray:
+        """The mask `among`, with only the newest that it has of each article's versions."""
+        firsts = self.first_version
+        has_versions = np.zeros(len(self), bool)
+        has_versions[firsts[firsts != np.arange(len(self))]] = True
+        rows, kept = np.flatnonzero(among & has_versions[firsts]), among.copy()
+        kept[rows[is_outdated(firsts[rows], self.time[rows])]] = False
+        return kept
+
+    @cached_property
+    def is_reprint(self) -> np.ndarray:
+        """Whether each article repeats another, as opposed to being an original or a version of one."""
+        return np.asarray(self._originals.is_valid().to_numpy())[self.first_version]
+
+    @cached_property
+    def original(self) -> np.ndarray:
+        """The row that each reprint repeats, or -1."""
+        return self.rows_of(self._originals)[self.first_version]
+
+    @cached_property
+    def _originals(self) -> pa.ChunkedArray:
+        return self.columns(["duplicate_of"])[0]
+
+    @property
+    def sources(self) -> pa.StringArray:
+        """The names of the publishers."""
+        return self._publishers[0]
+
+    @property
+    def source(self) -> np.ndarray:
+        """Each article's place in `sources`, or -1."""
+        return self._publishers[1]
+
+    @cached_property
+    def _publishers(self) -> tuple[pa.StringArray, np.ndarray]:
+        parts = (publishers(part) for part in self.results.article_parts(["source", "url"]))
+        coded = pa.chunked_array(part.dictionary_encode() for part in parts).combine_chunks()
+        names = coded.dictionary.filter(pc.not_equal(coded.dictionary, ""))
+        return names, places_in(coded.dictionary, names)[coded.indices.to_numpy()]
+
+    @cached_property
+    def related(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of places: stories in order, and the stories related to each, nearest first."""
+        stories = self.stories
+        if "related" not in stories.stored.column_names:
+            return np.empty(0, int), np.empty(0, int)
+        lists = stories.stored["related"].combine_chunks()
+        owners, others = pc.list_parent_indices(lists).to_numpy(), places_in(lists.flatten(), stories.ids)
+        kept = (others >= 0) & (others != owners) & ~stories.flag("hidden")[others]
+        return owners[kept], others[kept]
+
+    def columns(self, names: Sequence[str]) -> pa.Table:
+        """Whole columns of the articles."""
+        if not (self._holds and set(names) <= set(_SHORT_COLUMNS)):
+            return self.results.articles(names)
+        if missing := [name for name in names if name not in self._held]:
+            self._held |= zip(missing, self.results.articles(missing).combine_chunks().columns, strict=True)
+        return pa.table({name: self._held[name] for name in names})
+
     def take(self, rows: np.ndarray, columns: Sequence[str]) -> pa.Table:
-        if self._held is not None and set(columns) <= set(self._held.column_names):
-            return self._held.select(columns).take(rows)
+        """Some columns of the articles at `rows`."""
+        if self._holds and set(columns) <= set(_SHORT_COLUMNS):
+            return self.columns(columns).take(rows)
         return self.results.take(rows, columns)
 
+    def rows_of(self, keys: pa.ChunkedArray) -> np.ndarray:
+        """The row of the article with each key, or -1. Only a part of all the keys is held at a time."""
+        wanted = pc.unique(keys.drop_null())
+        found = np.full(len(wanted) + 1, -1, np.int32)
+        for start in range(0, len(self) if len(wanted) else 0, _KEYS_AT_ONCE):
+            rows = np.arange(start, min(start + _KEYS_AT_ONCE, len(self)))
+            places = places_in(self.take(rows, ["key"])["key"], wanted)
+            found[places[places >= 0]] = rows[places >= 0]
+        return found[places_in(keys, wanted)]
+
+    def article_table(self, rows: np.ndarray, more: Sequence[str] = ()) -> pa.Table:
+        """What a list of articles shows, and `more` columns. `url` is null unless it is a web address."""
+        as_stored = ["key", "id", "headline", *more, "subtopic_id", "duplicate_of"]
+        stored = self.take(rows, [*as_stored, "source", "url"])
+        sources, stories = publishers(stored), self.stories.of[rows]
+        return pa.table(
+            {
+                **{name: stored[name] for name in as_stored[:-2]},
+                "published": self.timestamps(self.time[rows]),
+                "source": pc.if_else(pc.equal(sources, ""), None, sources),
+                "url": web_links(stored["url"]),
+                "story_id": pa.array(self.stories.ids, pa.int64()).take(pa.array(stories, mask=stories < 0)),
+                **{name: stored[name] for name in as_stored[-2:]},
+            }
+        )
+
     def timestamps(self, seconds: np.ndarray) -> pa.TimestampArray:
+        """Times as Arrow's, in the result's zone. NaN becomes null."""
         microseconds = np.nan_to_num(seconds).astype(np.int64) * 1_000_000
         return pa.array(microseconds, self.time_type, mask=np.isnan(seconds))
 
+    def clock(self, seconds: np.ndarray) -> np.ndarray:
+        """What a clock in the result's zone read at each of these times, as seconds since 1970."""
+        local = pc.local_timestamp(self.timestamps(seconds))
+        return np.asarray(local.cast(pa.int64()).to_numpy() // 1_000_000)
+
     def moment(self, seconds: float | None) -> datetime | None:
-        return None if seconds is None else datetime.fromtimestamp(seconds, self.zone)
+        """One time as a datetime in the result's zone."""
+        return None if seconds is None or np.isnan(seconds) else datetime.fromtimestamp(seconds, self.zone)
 
 
 def ranks_within(groups: np.ndarray) -> np.ndarray:
@@ -111,21 +229,6 @@ def ranks_within(groups: np.ndarray) -> np.ndarray:
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
-def _places(values: pa.Array | pa.ChunkedArray, among: pa.Array) -> np.ndarray:
-    return pc.index_in(values, among).fill_null(-1).to_numpy()
-
-
-class _RowOf:
-    """The rows of some keys, found without holding all the others."""
-
-    def __init__(self, wanted: Sequence[pa.ChunkedArray], index: ArticleIndex) -> None:
-        self._keys = pc.unique(pa.concat_arrays([keys.drop_null().combine_chunks() for keys in wanted]))
-        self._rows = np.full(len(self._keys) + 1, -1, np.int32)
-        for start in range(0, len(index), _KEYS_AT_ONCE):
-            rows = np.arange(start, min(start + _KEYS_AT_ONCE, len(index)))
-            places = _places(index.take(rows, ["key"])["key"], self._keys)
-            self._rows[places[places >= 0]] = rows[places >= 0]
-
-    def __call__(self, keys: pa.ChunkedArray) -> np.ndarray:
-        """-1 for a key that is null or not stored."""
-        return self._rows[_places(keys, self._keys)]
+def places_in(values: pa.Array | pa.ChunkedArray, among: pa.Array | np.ndarray) -> np.ndarray:
+    """The position of each value in `among`, or -1."""
+    return np.asarray(pc.index_in(values, pa.array(among)).fill_null(-1).to_numpy())

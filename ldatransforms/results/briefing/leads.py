@@ -1,76 +1,97 @@
-"""The opening of an article, to print under its headline."""
+"""The sentence of an article that tells its news, to print under its headline."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ldatransforms.results.briefing.index import ArticleIndex
+from ldatransforms.results.sentences import split_sentences
 from ldatransforms.text.headlines import first_sentence
-from ldatransforms.text.markup import plain_text
 from ldatransforms.text.titles import width
 
 _WIDTH, _LEAST_WIDTH = 240, 24
-_SEARCHED = 1200
-# A line that goes on in lower case was only wrapped.
-_LINE_END = re.compile(r"(?<=[。！？])|\n(?! *[a-z])")
-_ENCLOSED = re.compile(r"[(（][^()（）\n]{1,80}[)）]|《[^《》\n]{1,80}》|“[^“”\n]{1,80}”")
-# Inside brackets or quotes these end no sentence, so private characters stand in while a text is split.
-_STOPS, _STAND_INS = "。！？.!?", "\ue000\ue001\ue002\ue003\ue004\ue005"
-_HIDE, _RESTORE = str.maketrans(_STOPS, _STAND_INS), str.maketrans(_STAND_INS, _STOPS)
+_SEARCHED = 1500
+# A later sentence must share this much more with the headline, for each place, to be preferred.
+_PLACE_FACTOR = 0.8
 # Each pair of Chinese characters, and the start of each longer Latin word.
 _WORDS = re.compile(r"(?=([一-鿿]{2}|(?<![a-z])(?:[a-z]{4}|[a-z]{3}(?![a-z]))))")
 _LITTLE_WORDS = re.compile(r"[的了是在和与]|\b(?:the|and|for|with|from|that|this)\b")
 # A sentence that says when is news, even under a headline that is all metaphor.
-_WHEN = re.compile(r"[0-9]日|[今昨近]日|[今昨]天|日前|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day")
-_FURNITURE = re.compile(r"_.*_|\|.*\||>.*>|(?:来源|作者|编辑|原标题|时间)\s*[:：]|摄$|供图|^(?:资料图|图为)")
+WHEN = re.compile(r"[0-9]日|[今昨近]日|[今昨]天|日前|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day")
+_FURNITURE = re.compile(
+    r"_.*_|\|.*\||>.*>|(?:来源|作者|编辑|原标题|时间)\s*[:：]|摄\W?$|供图|^\W?(?:资料图|图为)"
+)
+# The sentence says that people met or spoke, and stops before what they said.
+_ONLY_THE_OCCASION = re.compile(
+    r"(?:(?:召开|举行|举办|出席|主持)[^，,]*(?:会|会议|会上)|(?:会|会议)[^，,]{0,20}(?:召开|举行|举办)"
+    r"|(?:介绍|通报|发布)[^，,]*情况|[答回]记者[提]?问|(?:作出?|进行)了?(?:回应|解答|介绍|解读)|发表(?:重要)?讲话"
+    r"|(?:held|gave|hosted) an? (?:\w+ )?(?:conference|briefing|meeting)(?: \w+){0,5})\W*$"
+)
+# It starts by pointing back to a sentence that the reader will not see.
+LEANS_BACK = re.compile(
+    r"[他她它这那其该但而]|对此|此外|同时|另外|因此|所以|不过|然而|随后|与此|为此|上述|[一二三四五]是"
+    r"|(?:He|She|It|They|This|That|These|But|And|However|Meanwhile)\b"
+)
+_STOP = re.compile(r"[。！？.!?][”’」\"]?$")
 
 
 def article_leads(index: ArticleIndex, rows: np.ndarray) -> dict[int, str]:
-    """The first sentence of each article at `rows` that shares a word with its headline or says when."""
-    leads = {}
-    for part_rows, part in index.results.parts_at(np.unique(rows), ["headline", "text"]):
-        openings = pc.utf8_slice_codeunits(plain_text(part["text"].combine_chunks()), 0, _SEARCHED)
-        texts = zip(part["headline"].to_pylist(), openings.to_pylist(), strict=True)
-        for row, (headline, opening) in zip(part_rows.tolist(), texts, strict=True):
-            if lead := _lead(headline or "", opening):
-                leads[row] = lead
-    return leads
+    """The lead of each article at `rows` that has one."""
+    rows = np.unique(rows)
+    segment, headlines = index.texts.only(rows), index.take(rows, ["headline"])["headline"].to_pylist()
+    leads = (lead_of(headline or "", segment.text(2 * n + 1)) for n, headline in enumerate(headlines))
+    return {row: lead for row, lead in zip(rows.tolist(), leads, strict=True) if lead}
 
 
-def _lead(headline: str, text: str) -> str:
-    """Pages often start with their title again, alone or run into the text, then bylines and adverts."""
+def words_of(text: str) -> set[str]:
+    """Rough words, for telling how much two sentences share."""
+    return set(_WORDS.findall(_LITTLE_WORDS.sub(" ", text.lower())))
+
+
+def lead_of(headline: str, text: str) -> str:
+    """The sentence near the start that covers most of the headline, or "" if none is related to it."""
+    wanted, best, best_merit = words_of(headline), "", 0.0
+    for place, sentence in enumerate(prose(headline, text[:_SEARCHED], _WIDTH)):
+        shared = len(wanted & words_of(sentence)) / len(wanted) if wanted else 1.0
+        merit = (shared + 0.2 * bool(WHEN.search(sentence))) * _PLACE_FACTOR**place
+        merit *= 0.05 if _ONLY_THE_OCCASION.search(sentence) else 0.5 if LEANS_BACK.match(sentence) else 1
+        merit *= 1 if _STOP.search(sentence) else 0.7 if sentence.endswith("…") else 0.01
+        if merit > best_merit:
+            best, best_merit = sentence, merit
+    return best
+
+
+def prose(headline: str, text: str, widest: int) -> Iterator[str]:
+    """The sentences of a text without its dateline, credits, captions and repeats of its headline.
+
+    One that is wider than `widest` is cut at a comma, and ends with an ellipsis.
+    """
     text = text.strip()
+    # Pages often run the title into the text. In English, a first sentence may rightly start with it.
     if (
         not headline.isascii()
         and text.startswith(headline)
         and text[len(headline) :][:1] not in "，,、；;：:"
     ):
         text = text[len(headline) :]
-    title, unfinished = _letters(headline), ""
-    words = set(_WORDS.findall(_LITTLE_WORDS.sub(" ", headline.lower())))
-
-    def is_related(sentence: str) -> bool:
-        return not words or any(map(sentence.lower().__contains__, words)) or bool(_WHEN.search(sentence))
-
-    for line in filter(is_related, _LINE_END.split(_ENCLOSED.sub(_without_stops, text))):
-        lead = first_sentence(line, _WIDTH).lstrip('" ').translate(_RESTORE)
-        is_title = len(_letters(lead).replace(title, "")) < 4 or _letters(lead) in title
-        if width(lead) >= _LEAST_WIDTH and not is_title and is_related(lead) and not _FURNITURE.search(lead):
-            stop = "。" if re.search("[一-鿿]", lead) else "."
-            if f"{lead[-3:]}{stop}" in line.translate(_RESTORE):
-                return lead + stop
-            if lead.endswith("…"):
-                return lead
-            unfinished = unfinished or lead
-    return unfinished
-
-
-def _without_stops(enclosed: re.Match[str]) -> str:
-    """A quotation that ends with a full stop ends its sentence too."""
-    if enclosed[0].endswith(("。”", ".”")):
-        return f"{enclosed[0][:-2].translate(_HIDE)}”{enclosed[0][-2]}"
-    return enclosed[0].translate(_HIDE)
+    title = _letters(headline)
+    for sentence in split_sentences(text):
+        if width(sentence) < _LEAST_WIDTH:
+            continue
+        # `first_sentence` finds where the dateline ends. Stops are masked so that it does not split there.
+        masked = re.sub(r"[。！？.!?]", "·", sentence)
+        body = first_sentence(masked, widest)
+        start, is_cut = masked.find(body.removesuffix("…")), body.endswith("…") and body not in masked
+        sentence = sentence[max(start, 0) :] if not is_cut else sentence[start:][: len(body) - 1] + "…"
+        is_title = len(_letters(sentence).replace(title, "")) < 4 or _letters(sentence) in title
+        if (
+            start >= 0
+            and width(sentence) >= _LEAST_WIDTH
+            and not is_title
+            and not _FURNITURE.search(sentence)
+        ):
+            yield sentence
 
 
 def _letters(text: str) -> str:

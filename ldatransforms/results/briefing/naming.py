@@ -14,7 +14,7 @@ _SAMPLE = 40
 
 
 class Names(NamedTuple):
-    """`row` is the article whose headline it is."""
+    """For each cluster: the row of the article that it is named after, its headline and its keywords."""
 
     row: np.ndarray
     headline: pa.StringArray
@@ -25,7 +25,8 @@ def name_clusters(index: ArticleIndex, level: Level, places: np.ndarray, usable:
     """Name the clusters at `places` from the articles where `usable` is true. Each must have one.
 
     A cluster keeps its stored name if all that it was drawn from is usable. Otherwise yesterday's
-    headline could stand for today's news, or tomorrow's could leak into a briefing as of today.
+    headline could stand for today's news, or tomorrow's could leak into a briefing as of today. A name
+    that an editor gave is always kept.
     """
     rows = np.flatnonzero(usable & np.isin(level.of, places))
     stored = level.stored.select(["name", "keywords", "size"]).take(places)
@@ -40,15 +41,17 @@ def name_clusters(index: ArticleIndex, level: Level, places: np.ndarray, usable:
     fresh = _from_articles(index, level, rows[np.isin(level.of[rows], places[stale])])
     picks = np.arange(len(places))
     picks[stale] = len(places) + np.arange(len(stale))
+    headline_picks = np.where(level.flag("renamed")[places], np.arange(len(places)), picks)
     return Names(
         np.concatenate([chosen, fresh.row])[picks],
-        pa.concat_arrays([headlines, fresh.headline]).take(picks),
+        pa.concat_arrays([headlines, fresh.headline]).take(headline_picks),
         pa.concat_arrays([keywords, fresh.keywords.cast(keywords.type)]).take(picks),
     )
 
 
 def _from_articles(index: ArticleIndex, level: Level, rows: np.ndarray) -> Names:
     """For each cluster of `rows`, in order, the original whose keywords the others share the most."""
+    # Multiples of the golden ratio spread the sample evenly over the cluster, with no random state.
     scattered = rows * 0.6180339887 % 1
     rows = rows[np.lexsort([scattered, index.is_reprint[rows], level.of[rows]])]
     rows = rows[ranks_within(level.of[rows]) < _SAMPLE]
@@ -63,7 +66,7 @@ def _from_articles(index: ArticleIndex, level: Level, rows: np.ndarray) -> Names
     totals = np.bincount(pair_of, weights, len(pairs))
     shared = np.bincount(owners, weights * (totals[pair_of] - weights), len(rows))
 
-    in_series = level.stored["recurring"].fill_null(False).to_numpy()[level.of[rows]]
+    in_series = level.flag("recurring")[level.of[rows]]
     fitness = (0.01 + shared) * headline_merit(headlines, in_series)
     best = np.lexsort([-fitness, index.is_reprint[rows], groups])[starts]
     pairs = pairs[np.lexsort([-totals, pairs >> 32])]

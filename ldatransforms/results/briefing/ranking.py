@@ -9,17 +9,18 @@ from ldatransforms.results.briefing.rising import Rising
 from ldatransforms.results.briefing.window import DAY, Window
 
 ORDERS = ("top", "rising", "latest")
+# Of outlets, sub-topics, earlier articles and articles in related stories: see `story_scores`.
+WEIGHTS = (0.5, 0.5, 0.25, 0.25)
 # A story is revived after a silence of this long, or of the window's length if that is more.
 SILENCE = 3 * DAY
-# Up to this share of a story's articles are taken to be misdated if a year's silence follows them.
-_MISDATED_SHARE, _MISDATED_GAP = 0.05, 365 * DAY
 
 
 @dataclass(frozen=True)
 class Counts:
     """An entry for each cluster of a level. `articles`, `reprints` and `sources` are of the window.
 
-    `total` and `first` go back to the cluster's start. `status` is "new", "continuing" or "revived", and
+    `total` goes back to the cluster's start. `first` is the time of that start, and `first_report` the row
+    of the article that made it, or -1. `status` is "new", "continuing" or "revived", and
     empty if the window has no start or the cluster has nothing in it.
     """
 
@@ -27,60 +28,93 @@ class Counts:
     reprints: np.ndarray
     sources: np.ndarray
     total: np.ndarray
+    first_report: np.ndarray
     first: np.ndarray
     latest: np.ndarray
     status: np.ndarray
     recurring: np.ndarray
 
 
-def count_clusters(index: ArticleIndex, level: Level, window: Window) -> Counts:
+def count_clusters(
+    index: ArticleIndex,
+    level: Level,
+    window: Window,
+    is_known: np.ndarray,
+    is_inside: np.ndarray,
+    is_earlier: np.ndarray | None,
+) -> Counts:
+    """The masks mark the articles up to the window's end, those in it, and those from before its start."""
     clustered, times = level.of >= 0, window.credible(index.time)
-    known = np.flatnonzero(clustered & window.known(index.time))
-    inside = np.flatnonzero(clustered & window.holds(index.time))
+    known = np.flatnonzero(clustered & is_known)
+    inside = np.flatnonzero(clustered & is_inside)
     articles = level.count(inside)
 
-    sourced = inside[index.source[inside] >= 0]
-    pairs = np.sort(level.of[sourced].astype(np.int64) << 32 | index.source[sourced])
-    sources = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=len(level.ids))
-
     status = np.full(len(level.ids), "", object)
-    if window.since is not None and window.length is not None:
-        previous = level.extreme(np.fmax, np.flatnonzero(clustered & (times < window.since)), times)
-        silence = level.extreme(np.fmin, inside, times) - previous
+    if is_earlier is not None:
+        earlier = np.flatnonzero(clustered & is_earlier)
+        silence = level.extreme(np.fmin, inside, times) - level.extreme(np.fmax, earlier, times)
         status[:] = "continuing"
-        status[silence >= max(SILENCE, window.length)] = "revived"
-        status[np.isnan(previous)] = "new"
+        status[silence >= max(SILENCE, window.length or 0)] = "revived"
+        status[level.count(earlier) == 0] = "new"
         status[articles == 0] = ""
+    first, first_report = _starts(index, level, np.where(index.is_misdated, np.nan, times), known)
     return Counts(
         articles=articles,
         reprints=level.count(inside[index.is_reprint[inside]]),
-        sources=sources,
+        sources=_count_distinct(level, inside, index.source),
         total=level.count(known),
-        first=level.extreme(np.fmin, known, times),
+        first_report=first_report,
+        first=first,
         latest=level.extreme(np.fmax, inside, times),
         status=status,
-        recurring=level.stored["recurring"].fill_null(False).to_numpy(),
+        recurring=level.flag("recurring"),
     )
 
 
-def earliest_reports(index: ArticleIndex, window: Window) -> np.ndarray:
-    """Whether each article is the first of its story to have a date that can be believed."""
-    times, stories = window.credible(index.time), index.stories.of
-    rows = np.flatnonzero((stories >= 0) & ~np.isnan(times))
-    rows = rows[np.lexsort([index.is_reprint[rows], times[rows], stories[rows]])]
-    ranks = ranks_within(stories[rows])
-    follows_silence = np.diff(times[rows], prepend=0) > _MISDATED_GAP
-    is_early = ranks <= _MISDATED_SHARE * index.stories.count(rows)[stories[rows]]
-    starts = rows[(ranks == 0) | (follows_silence & is_early)]
-    marked = np.zeros(len(times), bool)
-    marked[starts[np.diff(stories[starts], append=-1) != 0]] = True
-    return marked
+def _count_distinct(level: Level, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many different values, other than -1, each cluster has at `rows`."""
+    rows = rows[values[rows] >= 0]
+    pairs = np.sort(level.of[rows].astype(np.int64) << 32 | values[rows])
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=len(level.ids))
 
 
-def in_order(places: np.ndarray, order: str, counts: Counts, rising: Rising) -> np.ndarray:
+def _starts(
+    index: ArticleIndex, level: Level, times: np.ndarray, known: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """When each cluster started, and the row of its first report. An article dates from its first version."""
+    born = np.full(len(times), np.nan)
+    np.fmin.at(born, index.first_version, times)
+    born = born[index.first_version]
+    starts = level.extreme(np.fmin, known, born)
+    rows = known[born[known] == starts[level.of[known]]]
+    rows = rows[np.lexsort([index.is_reprint[rows], level.of[rows]])]
+    rows = rows[ranks_within(level.of[rows]) == 0]
+    firsts = np.full(len(level.ids), -1)
+    firsts[level.of[rows]] = rows
+    return starts, firsts
+
+
+def story_scores(index: ArticleIndex, counts: Counts, is_inside: np.ndarray) -> np.ndarray:
+    """A story's articles in the window, plus a part of an article for each doubling of four signs of weight.
+
+    The signs are its outlets, its sub-topics, its articles before the window, and the window's articles in
+    related stories. They decide between stories of a few articles, and hardly move large ones.
+    """
+    stories = index.stories
+    subtopics = _count_distinct(stories, np.flatnonzero(is_inside & (stories.of >= 0)), index.subtopics.of)
+    owners, others = index.related
+    nearby = np.bincount(owners, (counts.articles * ~counts.recurring)[others], len(stories.ids))
+    signs = [counts.sources, subtopics, 1 + counts.total - counts.articles, 1 + nearby]
+    bonus = sum(weight * np.log2(np.maximum(sign, 1)) for weight, sign in zip(WEIGHTS, signs, strict=True))
+    return np.round(counts.articles + bonus, 6)
+
+
+def in_order(
+    places: np.ndarray, order: str, scores: np.ndarray, counts: Counts, rising: Rising
+) -> np.ndarray:
     """The stories at `places` in one of the `ORDERS`. "rising" leaves out those that are not."""
     newest = np.nan_to_num(counts.latest, nan=-np.inf)
-    keys = [counts.articles, counts.sources, -counts.reprints, newest]
+    keys = [scores, -counts.reprints, newest]
     if order == "rising":
         places, keys = places[~np.isnan(rising.score[places])], [rising.score, *keys]
     elif order == "latest":

@@ -8,7 +8,7 @@ from ldatransforms.results.briefing.index import ArticleIndex
 from ldatransforms.results.briefing.window import DAY, WEEK, Window
 
 PAST_PERIODS = 7
-# One press conference makes three articles, and one wire report any number of reprints.
+# Fewer prove nothing: one press conference can make three articles, and one wire report many reprints.
 MIN_ARTICLES, MIN_ORIGINALS = 4, 3
 MIN_GROWTH = 2.0
 MIN_SCORE = 1.645  # chance alone gives this to one story in twenty
@@ -33,25 +33,29 @@ class Rising:
     unknown: str | None = None
 
 
-def find_rising(index: ArticleIndex, window: Window) -> Rising:
-    """What rises in the window. If that has no start: in its last day, or week or month if days are thin."""
+def find_rising(index: ArticleIndex, window: Window, counted: np.ndarray) -> Rising:
+    """What rises among the `counted` articles of the window.
+
+    If the window has no start, the period is its last day, or its last week or month if a day has too few
+    articles to compare.
+    """
     if window.start is None:
         nothing = np.full(len(index.stories.ids), np.nan)
         return Rising(window, np.zeros(len(nothing), int), nothing, nothing, "no_dates")
     if window.since is not None:
-        return _compare(index, window)
+        return _compare(index, window, counted)
     for length in (DAY, WEEK, 30 * DAY):
-        rising = _compare(index, window.last(length))
+        rising = _compare(index, window.last(length), counted)
         if rising.unknown is None and rising.articles.sum() >= _ENOUGH_TO_COMPARE:
             return rising
-    return _compare(index, window.last(DAY))
+    return _compare(index, window.last(DAY), counted)
 
 
-def _compare(index: ArticleIndex, period: Window) -> Rising:
+def _compare(index: ArticleIndex, period: Window, counted: np.ndarray) -> Rising:
     """Compare a period with up to `PAST_PERIODS` of its length before it."""
     stories, nothing = index.stories, np.full(len(index.stories.ids), np.nan)
     assert period.since is not None and period.length is not None and period.start is not None
-    clustered = stories.of >= 0
+    clustered = (stories.of >= 0) & counted
     inside = np.flatnonzero(clustered & period.holds(index.time))
     articles = stories.count(inside)
     if not len(inside):

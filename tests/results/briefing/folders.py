@@ -1,5 +1,6 @@
 """Result folders whose clusters are given rather than found, so that tests know every answer."""
 
+import zlib
 from collections import defaultdict
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -18,7 +19,13 @@ from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.vocabulary import Vocabulary
 
 ZONE = ZoneInfo("Asia/Shanghai")
-SCHEMA = pa.schema([*article_schema(), *tables.TOPIC_COLUMNS, *tables.CLUSTER_COLUMNS])
+_FIELDS = [
+    *article_schema(),
+    pa.field("channel", pa.string()),
+    *tables.TOPIC_COLUMNS,
+    *tables.CLUSTER_COLUMNS,
+]
+SCHEMA = pa.schema({field.name: field.type for field in _FIELDS} | {"version_of": pa.string()})
 TIME = SCHEMA.field("published").type
 FIRE, EXAM, BULLETIN, BRIDGE, COFFEE, TRADE = range(1, 7)
 MORNING = ("--since", "24h", "--as-of", "2020-04-09T08:00")
@@ -51,6 +58,7 @@ def article(story, published, headline="A headline", **columns):
         "published": published,
         "headline": headline,
         "text": "",
+        "content_hash": zlib.crc32(f"{headline}{published}{columns}".encode()),
         **defaults,
         **columns,
     }
@@ -109,8 +117,13 @@ def hostile():
     ]
 
 
-def write_result(folder, rows, *, summarised=None, merges=(), topics=3, k_curve=None, file_rows=50):
-    """Commit `rows`. The stories and sub-topics describe only the first `summarised`, as in a feed."""
+def write_result(
+    folder, rows, *, summarised=None, merges=(), topics=3, k_curve=None, file_rows=50, story_columns=None
+):
+    """Commit `rows`. The stories and sub-topics describe only the first `summarised`, as in a feed.
+
+    `story_columns` gives further columns of the stories' table, each as a dict by story id.
+    """
     mixtures = np.eye(topics) * 0.7 + 0.3 / topics
     rows = [
         {"key": f"k{n}", "id": f"a{n}", "topic_mixture": mixtures[(row["story_id"] or 0) % topics], **row}
@@ -135,7 +148,11 @@ def write_result(folder, rows, *, summarised=None, merges=(), topics=3, k_curve=
             )
         staging.append(REJECTED, pa.Table.from_pylist(rejected, REJECTED_SCHEMA))
         staging.append(MERGES, pa.Table.from_pylist(list(merges), tables.MERGES_SCHEMA))
-        staging.write_table("stories.parquet", _summary(rows[:summarised], tables.stories_schema(TIME)))
+        stories = _summary(rows[:summarised], tables.stories_schema(TIME))
+        for name, values in (story_columns or {}).items():
+            column = pa.array(map(values.get, stories["story_id"].to_pylist()))
+            stories = pa.table({each: stories[each] for each in stories.column_names} | {name: column})
+        staging.write_table("stories.parquet", stories)
         staging.write_table("subtopics.parquet", _summary(rows[:summarised], tables.subtopics_schema(TIME)))
         staging.write_table("topics.parquet", model.topics_table())
         if k_curve is not None:
@@ -145,6 +162,14 @@ def write_result(folder, rows, *, summarised=None, merges=(), topics=3, k_curve=
         notes = {"summary": summary | {"settings": {"lda": {"seed": 7}}, "seconds": {"fit": 1.5}}}
         writer.commit(staging, notes, replace_all=True)
     return open_results(folder)
+
+
+def append_rows(folder, rows):
+    """Commit more articles, as a feed's step does."""
+    with Writer(folder) as writer:
+        staging = writer.begin()
+        staging.append(ARTICLES, pa.Table.from_pylist(rows, SCHEMA))
+        writer.commit(staging)
 
 
 def _summary(rows, schema):

@@ -80,7 +80,7 @@ def test_the_watchlist_pins_a_story_of_one_article(results, tmp_path):
     coffee, closure = results.briefing(*MORNING, tmp_path / "names.txt", limit=1)["watchlist"]
     assert [(story["story_id"], story["watched"]) for story in coffee["stories"]] == [(COFFEE, ["瑞幸"])]
     assert [match["headline"] for match in coffee["articles"]] == ["咖啡 公司 造假"]
-    assert closure == {"name": "封闭", "stories": [], "articles": []}
+    assert (closure["name"], closure["stories"], closure["articles"]) == ("封闭", [], [])
 
 
 def test_a_story_has_new_subtopics_first_and_reprints_folded(results):

@@ -1,6 +1,6 @@
 import pytest
 
-from ldatransforms.results.briefing.leads import _lead
+from ldatransforms.results.briefing.leads import lead_of
 
 TITLE = "大桥封闭 车辆绕行"
 LEAD = "云溪大桥今天上午起双向封闭，过江车辆改走隧道。"
@@ -18,16 +18,16 @@ LEAD = "云溪大桥今天上午起双向封闭，过江车辆改走隧道。"
     ],
 )
 def test_what_precedes_the_lead_is_skipped(opening):
-    assert _lead(TITLE, f"{opening}{LEAD}第二句话也很长，但是不该出现在导语里。") == LEAD
+    assert lead_of(TITLE, f"{opening}{LEAD}第二句话也很长，但是不该出现在导语里。") == LEAD
 
 
 def test_a_sentence_that_starts_with_the_title_stays_whole():
     sentence = "Storm closes port after a night of\nheavy rain."
-    assert _lead("Storm closes port", f"{sentence} Ships wait.") == sentence.replace("\n", " ")
+    assert lead_of("Storm closes port", f"{sentence} Ships wait.") == sentence.replace("\n", " ")
 
 
-def test_a_text_that_only_repeats_the_title_has_no_lead():
-    assert _lead(LEAD[:-1], LEAD) == _lead(TITLE, "") == ""
+def test_a_text_that_only_repeats_the_title_has_nolead_of():
+    assert lead_of(LEAD[:-1], LEAD) == lead_of(TITLE, "") == ""
 
 
 @pytest.mark.parametrize(
@@ -39,17 +39,35 @@ def test_a_text_that_only_repeats_the_title_has_no_lead():
     ],
 )
 def test_a_lead_does_not_stop_inside_brackets(sentence):
-    assert _lead(TITLE, f"{sentence}第二句话也很长，但是不该出现在导语里。") == sentence
+    assert lead_of(TITLE, f"{sentence}第二句话也很长，但是不该出现在导语里。") == sentence
 
 
 def test_a_quotation_is_closed():
     said = "交警今天上午对记者说：“大桥封闭了。请绕行"
-    assert _lead(TITLE, f"{said}。”第二句话不该出现。") == f"{said}”。"
+    assert lead_of(TITLE, f"{said}。”第二句话不该出现。") == f"{said}。”"
 
 
-def test_a_sentence_with_none_of_the_headlines_words_is_no_lead():
+def test_a_sentence_with_none_of_the_headlines_words_is_nolead_of():
     advert = "本站专栏作者招募中，欢迎各行各业的朋友来稿。"
-    assert (_lead(TITLE, advert + LEAD), _lead(TITLE, advert)) == (LEAD, "")
-    assert _lead("守住底线", f"{advert}{LEAD}") == LEAD
+    assert (lead_of(TITLE, advert + LEAD), lead_of(TITLE, advert)) == (LEAD, "")
+    assert lead_of("守住底线", f"{advert}{LEAD}") == LEAD
     storm = "Two storms shut the harbour for hours."
-    assert _lead("Storm closes the port", f"Sign up for the daily newsletter now.\n{storm}") == storm
+    assert lead_of("Storm closes the port", f"Sign up for the daily newsletter now.\n{storm}") == storm
+
+
+@pytest.mark.parametrize(
+    "occasion",
+    [
+        "青岚市交通局今日就大桥封闭召开新闻发布会。",
+        "4月8日，云溪大桥封闭工作会议在青岚市举行。",
+        "青岚市交通局4月8日介绍了大桥封闭的有关情况。",
+    ],
+)
+def test_a_lead_says_more_than_that_there_was_a_meeting(occasion):
+    assert lead_of(TITLE, occasion + LEAD) == LEAD
+
+
+def test_the_sentence_that_tells_the_headlines_news_is_preferred():
+    scene = "清晨的云溪大桥笼罩在薄雾之中，江面十分平静。"
+    news = "因桥墩受损，大桥封闭三天，所有车辆绕行隧道。"
+    assert lead_of(TITLE, scene + news) == news

@@ -1,0 +1,1 @@
+"""The articles that mention the names on a watchlist."""

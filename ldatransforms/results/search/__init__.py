@@ -1,0 +1,1 @@
+"""Searching the titles and texts of a result."""

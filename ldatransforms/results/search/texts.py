@@ -1,0 +1,154 @@
+"""A copy of a result's text that is quick to search, kept in the user's cache folder.
+
+Decompressing the Parquet files takes ten times as long as scanning their text, so the first search of a
+large result stores the text uncompressed, and later ones map it into memory. A feed's new articles are
+added to the copy. Where the cache cannot be written, the text is held in memory instead.
+"""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import threading
+import time
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ldatransforms import progress
+from ldatransforms.results.folder import ResultTables
+from ldatransforms.results.search.segments import Segment, encoded
+from ldatransforms.store import files
+from ldatransforms.text.cache import cache_folder
+
+_FORMAT = 1
+# In code units. A last segment that is smaller than the least is read afresh by each process.
+SEGMENT_SIZE, LEAST_STORED = 8 << 20, 1 << 20
+_ROWS_AT_ONCE = 4096
+_SECONDS_KEPT = 30 * 86_400
+_FIELDS = ["title", "text"]
+_SOURCE = "source.txt"
+
+
+class Texts:
+    """The titles and texts of all the articles of a result, in segments.
+
+    Attributes:
+        identity: The same for every commit of a result that has only grown. Empty for a result in memory.
+    """
+
+    def __init__(self, results: ResultTables) -> None:
+        self._results = results
+        self._lock = threading.Lock()
+        self._segments: list[Segment] | None = None
+        self._folder: Path | None = None
+        self.identity = ""
+        if results.folder:
+            place = zlib.crc32(os.fsencode(files.resolved(results.folder)))
+            lineage = zlib.crc32(results.snapshot.manifest.lineage.encode())
+            self.identity = f"{place:08x}-{lineage:08x}-{_FORMAT}"
+            self._folder = cache_folder().parent / "texts" / self.identity
+
+    def prepare(self) -> list[Segment]:
+        """All the segments in row order, made now if they were not stored."""
+        with self._lock:
+            if self._segments is None:
+                stored = self._stored()
+                self._segments = [*stored, *self._made(stored[-1].stop if stored else 0)]
+            return self._segments
+
+    def only(self, rows: np.ndarray) -> Segment:
+        """One segment of the articles at the sorted `rows`. It uses the copy, but does not make one."""
+        segments = self._segments or self._stored()
+        *held, others = np.split(rows, np.searchsorted(rows, [segment.stop for segment in segments]))
+        pieces = [piece for each, here in zip(segments, held, strict=True) for piece in each.pieces(here)]
+        return Segment.of(0, pieces + [encoded(part) for _, part in self._results.parts_at(others, _FIELDS)])
+
+    def _stored(self) -> list[Segment]:
+        """The stored segments that follow each other from row 0."""
+        if self._folder is None:
+            return []
+        paths: dict[int, list[tuple[int, Path]]] = {}
+        for path in self._folder.glob("*-*-*.units"):
+            start, stop, _ = path.stem.split("-")
+            if int(stop) <= len(self._results):
+                paths.setdefault(int(start), []).append((int(stop), path))
+        segments: list[Segment] = []
+        start_row = 0
+        while start_row in paths:
+            stop_row, path = max(paths[start_row])
+            try:
+                segments.append(_mapped(path, start_row, stop_row))
+            except (OSError, ValueError):
+                break
+            start_row = stop_row
+        # A folder that was restored from a backup keeps its lineage, but may have gone on with other rows.
+        while segments and not self._path(segments[-1]).exists():
+            segments.pop()
+        with contextlib.suppress(OSError):
+            os.utime(self._folder)
+        return segments
+
+    def _made(self, start: int) -> Iterator[Segment]:
+        total, pieces = len(self._results), []
+        if start == total:
+            return
+        with progress.task("Preparing the text for search", total - start) as advance:
+            for _, part in self._results.parts_at(np.arange(start, total), _FIELDS):
+                for first in range(0, len(part), _ROWS_AT_ONCE):
+                    pieces.append(encoded(part.slice(first, _ROWS_AT_ONCE)))
+                    if sum(map(len, pieces)) >= SEGMENT_SIZE:
+                        yield (segment := self._kept(Segment.of(start, pieces)))
+                        start, pieces = segment.stop, []
+                advance(len(part))
+        if pieces:
+            yield self._kept(Segment.of(start, pieces))
+
+    def _path(self, segment: Segment) -> Path:
+        assert self._folder is not None
+        last_key = self._results.take(np.array([segment.stop - 1]), ["key"])["key"][0].as_py()
+        return self._folder / f"{segment.start}-{segment.stop}-{zlib.crc32(last_key.encode()):08x}.units"
+
+    def _kept(self, segment: Segment) -> Segment:
+        """The segment as mapped from its new file, or as it is if it is small or cannot be stored."""
+        if self._folder is None or len(segment.units) < LEAST_STORED:
+            return segment
+        try:
+            if not self._folder.exists():
+                self._make_folder(self._folder)
+            path = self._path(segment)
+            with tempfile.TemporaryDirectory(dir=self._folder) as staging:
+                with open(staged := Path(staging, "segment"), "wb") as file:
+                    file.write(segment.bounds.astype(np.int64).data)
+                    file.write(segment.units.data)
+                files.sync([str(staged)])
+                for replaced in self._folder.glob(f"{segment.start}-*.units"):
+                    replaced.unlink(missing_ok=True)
+                os.replace(staged, path)
+            return _mapped(path, segment.start, segment.stop)
+        except OSError:
+            return segment
+
+    def _make_folder(self, folder: Path) -> None:
+        """Also delete the copies of results that have been replaced, deleted or left unsearched for long."""
+        for other in folder.parent.glob("*"):
+            with contextlib.suppress(OSError):
+                source = os.fsdecode((other / _SOURCE).read_bytes())
+                is_gone = source == self._results.folder or not (
+                    files.is_remote(source) or os.path.isdir(source)
+                )
+                if is_gone or time.time() - other.stat().st_mtime > _SECONDS_KEPT:
+                    shutil.rmtree(other)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / _SOURCE).write_bytes(os.fsencode(self._results.folder))
+
+
+def _mapped(path: Path, start: int, stop: int) -> Segment:
+    """A file holds the segment's `bounds`, then its `units`."""
+    data, size = np.asarray(np.memmap(path, np.uint8, "r")), 8 * (2 * (stop - start) + 1)
+    segment = Segment(start, data[:size].view(np.int64), data[size:].view(np.uint16))
+    if len(data) <= size or segment.bounds[-1] != len(segment.units) - 1:
+        raise ValueError(f"{path} is cut short")
+    return segment
