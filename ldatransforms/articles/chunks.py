@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.articles import limits
+from ldatransforms.articles.embedded import with_pages, without_times
 from ldatransforms.articles.fields import Fields, listing
-from ldatransforms.articles.garbled import GBK_MISREAD, looks_garbled, mostly_undecoded
+from ldatransforms.articles.garbled import looks_garbled, mostly_undecoded
 from ldatransforms.articles.keys import identify
 from ldatransforms.articles.layout import own_names, with_extras
-from ldatransforms.articles.published import UNDATED, OrderFinder, read_published
-from ldatransforms.articles.records import UNDECODABLE, Block, Record
+from ldatransforms.articles.published import UNDATED, read_published
+from ldatransforms.articles.records import UNDECODABLE, Block, DateOrder, Record
 from ldatransforms.articles.schema import REJECTED_SCHEMA, article_schema
 from ldatransforms.articles.settings import FIELDS, ReadSettings
 from ldatransforms.articles.tally import EMPTY, Tally
@@ -25,6 +26,9 @@ from ldatransforms.errors import UserError
 NO_COLUMN = "no column for a title or text; name one with --field"
 TOTALS = "a row of totals"
 
+# Text in other encodings is often valid in these, so that garbling is the only sign of a wrong guess.
+_LAX = ("cp1252", "cp950", "big5hkscs")
+_SHOWN_ORDER = ("title", "text", "published", "id", "source", "url", "label")
 _TOTALS = r"(?i)^\s*((grand |sub)?totals?|合计|合計|总计|總計|小计|小計)[:：]?\s*$"
 
 
@@ -37,7 +41,7 @@ class Chunk(NamedTuple):
 
 
 def rejections(records: Sequence[Record], settings: ReadSettings) -> Chunk:
-    """A chunk of no articles, for records that each have a reason."""
+    """A chunk that rejects all of `records`, each for its own `reason`."""
     rejected = [
         {
             "input": valid_text(record.origin.name),
@@ -71,7 +75,7 @@ def _is_empty_page(fields: Fields, row: int) -> bool:
 def _faults(
     fields: Fields, titles: pa.StringArray, texts: pa.StringArray, wordless: list[int]
 ) -> dict[int, str]:
-    """Why rows are no articles."""
+    """For each row that is not an article, the reason."""
     empty = EMPTY if fields.names("title", "text") else NO_COLUMN
     faults = {row: empty for row in wordless if not _is_empty_page(fields, row)}
     faults |= dict.fromkeys(np.flatnonzero(matches(titles, _TOTALS) & ~filled(texts)).tolist(), TOTALS)
@@ -82,23 +86,28 @@ def _faults(
     return faults | {row: UNDECODABLE for row, text in fields.repairs.items() if mostly_undecoded(text)}
 
 
-def _check_encoding(block: Block, titles: pa.StringArray, texts: pa.StringArray) -> None:
-    for encoding in sorted(block.encodings & GBK_MISREAD.keys()):
-        marks = GBK_MISREAD[encoding]
-        for row in np.flatnonzero(matches(titles, marks) | matches(texts, marks)).tolist():
-            if block.record(row).origin.encoding == encoding:
-                raise UserError(
-                    f"{block.where(row)}: the text is garbled when read as {encoding}. If it was saved on "
-                    "Chinese Windows, add --encoding gb18030; otherwise name its encoding."
-                )
+def _garbled(fields: Fields, titles: pa.StringArray, texts: pa.StringArray) -> list[int]:
+    """The rows that look garbled. Raises if we may have garbled one ourselves, by a wrong guess."""
+    block = fields.block
+    guessed = not fields.settings.encoding and any(
+        block.record(row).origin.encoding in _LAX for row in block.starts
+    )
+    rows: list[int] = np.flatnonzero(looks_garbled(titles, guessed) | looks_garbled(texts, guessed)).tolist()
+    for record in map(block.record, rows if guessed else ()):
+        if record.origin.encoding in _LAX:
+            raise UserError(
+                f"{record.where}: the text is garbled when read as {record.origin.encoding}. If it was "
+                "saved on Chinese Windows, add --encoding gb18030; otherwise name its encoding."
+            )
+    return rows
 
 
 def _articles(
-    fields: Fields, titles: pa.StringArray, texts: pa.StringArray, times: np.ndarray
+    fields: Fields, titles: pa.StringArray, texts: pa.StringArray, sources: pa.StringArray, times: np.ndarray
 ) -> pa.RecordBatch:
     schema = article_schema(fields.settings.timezone)
     ids = fields.read("id")
-    sources, urls = (_trimmed(fields.read(field)) for field in ("source", "url"))
+    sources, urls = _trimmed(sources), _trimmed(fields.read("url"))
     published = pa.array(times, mask=times == UNDATED)
     keys, ids, hashes = identify(_trimmed(ids).to_pylist(), titles, texts, [published, sources, urls])
     extra = pa.nulls(len(keys), pa.string())
@@ -117,24 +126,27 @@ def _trimmed(strings: pa.StringArray) -> pa.StringArray:
     return pc.if_else(filled(strings), pc.utf8_trim_whitespace(strings), None)
 
 
-def to_chunk(block: Block, settings: ReadSettings, order: OrderFinder | None = None) -> Chunk:
-    """Account for every record of `block`. Raises where its columns need a choice from the user."""
+def to_chunk(
+    block: Block, settings: ReadSettings, order: DateOrder | None = None, threads: int | None = 1
+) -> Chunk:
+    """Account for every record of `block`. Raises `UserError` where its columns need a choice from the user.
+
+    `order` is for an input whose records do not carry one in their origin. `threads` share whole pages.
+    """
     if not block.rows:
         return rejections(block.unparsed, settings)
     if block.read_before:
         settings = replace(settings, fields={field: field for field in FIELDS} | dict(settings.fields))
     fields = Fields(block, settings)
-    titles, texts = (fields.read(field).fill_null("") for field in ("title", "text"))
-    if not settings.encoding:
-        _check_encoding(block, titles, texts)
+    texts, pages = with_pages(fields, fields.read("text").fill_null(""), threads)
+    titles, sources = fields.read("title").fill_null(""), without_times(fields, fields.read("source"))
     fields.check_nothing_ignored(titles, texts)
     wordless = np.flatnonzero(~(filled(titles) | filled(texts))).tolist()
     faults = _faults(fields, titles, texts, wordless)
-    garbled = np.flatnonzero(looks_garbled(titles) | looks_garbled(texts)).tolist()
-    # Nearly any bytes are valid in this encoding, so there garbling is the only sign that it was wrong.
-    faults |= {row: UNDECODABLE for row in garbled if block.record(row).origin.encoding == "cp1252"}
+    faults |= {row: EMPTY for row in wordless if pages[row] and row not in faults}
+    garbled = _garbled(fields, titles, texts)
     published = read_published(fields, order)
-    batch = _articles(fields, titles, texts, published.times)
+    batch = _articles(fields, titles, texts, sources, published.times)
 
     extra = with_extras(batch["extra"], block.overflow)
     extra = with_extras(extra, {row: {"published": text} for row, text in published.unreadable.items()})
@@ -166,7 +178,7 @@ def to_chunk(block: Block, settings: ReadSettings, order: OrderFinder | None = N
         repaired=len(rows["repaired"]),
         garbled=len(rows["garbled"]),
         wordless=len(rows["wordless"]),
-        columns=fields.used,
+        columns={field: fields.used[field] for field in _SHOWN_ORDER if field in fields.used},
         named={field: "" if name else columns for field, name in fields.named.items()},
         examples=examples,
     )

@@ -9,10 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.names import SUMMARY_RANK, holds_words, plain_name, recognise
+from ldatransforms.articles.names import CRAWL_TIME_RANK, SUMMARY_RANK, holds_words, plain_name, recognise
 from ldatransforms.articles.records import Block
 from ldatransforms.articles.settings import FIELDS, ReadSettings
-from ldatransforms.articles.unnamed import MAYBE_TITLES, OTHER_TIMES, holds_headlines, holds_times
+from ldatransforms.articles.unnamed import (
+    MAYBE_TITLES,
+    OTHER_TIMES,
+    holds_addresses,
+    holds_headlines,
+    holds_times,
+)
 from ldatransforms.articles.values import Column, as_list, filled, matches, text_column
 from ldatransforms.errors import UserError
 
@@ -21,21 +27,23 @@ _ASIDE = re.compile(
     "comment|repl[yi]|keyword|tags?$|author|image|img|caption|related|token|agent|label|categor"
     "|评论|評論|留言|关键|關鍵|标签|標籤|作者|图片|圖片|分词|分詞"
 )
-# Beside a text, these are the page that it was taken from.
+# Where an article has a text, columns with these names hold the page that it was taken from.
 _PAGE = re.compile("html|raw|rich|origin")
 _PROSE = r"^\s*[^\s{](?s:.{0,60})[ \p{Han}]"
 _LINK = r"^\s*(?:[a-z]+:)?/"
 
-# In bytes: the shortest text worth stopping for where an article has none, and where it has some.
+# An ignored column stops the run from this many bytes: for an article with no text, and for one with text.
 _LONG_ALONE, _LONG_BESIDE = 60, 600
 
 
 def listing(names: Iterable[str]) -> str:
+    """Names for a message."""
     shown = [repr(name[:40]) for name in names]
     return ", ".join(shown[:30]) + (", ..." if len(shown) > 30 else "") or "none"
 
 
 def competition(block: Block, field: str, names: list[str]) -> UserError:
+    """The error for equally good columns that disagree."""
     return UserError(
         f"{block.name}: the columns {listing(names)} could each be the {field}. "
         f"Choose one with --field {field}=COLUMN."
@@ -89,6 +97,30 @@ class Fields:
             self._choose_titles(ranked["title"].get(0, []))
         if "published" not in settings.fields and not self.groups["published"]:
             self._choose_time()
+        if "url" not in settings.fields and not self.groups["url"]:
+            taken = self.names(*self.groups)
+            columns = block.columns.items()
+            self.groups["url"] = [
+                [name] for name, cells in columns if name not in taken and holds_addresses(name, cells)
+            ]
+
+    def offer(self, field: str, name: str, strings: pa.StringArray) -> None:
+        """Add values that were found inside another field, for the rows whose own columns lack them.
+
+        A time goes ahead of columns such as `timestamp`, which may be the time of the crawl.
+        """
+        if self.settings.fields.get(field) == "" or not filled(strings).any():
+            return
+        self._strings[name] = strings
+        groups = self.groups[field]
+        doubtful = (
+            index
+            for index, group in enumerate(groups)
+            if field == "published"
+            and field not in self.named
+            and (recognise(group[0]) or ("", 0))[1] >= CRAWL_TIME_RANK
+        )
+        groups.insert(next(doubtful, len(groups)), [name])
 
     def _choose_titles(self, certain: list[str]) -> None:
         """Keep a column with a name such as `subject` only if it holds headlines."""
@@ -127,7 +159,7 @@ class Fields:
         return rows
 
     def rows_for(self, field: str, group: list[str]) -> np.ndarray:
-        """The rows that a group may fill. A usual name stands in for the user's only where that is absent."""
+        """The rows that a group may fill: where --field names a column, only the records that lack it."""
         if field in self._lacking and group is not self.groups[field][0]:
             return self._lacking[field]
         return np.ones(self.block.rows, bool)
@@ -137,12 +169,14 @@ class Fields:
         return [name for field in fields for group in self.groups[field] for name in group]
 
     def strings(self, name: str) -> pa.StringArray:
+        """A column as text."""
         if name not in self._strings:
             words = holds_words(name) or name in (self.named.get("title"), self.named.get("text"))
             self._strings[name] = text_column(self._columns[name], self.repairs, words)
         return self._strings[name]
 
     def note_use(self, field: str, name: str) -> None:
+        """Record, for the summary, that a column gave values to a field."""
         self.used.setdefault(field, []).append(name)
 
     def read(self, field: str) -> pa.StringArray:
@@ -163,7 +197,7 @@ class Fields:
         return values
 
     def other_columns(self) -> dict[str, Column]:
-        """The columns that pass through: all but each field's best."""
+        """The columns that pass through to the result: all but the best-named one of each field."""
         taken = {name for groups in self.groups.values() for group in groups[:1] for name in group}
         # Of several columns for the time, one may be something else, such as a video's length.
         taken -= {name for group in self.groups["published"] if len(group) > 1 for name in group}
@@ -171,13 +205,14 @@ class Fields:
         return {name: column for name, column in self.block.columns.items() if name not in taken}
 
     def check_nothing_ignored(self, titles: pa.StringArray, texts: pa.StringArray) -> None:
-        """Raise if a column that is no field holds much more prose than the article does."""
+        """Raise if a column that is not a field holds much more prose than the article does."""
         if self.named.get("text") or self.settings.fields.get("text") == "":
             return
         beside = np.maximum(_LONG_BESIDE, _lengths(texts) * (2 if self._summaries_only else 4))
         has_text = filled(texts)
         long = np.where(has_text, beside, np.maximum(_LONG_ALONE, _lengths(titles)))
         fields = set(self.names(*self.groups))
+        wordless = ~(has_text | filled(titles))
         for name, column in self._columns.items():
             if fields & {name, name.partition(".")[0]} or _ASIDE.search(name.lower()):
                 continue
@@ -185,6 +220,9 @@ class Fields:
                 continue
             strings = text_column(column, {})
             longer = _lengths(strings) >= long
+            # A list of search results has items that are not articles, such as a box of related searches.
+            if not wordless.all() and ("." in name or 2 * wordless.sum() < len(wordless)):
+                longer &= ~wordless
             if _PAGE.search(name.lower()):
                 longer &= ~has_text
             if longer.any() and not any(other.startswith(f"{name}.") for other in self._columns):

@@ -14,20 +14,12 @@ _MOJIBAKE = "|".join(
     [
         r"(?:\x{fffd}.{0,3}){4}",  # any bytes read as UTF-8
         r"(?:[ä-é][\x{80}-¿Œ-™]{2}){3}|â€[™œ“”]",  # UTF-8 read as Latin-1
-        r"[¡-ÿ]{10}|[a-z]¡¯[a-z]",  # GBK read as Latin-1
+        r"[¡-ÿ]{10}|[a-z]¡¯[a-z]|¡°[A-Za-z]| ¡ª |\([¡-ÿ]{4}",  # GBK read as Latin-1
+        r"[a-z]＊[a-z]|※[A-Za-z][ -~]*§",  # English in GBK read as Big5
         r"(?:[锛銆鐨涓鍦鏄浜鍥鏂鎴閲鐢鍚鍙鏈鈥鍏鍑锟杩璁鍒鎯鐜浠鑰鎺澶鏃骞].{0,9}){5}",  # UTF-8 read as GBK
     ]
 )
 _OPENING_CHARACTERS = 60
-
-# English saved as GBK is valid in these too, and has too little else to tell by: its curly quotes, dashes,
-# accents and the odd Chinese name come out like this.
-_AS_BIG5 = r"[a-z]＊[a-z]|※[A-Za-z][ -~]*§"
-GBK_MISREAD = {
-    "cp1252": r"¡[¯°±ª®\xad]|£[¬º¨©]|[A-Za-z ]¨[¢¤¦¨ª®²¹C]|[¡-ÿ]{4}",
-    "cp950": _AS_BIG5,
-    "big5hkscs": _AS_BIG5,
-}
 
 
 def mostly_undecoded(text: str) -> bool:
@@ -36,10 +28,13 @@ def mostly_undecoded(text: str) -> bool:
     return failures >= 2 and failures > 0.02 * len(text)
 
 
-def looks_garbled(strings: pa.StringArray) -> np.ndarray:
-    """Whether each string opens with the marks that a wrong encoding leaves."""
-    return matches(pc.utf8_slice_codeunits(strings, 0, _OPENING_CHARACTERS), _MOJIBAKE)
+def looks_garbled(strings: pa.StringArray, throughout: bool = False) -> np.ndarray:
+    """Whether each string has the marks that a wrong encoding leaves: near its start, or `throughout`."""
+    return matches(
+        strings if throughout else pc.utf8_slice_codeunits(strings, 0, _OPENING_CHARACTERS), _MOJIBAKE
+    )
 
 
 def is_garbled(text: str) -> bool:
+    """`looks_garbled` for one text."""
     return bool(looks_garbled(pa.array([text]))[0])

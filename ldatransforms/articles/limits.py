@@ -3,10 +3,13 @@
 CHUNK_BYTES = 8 << 20
 CHUNK_ROWS = 20_000
 SPLIT_BYTES = 16 << 20
+# Files below this size are read many at a time.
+SMALL_FILE_BYTES = 1 << 19
 
 MAX_RECORD_CHARACTERS = 16_000_000
 MAX_NESTING = 64
 MAX_COLUMNS = 256
+MAX_ARCHIVE_DEPTH = 3
 
 # Text compresses about 3 to 20 times. Small files may expand further, since they cost little.
 MAX_EXPANSION = 500

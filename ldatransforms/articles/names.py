@@ -42,9 +42,15 @@ _GROUPS = {
         "updated updatedat updatetime 更新时间 更新時間",
     ],
     "source": [
+        # In exports from WeChat and Weibo the account is the outlet, and `source` may be the author's phone.
+        "公众号 公眾號 公众号名称 公眾號名稱 公众号名 公众号昵称 微信公众号",
+        "screenname 用户昵称 用戶暱稱 博主昵称",
         "source 来源 來源",
         "sourcename src media medianame publisher publication outlet 媒体 媒體 媒体名称 媒體名稱 出处 出處",
         "site sitename website sourcedomain domain 网站 網站 来源网站 來源網站",
+        "accountname mpname wechatname gzhname sourcetitle "
+        "账号名称 帐号名称 博主 发布者 發布者 发布账号 报纸 報紙",
+        "nickname account 昵称 暱稱 用户名 账号 帐号",
     ],
     "url": [
         "url",
@@ -66,8 +72,18 @@ _RANKS = {
     for name in group.split()
 }
 
-# Text that stands in for a missing body, rather than being one.
+# Any other name that says "publishing time", such as dateTimePub, ranks just ahead of `date` and `time`.
+_TIME_WORD = "(?:date|time|timestamp|ts|at|on|utc|gmt|str|local)"
+_PUBLISHING = "(?:first|original|web)?(?:pub|publish|published|publishing|publication|released?)"
+_PUBLISHING_TIME = re.compile(
+    rf"{_TIME_WORD}+{_PUBLISHING}|{_PUBLISHING}{_TIME_WORD}+|完整日期|(?:首发|推送|发博|发帖|刊发|见报)(?:时间|日期)"
+)
+_PUBLISHING_RANK = _RANKS["date"][1] - 1
+
+# From this rank on, a text column holds a summary and not the article's body.
 SUMMARY_RANK = _RANKS["description"][1]
+# From this rank on, a time column may hold the time of the crawl.
+CRAWL_TIME_RANK = _RANKS["timestamp"][1]
 
 
 @lru_cache(4096)
@@ -81,10 +97,12 @@ def recognise(column: str) -> tuple[str, int] | None:
     """The field that a column's name suggests, and its rank among that field's names (0 is best)."""
     name = plain_name(_REMARK.sub("", column))
     stem = _LEADING_WORD.sub("", name)
-    if name in _RANKS or stem not in _RANKS:
-        return _RANKS.get(name)
+    if name in _RANKS:
+        return _RANKS[name]
+    if stem not in _RANKS:
+        return ("published", _PUBLISHING_RANK) if _PUBLISHING_TIME.fullmatch(stem) else None
     field, rank = _RANKS[stem]
-    # `id` beside `post_id` needs no question, but `title` beside `news_title` does.
+    # `id` wins over `post_id`, but `title` and `news_title` rank equally, so that the user is asked.
     return field, rank + (field not in ("title", "text"))
 
 
@@ -94,9 +112,10 @@ def field_of(column: str) -> str:
 
 
 def is_class(name: str) -> bool:
-    """Whether a sheet's or list's name says something of its articles, as "Sheet1" and "items" do not."""
+    """Whether a sheet's or list's name can be a label, as "sport" can but "Sheet1" and "items" cannot."""
     return not _NO_CLASS.search(name)
 
 
 def holds_words(column: str) -> bool:
+    """Whether a column's name suggests the title or the text."""
     return field_of(column) in ("title", "text")

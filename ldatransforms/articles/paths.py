@@ -1,4 +1,4 @@
-"""The files that a folder or a pattern stands for."""
+"""The files that a folder or a pattern stands for, and the parts of their names."""
 
 import fnmatch
 import glob
@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 
+from ldatransforms.articles.streams import COMPRESSED_SUFFIXES
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
 from ldatransforms.store.manifest import PRIVATE
@@ -13,7 +14,20 @@ from ldatransforms.store.manifest import PRIVATE
 _WILDCARD = re.compile(r"[*?\[]")
 
 
+def suffix(name: str) -> str:
+    """A file's extension in lower case, ignoring that of its compression. A number is not an extension."""
+    rest, extension = posixpath.splitext(name.lower())
+    extension = posixpath.splitext(rest)[1] if extension in COMPRESSED_SUFFIXES else extension
+    return "" if extension[1:].isdigit() else extension
+
+
+def stem(name: str) -> str:
+    """A file's name without its `suffix` and its compression's."""
+    return name[: name.lower().rindex(suffix(name))]
+
+
 def is_folder(path: str) -> bool:
+    """Whether a local or remote path is a folder."""
     return (
         files.exists(path) and not files.info(path).is_file if files.is_remote(path) else os.path.isdir(path)
     )
@@ -72,6 +86,7 @@ def folder_files(folder: str) -> dict[str, int]:
 
 
 def is_hidden(name: str) -> bool:
+    """Whether a file or folder belongs to the system or to a program, and not to the user."""
     return name.startswith((".", "~$")) or name in (
         PRIVATE,
         "__MACOSX",
@@ -83,8 +98,8 @@ def is_hidden(name: str) -> bool:
 
 def readable_name(path: str) -> str:
     """A path's last part as text, even if the file system holds it in GBK."""
-    name = posixpath.basename(path)
+    name = posixpath.basename(path).encode("utf-8", "surrogateescape")
     try:
-        return os.fsencode(name).decode()
+        return name.decode()
     except UnicodeError:
-        return os.fsencode(name).decode("gb18030", "replace")
+        return name.decode("gb18030", "replace")

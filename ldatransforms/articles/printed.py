@@ -7,7 +7,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
-from ldatransforms.articles.streams import choose_encoding
+from ldatransforms.articles.encodings import choose_encoding
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\[\\'rntxuU])*+'|"(?:[^"\\]|\\[\\"rntxuU])*+")"""
 _STRINGS = re.compile(rf"\[(?:\s*u?{_QUOTED}\s*(?:,\s*u?{_QUOTED}\s*)*+)?\]|b{_QUOTED}")

@@ -1,8 +1,9 @@
 """The time of each article in a block, from the columns that may hold it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -17,7 +18,7 @@ from ldatransforms.articles.dates import (
     unknown_zone,
 )
 from ldatransforms.articles.fields import Fields, competition
-from ldatransforms.articles.records import Block
+from ldatransforms.articles.records import Block, DateOrder
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.values import filled, matches, text_column
 from ldatransforms.errors import UserError
@@ -28,18 +29,16 @@ _CLOCK_ALONE = r"^\s*[上下午]*\s*\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([aApP][mM])?\s
 _NO_VALUE = r"(?i)^(null|none|nan|nat|n/?a|\\N|-+|无)$"
 _DOTTED = re.compile(r"\d\.\d\d?\.\d{4}")
 
-# Gives the order of day and month that the rest of the input shows for a column.
-OrderFinder = Callable[[str], str | None]
-
 
 @dataclass(frozen=True)
 class Published:
-    """Microseconds since 1970 or `UNDATED`, and by row the values that are no date."""
+    """Each row's time, in microseconds since 1970 or `UNDATED`, and by row the values that are not dates."""
 
     times: np.ndarray
     unreadable: dict[int, str]
 
     def within(self, settings: ReadSettings) -> np.ndarray:
+        """Which rows lie between --since and --until."""
         first, last = settings.period
         kept = self.times != UNDATED if first or last else np.ones(len(self.times), bool)
         if first:
@@ -66,13 +65,20 @@ def _doubt(text: str, zone: ZoneInfo, order: str | None) -> str:
     return ""
 
 
-def _parse(texts: pa.StringArray, name: str, fields: Fields, elsewhere: OrderFinder | None) -> np.ndarray:
+def _parse(
+    texts: pa.StringArray, name: str, fields: Fields, elsewhere: DateOrder | None, first: int | None = None
+) -> np.ndarray:
+    """The times in a block's column, or with `first` in one input's part of it, which starts at that row."""
     zone, order = ZoneInfo(fields.settings.timezone), fields.settings.date_order
     coded = texts.fill_null("").dictionary_encode()
     distinct = coded.dictionary.to_pylist()
     times = {text: parse_time(text, zone, order) for text in distinct}
     unread = [text for text in distinct if times[text] is None]
     if not order and (ambiguous := [text for text in unread if len(possible_orders(text)) > 1]):
+        if first is None and len(starts := fields.block.starts) > 1:  # each input has an order of its own
+            parts = pairwise([*starts, len(texts)])
+            return np.concatenate([_parse(texts[a:b], name, fields, elsewhere, a) for a, b in parts])
+        elsewhere = fields.block.record(first or 0).origin.date_order or elsewhere
         order = evident_order(distinct) or (elsewhere(name) if elsewhere else None)
         # Those who write 03.01.2024 put the day first.
         times |= {
@@ -81,9 +87,8 @@ def _parse(texts: pa.StringArray, name: str, fields: Fields, elsewhere: OrderFin
     doubts = {text: doubt for text in unread if times[text] is None and (doubt := _doubt(text, zone, order))}
     if doubts and len(doubts) >= sum(time is not None for time in times.values()):
         text, doubt = next(iter(doubts.items()))
-        raise UserError(
-            f"{fields.block.where(texts.index(text).as_py())}: {text[:40]!r} in column {name!r} {doubt}"
-        )
+        where = fields.block.where((first or 0) + texts.index(text).as_py())
+        raise UserError(f"{where}: {text[:40]!r} in column {name!r} {doubt}")
     parsed = np.array([UNDATED if time is None else time for time in times.values()], np.int64)
     return parsed[coded.indices.to_numpy()]
 
@@ -105,14 +110,14 @@ def _append_clock(days: pa.StringArray, clocks: pa.StringArray) -> pa.StringArra
     return pc.utf8_trim_whitespace(pc.binary_join_element_wise(days, clocks, " "))
 
 
-def read_published(fields: Fields, elsewhere: OrderFinder | None) -> Published:
+def read_published(fields: Fields, elsewhere: DateOrder | None) -> Published:
     """Each row's time, from the best-named column that has a value."""
     groups = fields.groups["published"]
     times = np.full(fields.block.rows, UNDATED)
     stated: dict[int, str] = {}
     columns = _with_clocks({name: fields.strings(name) for group in groups for name in group})
     for group in groups:
-        # Past a value such as "yesterday", a lesser column is likely to be the time of the crawl.
+        # Where a better column says "yesterday", a lesser one is likely to be the time of the crawl.
         open_rows = (times == UNDATED) & fields.rows_for("published", group)
         open_rows[list(stated)] = False
         if not open_rows.any():
@@ -124,7 +129,7 @@ def read_published(fields: Fields, elsewhere: OrderFinder | None) -> Published:
             both = read & (times != UNDATED)
             if (np.abs(parsed[both] - times[both]) >= _DAY).any():
                 raise competition(fields.block, "published", group)
-            # Of a day and a time on that day, the time is the later.
+            # Where one column has a day and another a time on that day, the maximum is the time.
             times[read] = np.maximum(times[read], parsed[read])
             unread = np.flatnonzero(
                 open_rows & (times == UNDATED) & filled(texts) & ~matches(texts, _NO_VALUE)

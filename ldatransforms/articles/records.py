@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.names import field_of, recognise
@@ -13,13 +13,24 @@ from ldatransforms.articles.values import Column, to_json, valid_text
 UNDECODABLE = "not valid in the file's encoding; set --encoding"
 
 
+# Gives the order of day and month that a whole input shows for a column, if it shows one.
+DateOrder: TypeAlias = Callable[[str], str | None]
+
+
 class Origin(NamedTuple):
-    """The input that records came from. `header` is what a record's text needs before it to be read again."""
+    """The input that records came from.
+
+    `header` must precede a record's text for that to be read again, as a CSV file's header does.
+    `sheet` names the part of a workbook.
+    `counted_from` follows each line number, where lines are not counted from the top of the file.
+    """
 
     name: str
     encoding: str = "utf-8"
     header: str = ""
+    sheet: str = ""
     counted_from: str = ""
+    date_order: DateOrder | None = None
 
     def line(self, number: int) -> str:
         return f"line {number}{self.counted_from}"
@@ -62,9 +73,9 @@ def with_label(values: dict[str, Any], label: str) -> dict[str, Any]:
 class Block:
     """Up to a chunk's worth of parsed records by column, and the `unparsed` ones found among them.
 
-    `overflow` holds, by row, the values of rare columns past the limit on their number. In a block that
-    was `read_before`, the fields are in the columns of their own names and no others. `encodings` has those
-    that its records were decoded from, though it may leave out UTF-8.
+    `record` gives a row as a record. `overflow` holds, by row, the values of rare columns past the limit
+    on their number. A block that was `read_before` comes from a result folder, so each field is in the
+    column of its own name. `starts` has the first row of each input that shares the block.
     """
 
     rows: int
@@ -73,7 +84,7 @@ class Block:
     unparsed: Sequence[Record] = ()
     overflow: dict[int, dict[str, Any]] = field(default_factory=dict)
     read_before: bool = False
-    encodings: frozenset[str] = frozenset()
+    starts: Sequence[int] = (0,)
 
     def where(self, row: int) -> str:
         return self.record(row).where
@@ -83,7 +94,21 @@ class Block:
         return valid_text(self.record(0).origin.name)
 
 
+# What a format's reader yields.
+Piece: TypeAlias = Record | Block
+
+
+def records_of(pieces: Iterable[Piece]) -> Iterator[Record]:
+    """The records of `pieces`, one at a time."""
+    for piece in pieces:
+        if isinstance(piece, Block):
+            yield from chain(map(piece.record, range(piece.rows)), piece.unparsed)
+        else:
+            yield piece
+
+
 def block_of(records: Sequence[Record]) -> Block:
+    """`records` by column."""
     counts = Counter(chain.from_iterable(record.values for record in records if not record.reason))
     if undecoded := {name for name in counts if valid_text(name) != name}:
         faulty = [not record.reason and not undecoded.isdisjoint(record.values) for record in records]
@@ -99,23 +124,40 @@ def block_of(records: Sequence[Record]) -> Block:
         for row, record in enumerate(parsed if len(kept) < len(counts) else ())
     }
     unparsed = [record for record in records if record.reason]
-    encodings = frozenset(record.origin.encoding for record in parsed)
-    return Block(len(parsed), columns, parsed.__getitem__, unparsed, overflow, encodings=encodings)
+    starts = [
+        row for row, record in enumerate(parsed) if not row or record.origin[:2] != parsed[row - 1].origin[:2]
+    ]
+    return Block(len(parsed), columns, parsed.__getitem__, unparsed, overflow, starts=starts)
 
 
-def blocks_of(records: Iterable[Record]) -> Iterator[Block]:
-    """Group records into blocks of bounded size, and refuse those that are too large."""
-    pending: list[Record] = []
-    characters = 0
-    for record in records:
-        size = record.size()
-        if size > limits.MAX_RECORD_CHARACTERS:
-            record = record._replace(reason=limits.TOO_LARGE)
-        pending.append(record)
-        characters += size
+def _kind(record: Record) -> frozenset[str]:
+    """The columns that decide where a record's fields are. Inputs that differ in them get separate blocks."""
+    fields = {name: field_of(name) for name in record.values}
+    all_named = {"title", "published"} <= set(fields.values())
+    return frozenset(name for name, field in fields.items() if field or not all_named)
+
+
+def blocks_of(pieces: Iterable[Piece]) -> Iterator[Block]:
+    """Group records into blocks of bounded size, and mark those that are too large as rejected.
+
+    Small inputs of the same kind share a block, since a block costs as much as a hundred records do.
+    """
+    pending: dict[frozenset[str], list[Record]] = {}
+    name, kind, rows, characters = None, frozenset[str](), 0, 0
+    for piece in pieces:
+        if isinstance(piece, Record):
+            if (piece.origin.name, piece.origin.sheet) != name:
+                name, kind = (piece.origin.name, piece.origin.sheet), _kind(piece)
+            size = piece.size()
+            too_large = size > limits.MAX_RECORD_CHARACTERS
+            pending.setdefault(kind, []).append(
+                piece._replace(reason=limits.TOO_LARGE) if too_large else piece
+            )
+            rows, characters = rows + 1, characters + size
         # A Chinese character takes three bytes.
-        if 3 * characters >= limits.CHUNK_BYTES or len(pending) >= limits.CHUNK_ROWS:
-            yield block_of(pending)
-            pending, characters = [], 0
-    if pending:
-        yield block_of(pending)
+        if isinstance(piece, Block) or 3 * characters >= limits.CHUNK_BYTES or rows >= limits.CHUNK_ROWS:
+            yield from map(block_of, pending.values())
+            pending, rows, characters = {}, 0, 0
+        if isinstance(piece, Block):
+            yield piece
+    yield from map(block_of, pending.values())

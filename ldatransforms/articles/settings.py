@@ -10,6 +10,7 @@ from ldatransforms.errors import UserError
 
 FIELDS = ("id", "title", "text", "published", "source", "url")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+QUOTES = ("csv", "text")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class ReadSettings:
     `fields` maps one of `FIELDS` to the input's column for it, or to "" for none. `columns` names the
     columns of a table without a header row. `timezone` is the zone of times that state none, and
     `date_order` says what 01/02/2024 means. `since` and `until` are ISO dates or times; both are inclusive.
+    `table` picks the table of a database. `quotes` says whether a CSV file's quotes enclose cells ("csv") or
+    are part of their text ("text").
     """
 
     fields: Mapping[str, str] = field(default_factory=dict, hash=False)
@@ -28,6 +31,8 @@ class ReadSettings:
     until: str | date | None = None
     columns: Sequence[str] = ()
     date_order: str | None = None
+    table: str | None = None
+    quotes: str | None = None
 
     def __post_init__(self) -> None:
         # A pandas frame may number its columns.
@@ -39,6 +44,8 @@ class ReadSettings:
                 raise UserError(f"There is no field {name!r}. The fields are {', '.join(FIELDS)} and label.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise UserError(f"The date order is dmy, mdy or ymd, not {self.date_order!r}.")
+        if self.quotes not in (None, *QUOTES):
+            raise UserError(f"Quotes are csv or text, not {self.quotes!r}.")
         if self.encoding is not None:
             try:
                 b"x   ".decode(self.encoding, "ignore")

@@ -2,33 +2,29 @@
 
 import os
 import posixpath
-import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import BinaryIO
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.cuts import scan_cuts, seek_cuts
-from ldatransforms.articles.garbled import mostly_undecoded
+from ldatransforms.articles.encodings import is_wide
+from ldatransforms.articles.formats.csv import find_layout
+from ldatransforms.articles.formats.tables import open_parquet
 from ldatransforms.articles.paths import expand, folder_files, is_folder
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import SUFFIXES, TEXT_SUFFIXES, Format, sentences, suffix
-from ldatransforms.articles.source import Source, open_input
-from ldatransforms.articles.streams import is_wide
+from ldatransforms.articles.sniff import TEXT_SUFFIXES, Format, refusal, suffix
+from ldatransforms.articles.source import Source, is_small_text, open_input
+from ldatransforms.articles.strays import is_page_asset, is_stray, is_working_file, needs_a_look
 from ldatransforms.store import files
 from ldatransforms.store.manifest import ARTICLES, PRIVATE, latest_manifest
 from ldatransforms.store.snapshot import is_result
 
 STANDARD_INPUT = "-"
-_SMALL_TEXT_BYTES = 1 << 19
 _FILES_PER_SPLIT = 2000
-_NOTES = ("readme", "license", "licence", "requirements.txt")
-_WORKING_FILE = re.compile(
-    r"(?i)(?:^|[\W_])(?:logs?|stop_?words?|(?:user_?)?dict|urls?|robots|todo)[\W_\d]|日志|停用词"
-)
 _FEW_TEXT_FILES = 20
 
 
@@ -38,8 +34,8 @@ class Split:
 
     `start` and `stop` count bytes in text, row groups in Parquet and rows in a `result` folder. `line` is the
     number of the line at `start`, if it is known. `name` is what messages call the input, if not `path`.
-    With `members`, the split is those small text files, `labelled` by their folders' names or not. Files
-    that were `skipped` as being no articles are only counted.
+    With `members`, the split is those small files, each with whether it is one of many text files. Such
+    texts may be `labelled` by their folders' names. Files that were `skipped` are only counted.
     """
 
     path: str
@@ -48,7 +44,7 @@ class Split:
     line: int | None = None
     name: str = ""
     result: bool = False
-    members: tuple[str, ...] = ()
+    members: tuple[tuple[str, bool], ...] = ()
     labelled: bool = False
     skipped: tuple[str, ...] = ()
 
@@ -70,20 +66,20 @@ def _file_splits(path: str, size: int, settings: ReadSettings, name: str = "") -
     if size < limits.SPLIT_BYTES // 2 or (source := Source(path, settings, name=name)).compressed:
         return whole
     if source.format is Format.PARQUET:
-        with source.parquet() as parquet:
+        with open_parquet(source) as parquet:
             sizes = [parquet.metadata.row_group(i).total_byte_size for i in range(parquet.num_row_groups)]
         return [Split(path, start, stop, name=name) for start, stop in _ranges(sizes)] or whole
-    if source.format not in (Format.JSON_LINES, Format.CSV) or is_wide(source.head_encoding()):
+    if source.format not in (Format.JSON_LINES, Format.CSV) or is_wide(source.head_encoding):
         return whole
     cuts: Sequence[tuple[int, int | None]]
     with open_input(path) as file:
         if source.format is Format.CSV:
-            layout = source.layout
+            layout = find_layout(source.head_text, source.name, settings)
             # The byte of a bar is also the second of some GBK and Big5 characters.
             if layout.delimiter not in ",;\t" or (layout.ragged and len(layout.names) > 1):
                 return whole
             marks = (
-                text.encode(source.head_encoding(), "replace") for text in (layout.header, layout.landmark)
+                text.encode(source.head_encoding, "replace") for text in (layout.header, layout.landmark)
             )
             cuts = scan_cuts(file, size, limits.SPLIT_BYTES, layout.delimiter, *marks)
         elif files.is_remote(path):
@@ -104,19 +100,22 @@ def _result_splits(folder: str) -> Iterator[Split]:
 
 
 def _many_splits(found: dict[str, int], settings: ReadSettings) -> Iterator[Split]:
-    """Splits for files in their order, with small text files taken many at a time."""
-    texts = {
-        path for path, size in found.items() if suffix(path) in TEXT_SUFFIXES and size < _SMALL_TEXT_BYTES
-    }
+    """Splits for files in their order, with small files taken many at a time."""
+    texts = {path for path, size in found.items() if is_small_text(path, size, settings)}
+    texts = texts if len(texts) > 1 else set()
     labelled = len({posixpath.dirname(path) for path in texts}) > 1
-    grouped = len(texts) > 1 and not settings.columns
-    for small, run in groupby(found, lambda path: grouped and path in texts):
-        paths = list(run)
-        for first in range(0, len(paths) if small else 0, _FILES_PER_SPLIT):
-            members = tuple(paths[first : first + _FILES_PER_SPLIT])
-            yield Split(members[0], members=members, labelled=labelled)
-        for path in () if small else paths:
-            yield from _file_splits(path, found[path], settings)
+    members: list[tuple[str, bool]] = []
+    total = 0
+    for path, size in [*found.items(), ("", limits.SPLIT_BYTES)]:  # the last entry only ends the last split
+        is_small = size < min(limits.SMALL_FILE_BYTES, limits.SPLIT_BYTES // 2)
+        if members and (not is_small or total >= limits.SPLIT_BYTES or len(members) >= _FILES_PER_SPLIT):
+            yield Split(members[0][0], members=tuple(members), labelled=labelled)
+            members, total = [], 0
+        if is_small:
+            members.append((path, path in texts))
+            total += size
+        elif path:
+            yield from _file_splits(path, size, settings)
 
 
 def _spooled(stream: BinaryIO, spool: str, number: int, name: str, settings: ReadSettings) -> list[Split]:
@@ -126,21 +125,17 @@ def _spooled(stream: BinaryIO, spool: str, number: int, name: str, settings: Rea
     return _file_splits(path, files.info(path).size, settings, name)
 
 
-def may_hold_articles(path: str) -> bool:
-    return suffix(path) in SUFFIXES and not posixpath.basename(path).lower().startswith(_NOTES)
-
-
 def _strays(listed: dict[str, int], settings: ReadSettings) -> set[str]:
     """The files of a folder that hold no articles, such as images, or logs and word lists beside the data."""
-    strays = {path for path in listed if not may_hold_articles(path)}
+    strays = {
+        path
+        for path in listed
+        if is_stray(path, Source(path, settings) if needs_a_look(path) else None)
+        or is_page_asset(path, listed.__contains__)
+    }
     texts = [path for path in listed if path not in strays and suffix(path) in TEXT_SUFFIXES]
     if len(texts) <= _FEW_TEXT_FILES and len(texts) + len(strays) < len(listed) and not settings.columns:
-        for source in (Source(path, settings, one_of_many=True) for path in texts):
-            working = _WORKING_FILE.search(posixpath.basename(source.path))
-            # What did not decode is left to be rejected, with its bytes.
-            is_list = not sentences(source.head_text) and not mostly_undecoded(source.head_text)
-            if source.format is Format.TEXT and (working or is_list):
-                strays.add(source.path)
+        strays |= {path for path in texts if is_working_file(Source(path, settings, one_of_many=True))}
     return strays
 
 
@@ -163,6 +158,9 @@ def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: 
             elif is_folder(path):
                 listed = folder_files(path)
                 strays = _strays(listed, settings)
+                for stray in sorted(strays)[:_FEW_TEXT_FILES] if len(strays) == len(listed) else ():
+                    if error := refusal(Source(stray, settings)):  # say why a folder of dumps gives nothing
+                        raise error
                 skipped += sorted(strays)
                 found |= {member: size for member, size in listed.items() if member not in strays}
             elif files.is_remote(path) or os.path.isfile(path):

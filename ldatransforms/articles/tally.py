@@ -7,6 +7,7 @@ from typing import Any
 from ldatransforms.errors import UserError
 
 EMPTY = "no title or text"
+SKIPPED_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,9 @@ class Tally:
     Of the articles, `undated` have no time, `unreadable_dates` of those had a value that is no date,
     `repaired` had a few invalid characters replaced, `garbled` were already garbled when saved, and
     `wordless` stand for a page but have neither title nor text.
-    `reasons` counts the rejected records, `columns` gives the input's columns used for each field, and
-    `examples` holds the first case of each kind of trouble. `named` has each field whose column the user
-    named: "" once that column has been seen, and until then the columns seen instead.
+    `reasons` counts the rejected records by reason, and `skipped` names the first of the `skipped_files`.
+    `columns` gives the input's columns used for each field, and `examples` the first case of each kind of
+    trouble. `named` has an entry for each --field: "" if its column was found, or else the columns that were.
     """
 
     records: int = 0
@@ -31,6 +32,7 @@ class Tally:
     garbled: int = 0
     wordless: int = 0
     skipped_files: int = 0
+    skipped: list[str] = field(default_factory=list)
     reasons: dict[str, int] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
     named: dict[str, str] = field(default_factory=dict)
@@ -49,7 +51,10 @@ class Tally:
             name: other.named.get(name, seen) and seen for name, seen in self.named.items()
         }
         examples = other.examples | self.examples
-        return Tally(**counts, reasons=reasons, columns=columns, named=named, examples=examples)
+        skipped = list(dict.fromkeys(self.skipped + other.skipped))[:SKIPPED_NAMED]
+        return Tally(
+            **counts, skipped=skipped, reasons=reasons, columns=columns, named=named, examples=examples
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -80,6 +85,7 @@ class Tally:
         return lines + [note.format(f"{count:,}") + more for count, note, more in notes if count]
 
     def example(self, trouble: str) -> str:
+        """Where a kind of trouble first occurred, as a remark to append to a message."""
         return f" (first: {self.examples[trouble]})" if trouble in self.examples else ""
 
 

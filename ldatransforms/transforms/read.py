@@ -51,8 +51,10 @@ class ReadArticles(beam.PTransform):
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         splits = begin | beam.Create(list(enumerate(self.splits))).with_output_types(Any)
         if self._staging is None:
-            return splits | "Read" >> beam.FlatMap(_read_batches, self._settings)
-        return splits | each_part(_ShardReader(self._settings, self._staging), "Reading", self._threads)
+            return splits | "Read" >> beam.FlatMap(_read_batches, self._settings, self._threads)
+        return splits | each_part(
+            _ShardReader(self._settings, self._staging, self._threads), "Reading", self._threads
+        )
 
 
 class ToArticles(beam.PTransform):
@@ -71,14 +73,15 @@ class ToArticles(beam.PTransform):
 
 
 class _ShardReader:
-    def __init__(self, settings: ReadSettings, staging: Staging) -> None:
+    def __init__(self, settings: ReadSettings, staging: Staging, threads: int | None) -> None:
         self._settings = settings
         self._staging = staging
+        self._threads = threads
 
     def __call__(self, numbered: tuple[int, Split], _threads: int) -> Iterator[Shard]:
         number, split = numbered
         total = Tally()
-        for index, chunk in enumerate(read_split(split, self._settings)):
+        for index, chunk in enumerate(read_split(split, self._settings, self._threads)):
             name = f"{number:08d}-{index:06d}"
             total += chunk.tally
             if chunk.rejected.num_rows:
@@ -88,8 +91,10 @@ class _ShardReader:
         record_tally(self._staging, f"{number:08d}", total)
 
 
-def _read_batches(numbered: tuple[int, Split], settings: ReadSettings) -> Iterator[pa.RecordBatch]:
-    return _whole(read_split(numbered[1], settings))
+def _read_batches(
+    numbered: tuple[int, Split], settings: ReadSettings, threads: int | None
+) -> Iterator[pa.RecordBatch]:
+    return _whole(read_split(numbered[1], settings, threads))
 
 
 def _convert(elements: list[Any], settings: ReadSettings) -> Iterator[pa.RecordBatch]:
@@ -103,7 +108,7 @@ def _convert(elements: list[Any], settings: ReadSettings) -> Iterator[pa.RecordB
         else:
             tables.append(element)
     for data in [records] * bool(records) + tables:
-        yield from _whole(read_data(data, settings))
+        yield from _whole(read_data(data, settings, threads=1))
 
 
 def _whole(chunks: Iterator[Chunk]) -> Iterator[pa.RecordBatch]:

@@ -2,11 +2,12 @@
 
 import argparse
 
-from ldatransforms.articles.settings import DATE_ORDERS, FIELDS, ReadSettings
+from ldatransforms.articles.settings import DATE_ORDERS, FIELDS, QUOTES, ReadSettings
 from ldatransforms.errors import UserError
 
 
 def add_read_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `read_settings` turns into settings."""
     group = parser.add_argument_group("input")
     group.add_argument(
         "--field",
@@ -16,6 +17,12 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
         help=f"the column that holds {', '.join(FIELDS)} or label; may be repeated",
     )
     group.add_argument("--columns", metavar="A,B,...", help="the columns of a table that has no header row")
+    group.add_argument("--table", metavar="NAME", help="the table to read, where a database has several")
+    group.add_argument(
+        "--quotes",
+        choices=QUOTES,
+        help="whether a CSV file's quotes enclose cells or are part of their text (default: detected)",
+    )
     group.add_argument("--encoding", help="the encoding of text files (default: detected)")
     group.add_argument(
         "--timezone",
@@ -43,6 +50,8 @@ def read_settings(args: argparse.Namespace) -> ReadSettings:
         encoding=args.encoding,
         timezone=args.timezone,
         date_order=args.date_order,
+        table=args.table,
+        quotes=args.quotes,
         since=args.since,
         until=args.until,
     )

@@ -126,6 +126,7 @@ def test_deep_and_large_records_are_refused_alone(tmp_path, monkeypatch):
 def test_arrow_parses_lines_as_python_does(tmp_path, monkeypatch, odd):
     rows = [record | {"views": 1} for record in NEWS * 20]
     path = save(tmp_path / "a.jsonl", json_lines(rows[:5]) + odd + "\n" + json_lines(rows[5:]))
+    monkeypatch.setattr(fast_path, "_LEAST_BYTES", 0)
     fast = read(path)
     monkeypatch.setattr(fast_path, "_parse", lambda *_: None)
     assert read(path) == fast
@@ -137,4 +138,4 @@ def test_no_message_raises_and_each_is_counted():
     got = gather([read_messages(messages, "news", list("abcde"), ReadSettings())])
     assert got.news == NEWS[:2]
     assert {row["place"]: row["raw"] for row in got.rejected} == dict(zip("bcd", messages[1:4], strict=True))
-    assert "--field text=artile" in got.rejected[-1]["reason"]
+    assert "--field text=artile" in next(row["reason"] for row in got.rejected if row["place"] == "d")

@@ -7,7 +7,7 @@ import pytest
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.records import UNDECODABLE
-from ldatransforms.articles.source import BROKEN_OFF
+from ldatransforms.articles.streams import BROKEN_OFF
 from ldatransforms.articles.tally import check_tally
 from ldatransforms.errors import UserError
 from tests.articles.reading import NEWS, delimited, from_python, json_lines, read, save

@@ -1,6 +1,5 @@
 import csv
 import io
-import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -111,16 +110,12 @@ def test_xls_with_numeric_ids_and_serial_dates(tmp_path):
     ]
 
 
-def test_a_vast_sheet_and_other_archives_are_refused(tmp_path):
+def test_a_vast_sheet_is_refused(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "title", "far away"
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(UserError, match="too large"):
         read(tmp_path / "a.xlsx")
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("a.csv", CSV)
-    with pytest.raises(UserError, match="Unpack it"):
-        read(tmp_path / "a.zip")
 
 
 def test_parquet_whole_and_truncated(tmp_path):

@@ -8,6 +8,7 @@ from typing import Any
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.formats.fragments import Row
+from ldatransforms.articles.formats.quoting import Quoting
 
 BROKEN_QUOTES = "a quote is not closed"
 
@@ -22,12 +23,12 @@ csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_RECORD_CHARACTER
 
 
 class Lines:
-    """Lines for `csv.reader` that remembers those of the current row, and can take some back."""
+    """Feeds lines to `csv.reader`. It remembers those of the current `row`, and can give them out again."""
 
     def __init__(self, lines: Iterable[str], number: int) -> None:
         self._lines, self._again = iter(lines), deque[str]()
         self.row: list[str] = []
-        self._number, self._size = number, 0
+        self.number, self._size = number, 0
 
     def __iter__(self) -> "Lines":
         return self
@@ -40,15 +41,16 @@ class Lines:
         return line
 
     def keep(self, count: int) -> None:
-        """Make the current row so many lines long."""
+        """Make the current row `count` lines long. Any lines after those will be given out again."""
         self._again.extendleft(reversed(self.row[count:]))
         del self.row[count:]
         self._size = 0
         self.row += [self._again.popleft() for _ in range(count - len(self.row))]
 
     def finish(self, cells: list[str], reason: str = "") -> Row:
-        row = Row(self._number, "".join(self.row), cells, reason)
-        self._number, self.row, self._size = self._number + len(self.row), [], 0
+        """End the current row."""
+        row = Row(self.number, "".join(self.row), cells, reason)
+        self.number, self.row, self._size = self.number + len(self.row), [], 0
         return row
 
 
@@ -96,12 +98,19 @@ def plain_rows(lines: Lines, delimiter: str | None) -> Iterator[Row]:
         yield lines.finish(text.split(delimiter) if delimiter else [text])
 
 
-def quoted_rows(lines: Lines, delimiter: str, width: int, spaced: bool) -> Iterator[Row]:
-    """The rows of CSV. A stray quote costs its own line, never the rows after it."""
+def quoted_rows(lines: Lines, delimiter: str, width: int, spaced: bool, quoting: Quoting) -> Iterator[Row]:
+    """The rows of CSV. A stray quote affects only its own line, never the rows after it."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     while True:
         cells: list[str] | None
         try:
+            if quoting.is_unused:
+                cells = next(lines).rstrip("\r\n").split(delimiter)
+                # A writer that never escapes quotes may still put them round a cell that has a delimiter.
+                if len(cells) <= width and not _DATABASE_ESCAPE.search(lines.row[0]):
+                    yield lines.finish(cells)
+                    continue
+                lines.keep(0)
             cells = next(reader)
         except StopIteration:
             return
@@ -109,6 +118,12 @@ def quoted_rows(lines: Lines, delimiter: str, width: int, spaced: bool) -> Itera
             cells = None
         if _may_be_escaped(lines.row, cells, width):
             cells = _escaped_row(lines, delimiter, width) or cells
+        if (
+            cells is not None
+            and len(lines.row) > 1
+            and quoting.swallows_rows(lines.row, lines.number, len(cells))
+        ):
+            cells = None
         if cells is None:
             lines.keep(1)
             cells = _loose_row(lines.row[0], delimiter, width)

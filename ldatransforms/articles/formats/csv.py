@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ldatransforms.articles.formats.cells import Lines, plain_rows, quoted_rows
 from ldatransforms.articles.formats.fragments import Mender, Row
@@ -18,19 +19,23 @@ from ldatransforms.articles.formats.header import (
     known_names,
     no_header,
 )
+from ldatransforms.articles.formats.quoting import ANCHORS, Quoting
 from ldatransforms.articles.garbled import is_garbled
 from ldatransforms.articles.names import field_of, holds_words
 from ldatransforms.articles.records import Origin, Record
 from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.streams import bounded_lines
 from ldatransforms.articles.values import valid_text
 from ldatransforms.errors import UserError
+
+if TYPE_CHECKING:
+    from ldatransforms.articles.source import Source
 
 TOO_MANY_CELLS = "more cells than the header has; a separator in the text may lack quotes"
 
 _DELIMITERS = ",\t;|"
 # Toutiao's corpora have this between their cells, and no quotes.
 LONG_DELIMITER = "_!_"
-_ANCHORS = {"url": r"https?://", "published": r"\d{4}[-/年]\d"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Layout:
 
     @property
     def landmark(self) -> str:
-        """A name by which to know a later header."""
+        """The column name to look for when checking whether a later row is a second header."""
         return next(filter(holds_words, self.names), self.names[0]) if self.names else ""
 
 
@@ -80,7 +85,7 @@ def _fit(head: str, delimiter: str, settings: ReadSettings) -> tuple[int, int]:
     return 0 if header is None else known_names(rows[header], settings) * (1 + (len(rows[header]) > 1)), even
 
 
-def named_fields(head: str, settings: ReadSettings) -> int:
+def fields_in_header(head: str, settings: ReadSettings) -> int:
     """How many fields the best header in `head` names among several columns."""
     return max(_fit(head, delimiter, settings)[0] for delimiter in _DELIMITERS) // 2
 
@@ -117,16 +122,17 @@ def _is_ragged(rows: list[list[str]]) -> bool:
 class _Sections:
     """The rows of a file up to each header that differs, as when exports were appended to one another."""
 
-    def __init__(self, lines: Lines, layout: Layout) -> None:
-        self._lines = lines
+    def __init__(self, lines: Lines, layout: Layout, quoting: Quoting) -> None:
+        self._lines, self._quoting = lines, quoting
         self.following: Layout | None = layout
 
     def rows(self, layout: Layout) -> Iterator[Row]:
         self.following, width, landmark = None, len(layout.names), layout.landmark
         header = layout.header.strip("\r\n\t ") if layout.body_line > 1 else ""
         longest = len(header) + 256
-        if layout.quoted and len(layout.delimiter) == 1:
-            rows = quoted_rows(self._lines, layout.delimiter, width, layout.spaced)
+        if layout.quoted and len(layout.delimiter) == 1 and self._quoting.stated != "text":
+            quoting = replace(self._quoting, names=layout.names)
+            rows = quoted_rows(self._lines, layout.delimiter, width, layout.spaced, quoting)
         else:
             rows = plain_rows(self._lines, layout.delimiter if width > 1 else None)
         for row in rows:
@@ -140,22 +146,26 @@ class _Sections:
 
 
 def _only_the_text_spills(row: list[str], names: list[str]) -> bool:
-    """Whether surplus cells are the rest of an unquoted text: it is last, and the cell before is in place."""
-    anchor = _ANCHORS.get(field_of(names[-2]))
+    """Whether surplus cells are the rest of an unquoted text: the text is the last column, and the
+    column before it holds its own date or address."""
+    anchor = ANCHORS.get(field_of(names[-2]))
     return field_of(names[-1]) == "text" and bool(anchor and re.match(anchor, row[len(names) - 2]))
 
 
-def read_rows(
-    lines: Iterable[str], origin: Origin, layout: Layout, first: int, in_body: bool
-) -> Iterator[Record]:
-    """A record for each row below the header, but for blank rows and the header's repeats.
-
-    `lines` start at line `first`, which is the top of the file unless they are `in_body`.
-    """
-    skipped = 0 if in_body else layout.body_line - 1
-    sections = _Sections(Lines(islice(lines, skipped, None), first + skipped), layout)
-    while section := sections.following:
-        yield from _records(sections.rows(section), origin._replace(header=section.header), section)
+def read_csv(source: "Source") -> Iterator[Record]:
+    """A record for each row below the header, except for blank rows and repeats of the header."""
+    layout = find_layout(source.head_text, source.name, source.settings)
+    quoting = Quoting(source.name, layout.delimiter, layout.names, source.settings.quotes)
+    if len(layout.delimiter) == 1:
+        quoting = quoting.judged_by(source.head_text)
+    skipped = 0 if source.start else layout.body_line - 1
+    with source.text() as text:
+        lines = Lines(islice(bounded_lines(text), skipped, None), (source.line or 1) + skipped)
+        sections = _Sections(lines, layout, quoting)
+        while section := sections.following:
+            yield from _records(
+                sections.rows(section), source.origin._replace(header=section.header), section
+            )
 
 
 def _records(rows: Iterator[Row], origin: Origin, layout: Layout) -> Iterator[Record]:

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
@@ -12,8 +12,10 @@ from ldatransforms.articles import limits
 from ldatransforms.articles.formats.sheets import Sheet
 from ldatransforms.articles.names import is_class
 from ldatransforms.articles.records import Origin, Record, with_label
-from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
+
+if TYPE_CHECKING:
+    from ldatransforms.articles.source import Source
 
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 # A script that writes a formula stores no result for it, or 0.
@@ -27,8 +29,6 @@ def _check_size(data: bytes, name: str) -> None:
     """Refuse a workbook that would fill the memory, since a sheet is held as a full rectangle of cells."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
-        if not any(member.filename.startswith(("xl/", "content.xml")) for member in members):
-            raise UserError(f"{name} is a zip archive but no workbook. Unpack it, and give the folder.")
         allowed = max(limits.FREE_EXPANSION_BYTES, limits.MAX_EXPANSION * len(data))
         too_large = sum(member.file_size for member in members) > min(allowed, limits.MAX_WORKBOOK_BYTES)
         for member in members:
@@ -78,8 +78,9 @@ def _records(sheet: Sheet, origin: Origin, one_of_many: bool) -> Iterator[Record
     return records
 
 
-def read_workbook(data: bytes, name: str, settings: ReadSettings) -> tuple[list[Iterator[Record]], list[str]]:
-    """The records of each sheet of articles, and the names of the other sheets, such as notes and totals."""
+def read_workbook(source: "Source") -> Iterator[Record]:
+    """The records of each sheet of articles. Other sheets, such as notes and totals, count as skipped."""
+    data, name, settings = source.whole(), source.name, source.settings
     try:
         if data.startswith(b"PK"):
             _check_size(data, name)
@@ -95,8 +96,12 @@ def read_workbook(data: bytes, name: str, settings: ReadSettings) -> tuple[list[
         # On some damaged files calamine panics, which raises no ordinary exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        raise UserError(f"{name} cannot be opened as a workbook ({error}). Save it again as xlsx.") from error
+        again = "docx" if name.lower().endswith(".doc") else "xlsx"
+        raise UserError(
+            f"{name} cannot be opened as a workbook ({error}). Save it again as {again}."
+        ) from error
     tables = [table for table in tables if table.head]
     chosen = [table for table in tables if table.known] or tables
-    others = [f"{name}, sheet {table.name}" for table in tables if table not in chosen]
-    return [_records(table, Origin(name), len(chosen) > 1) for table in chosen], others
+    source.skipped += [f"{name}, sheet {table.name}" for table in tables if table not in chosen]
+    for table in chosen:
+        yield from _records(table, source.origin, len(chosen) > 1)

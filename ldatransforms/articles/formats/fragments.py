@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.names import field_of
+from ldatransforms.articles.prose import is_sentence
 
 TOO_FEW_CELLS = "fewer cells than the header has; a line break in the text may lack quotes"
 
 _DATE = r"\s*\d{4}[-/年]\d[\d\s\-/年月日:.TZ+]*$"
-_SENTENCE_END = re.compile(r"""[。！？.!?]["”’'」）)]?\s*$""")
-# What a cell of each field does not look like.
+# A cell that matches its field's pattern cannot be a value of that field.
 _MISFITS = {
     field: re.compile(pattern)
     for field, pattern in {
@@ -34,10 +34,6 @@ class Row(NamedTuple):
     reason: str = ""
 
 
-def _is_prose(row: Row) -> bool:
-    return bool(_SENTENCE_END.search(row.text))
-
-
 class Mender:
     """Joins the pieces of a row where that gives the header's width and cells that suit their columns."""
 
@@ -45,7 +41,8 @@ class Mender:
         self._fields, self._width = list(map(field_of, names)), len(names)
         self._text_is_last = self._fields[-1:] == ["text"]
 
-    def _fits(self, cells: list[str], but: Sequence[str] = ()) -> bool:
+    def fits(self, cells: list[str], but: Sequence[str] = ()) -> bool:
+        """Whether each cell could be a value of its column, not counting the fields in `but`."""
         pairs = zip(self._fields, cells, strict=False)
         checked = ((field, cell) for field, cell in pairs if field in _MISFITS and field not in but)
         return len(cells) > 1 and not any(_MISFITS[field].match(cell) for field, cell in checked)
@@ -53,23 +50,23 @@ class Mender:
     def _continues(self, first: Row, row: Row) -> bool:
         """Whether `row` is a piece of the row that starts with `first`, rather than a row itself."""
         if len(row.cells) >= self._width:
-            # Only commas in the text make a piece so wide, and in prose a space follows them.
+            # A piece of text is this wide only through its own commas, which have a space after them.
             if not row.cells[1].startswith(" ") or "".join(first.cells[1:2]).startswith(" "):
                 return False
             no_id = self._fields[0] == "id" and bool(_MISFITS["id"].match(row.cells[0]))
             return no_id if self._text_is_last else not self._is_whole(first.cells)
         unquoted = not first.reason and not first.text.rstrip().endswith('"')
         return (
-            unquoted and not self._fits(row.cells) and (self._text_is_last or not self._is_whole(first.cells))
+            unquoted and not self.fits(row.cells) and (self._text_is_last or not self._is_whole(first.cells))
         )
 
     def _is_whole(self, cells: list[str]) -> bool:
-        return len(cells) == self._width and self._fits(cells, but=("title", "text"))
+        return len(cells) == self._width and self.fits(cells, but=("title", "text"))
 
     def _joined(self, pieces: list[Row]) -> Row:
         first, cells = pieces[0], list(pieces[0].cells)
         if len(pieces) == 1:
-            cut = len(cells) < self._width and not first.reason and not self._fits(cells)
+            cut = len(cells) < self._width and not first.reason and not self.fits(cells)
             return first._replace(reason=TOO_FEW_CELLS) if cut else first
         for before, piece in pairwise(pieces):
             in_last_text = self._text_is_last and len(cells) >= self._width
@@ -81,7 +78,11 @@ class Mender:
         return Row(first.line, "".join(piece.text for piece in pieces), cells, reason)
 
     def _finished(self, pieces: list[Row]) -> list[Row]:
-        if len(pieces) > 1 and self._is_whole(pieces[0].cells) and not any(map(_is_prose, pieces[1:])):
+        if (
+            len(pieces) > 1
+            and self._is_whole(pieces[0].cells)
+            and not any(is_sentence(row.text) for row in pieces[1:])
+        ):
             # Below a whole row, these are headings or a footer rather than more of its text.
             return [self._joined([piece]) for piece in pieces if any(map(str.strip, piece.cells))]
         return [self._joined(pieces)] if pieces else []

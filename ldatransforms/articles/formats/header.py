@@ -12,11 +12,16 @@ _LONGEST_NAME = 40
 _VALUE = re.compile(r"[，。！？“”]|://|^[\d\s:./-]{4,}$")
 
 
-def known_names(row: Sequence[str], settings: ReadSettings) -> int:
-    """How many fields a row names, or 0 unless the title or the text is among them."""
+def named_fields(row: Sequence[str], settings: ReadSettings) -> set[str]:
+    """The fields that a row's cells are names for."""
     named = {plain_name(column): field for field, column in settings.fields.items() if column}
     cells = [cell for cell in row if len(cell) <= _LONGEST_NAME * 4]
-    fields = {named.get(plain_name(cell)) or field_of(cell) for cell in cells} - {""}
+    return {named.get(plain_name(cell)) or field_of(cell) for cell in cells} - {""}
+
+
+def known_names(row: Sequence[str], settings: ReadSettings) -> int:
+    """How many fields a row names, or 0 unless the title or the text is among them."""
+    fields = named_fields(row, settings)
     return len(fields) if fields & {"title", "text"} else 0
 
 
@@ -49,7 +54,7 @@ def find_header(rows: Sequence[Sequence[str]], settings: ReadSettings) -> int | 
 
 
 def is_header(row: Sequence[str], names: Sequence[str]) -> bool:
-    """Whether a row below the header of `names` is another, perhaps with its columns changed."""
+    """Whether a row is a second header for a table of `names`, perhaps with other or reordered columns."""
     shared = set(row) & set(names)
     return len(shared) > 1 and (len(shared) == len(names) or _looks_like_names(row))
 
@@ -59,7 +64,7 @@ def column_names(row: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(row, 1):
         name = cell.strip(" \t\r\n\ufeff\xa0\u3000") or f"column_{number}"
-        # A trailing mark keeps a repeated name recognisable, so that the two compete.
+        # Field names ignore "_", so both columns still count as the field and the user is asked to choose.
         while name in names:
             name += "_"
         names[name] = None
@@ -67,6 +72,7 @@ def column_names(row: Sequence[str]) -> list[str]:
 
 
 def no_header(where: str, row: Sequence[str]) -> UserError:
+    """The error for a table whose first `row` is data."""
     example = ",".join(["title", "text", *(f"column_{n}" for n in range(3, min(len(row), 6) + 1))])
     cells = ", ".join(repr(cell[:16]) for cell in row[:6])
     return UserError(

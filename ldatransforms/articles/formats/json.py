@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from ldatransforms.articles import limits
-from ldatransforms.articles.formats.objects import Unwrapper
+from ldatransforms.articles.formats.objects import Unwrapper, feed_source, merged
+from ldatransforms.articles.formats.sheets import Sheet
 from ldatransforms.articles.names import is_class
 from ldatransforms.articles.printed import python_value
 from ldatransforms.articles.records import Origin, Record, with_label
 from ldatransforms.errors import UserError
+
+if TYPE_CHECKING:
+    from ldatransforms.articles.source import Source
 
 INVALID = "not valid JSON"
 PRINTED_DICTS = ("{'", "[{'", "{u'", "[{u'")
@@ -64,7 +68,7 @@ def _value(text: str, at: int) -> tuple[Any, int]:
 
 
 def _appended_record(text: str, at: int) -> int:
-    """Where a whole record ends a broken line, as when a killed crawler was started again."""
+    """Where a whole record starts within a broken line, as when a killed crawler was started again."""
     opening = _FIRST_KEY.match(text, at)
     start = text.rfind(opening[0], at + 1) if opening else -1
     try:
@@ -112,6 +116,7 @@ class _Window:
     def __init__(self, source: TextIO) -> None:
         self.source, self.text, self.at, self.ended = source, "", 0, False
         self.line, self.column = 1, 1
+        self.shared: dict[str, Any] = {}  # what the wrapper says of all its records
 
     @property
     def left(self) -> int:
@@ -141,7 +146,7 @@ class _Window:
                 return self.left > 0
 
     def next_record(self) -> int:
-        """Where a record seems to start after the broken one here: at an object that is laid out as it is."""
+        """Where the record after a broken one starts: at the next object with its indent or first key."""
         key = _FIRST_KEY.match(self.text, self.at)
         patterns = [rf"\}}\s*,\s*(?=\{{)|(?=\{{\s*{re.escape(key[1]) if key else chr(34)})"]
         if self.column <= _DEEPEST_INDENT:
@@ -154,13 +159,13 @@ class _Window:
                 return len(self.text)
 
     def label(self) -> str | None:
-        """If a list of objects starts here under a key, the class that the key names, or ""."""
+        """The label, or "", that the key of a list of objects gives. None if no such list starts here."""
         key = _LIST_KEY.match(self.text, self.at)
         try:
             name: str | None = _parse(key[1])[0] if key else None
         except ValueError:
             return None
-        return name and name * is_class(name)
+        return name if not name or is_class(name) else ""
 
     def enter_wrapper(self, unwrapper: Unwrapper) -> bool:
         """Move into the list of a document such as {"data": [...]}, so that it is read a record at a time."""
@@ -174,6 +179,7 @@ class _Window:
             return False
         if len(list(unwrapper.records(skeleton, Origin(""), "", ""))) < 2:
             return False
+        self.shared = feed_source(skeleton)
         self.take(wrapper.end())
         return True
 
@@ -185,7 +191,7 @@ def read_document(source: TextIO, origin: Origin, unwrapper: Unwrapper) -> Itera
     first, wrapped, of_texts, label = True, False, bool(_OF_TEXTS.match(window.text)), ""
     while window.skip_separators():
         place = f"line {window.line}" + f", column {window.column}" * (window.column > _DEEPEST_INDENT)
-        # What follows a wrapper's list, such as a total, is no record.
+        # What follows a wrapper's list, such as a total, is not a record.
         trailer = wrapped and window.text[window.at] != "{"
         if trailer and (following := window.label()) is not None:
             label = following
@@ -211,12 +217,25 @@ def read_document(source: TextIO, origin: Origin, unwrapper: Unwrapper) -> Itera
             if of_texts and isinstance(value, str):
                 value, taken = unwrapper.text_record(value), ""
             for record in () if trailer else unwrapper.records(value, origin, place, taken):
-                yield record._replace(values=with_label(record.values, label)) if label else record
+                if label or window.shared:
+                    record = record._replace(values=with_label(merged(window.shared, record.values), label))
+                yield record
         first = False
 
 
-def read_arrays(source: TextIO, origin: Origin) -> Iterator[list[Any]]:
-    """The rows of a table saved as an array of arrays."""
+def read_json(source: "Source") -> Iterator[Record]:
+    """The records of a JSON document."""
+    with source.text() as text:
+        yield from read_document(text, source.origin, Unwrapper(source.settings.fields))
+
+
+def read_json_rows(source: "Source") -> Iterator[Record]:
+    """The records of a table that was saved as an array of arrays."""
+    with source.text() as text:
+        yield from Sheet(_arrays(text, source.origin), source.settings).records(source.origin)
+
+
+def _arrays(source: TextIO, origin: Origin) -> Iterator[list[Any]]:
     window = _Window(source)
     window.grow()
     window.take(window.text.index("[") + 1)

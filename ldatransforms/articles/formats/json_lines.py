@@ -1,26 +1,32 @@
 """JSON Lines in UTF-8, parsed by Arrow wherever that gives what the record-by-record reader would.
 
-Arrow's parser is about twice as fast and releases the GIL, but takes only flat records of steady types and
-fails a whole block for one fault. Any such block goes to `json.read_lines` instead.
+Arrow's parser makes reading half again as fast and releases the GIL, but takes only flat records of steady
+types and fails a whole block for one fault. Any such block goes to `json.read_lines` instead.
 """
 
 import io
 import json
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.json as pajson
 
 from ldatransforms.articles import limits
+from ldatransforms.articles.encodings import decoding_errors
 from ldatransforms.articles.formats.json import read_lines
 from ldatransforms.articles.formats.objects import Unwrapper
-from ldatransforms.articles.records import Block, Origin, Record, blocks_of
+from ldatransforms.articles.records import Block, Origin, Piece, Record
 from ldatransforms.articles.streams import bounded_lines
+
+if TYPE_CHECKING:
+    from ldatransforms.articles.source import Source
 
 _TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_(), type(None): pa.null()}
 _LINES_SAMPLED = 16
+# Fewer bytes than this are parsed record by record, so that they can share a block with other files.
+_LEAST_BYTES = 1 << 16
 
 
 def _blocks_of_lines(stream: BinaryIO) -> Iterator[bytes]:
@@ -72,26 +78,37 @@ def _parse(data: bytes, bounds: list[int]) -> pa.Table | None:
     return table if len(table) == len(lines) and table.num_columns <= limits.MAX_COLUMNS else None
 
 
-def _blocks(
+def _pieces(
     data: bytes, bounds: list[int], origin: Origin, unwrapper: Unwrapper, first: int
-) -> Iterator[Block]:
+) -> Iterator[Piece]:
     def records(start: int, stop: int) -> Iterator[Record]:
         piece = io.BytesIO(data[bounds[start] : bounds[stop]])
         text = io.TextIOWrapper(piece, "utf-8", "surrogateescape", newline="\n")
         return read_lines(bounded_lines(text), origin, unwrapper, first + start)
 
-    if (table := _parse(data, bounds)) is None:
-        yield from blocks_of(records(0, len(bounds) - 1))
+    if len(data) < _LEAST_BYTES or (table := _parse(data, bounds)) is None:
+        yield from records(0, len(bounds) - 1)
     else:
         columns = {name: table[name].chunk(0) for name in table.column_names}
         yield Block(len(table), columns, lambda row: next(records(row, row + 1)))
 
 
-def read_blocks(stream: BinaryIO, origin: Origin, unwrapper: Unwrapper, first: int) -> Iterator[Block]:
+def read_pieces(stream: BinaryIO, origin: Origin, unwrapper: Unwrapper, first: int) -> Iterator[Piece]:
+    """The records of a stream that starts at line `first`, in the encoding of `origin`."""
+    if origin.encoding != "utf-8":
+        text = io.TextIOWrapper(stream, origin.encoding, decoding_errors(origin.encoding), newline="")
+        yield from read_lines(bounded_lines(text), origin, unwrapper, first)
+        return
     for data in _blocks_of_lines(stream):
         bounds = _line_bounds(data)
         for row in range(0, len(bounds) - 1, limits.CHUNK_ROWS):
-            yield from _blocks(
+            yield from _pieces(
                 data, bounds[row : row + limits.CHUNK_ROWS + 1], origin, unwrapper, first + row
             )
         first += len(bounds) - 1
+
+
+def read_json_lines(source: "Source") -> Iterator[Piece]:
+    """The records of a file, or of the source's range of it."""
+    with source.stream() as stream:
+        yield from read_pieces(stream, source.origin, Unwrapper(source.settings.fields), source.line or 1)

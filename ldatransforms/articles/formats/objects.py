@@ -69,7 +69,10 @@ class Unwrapper:
         strings = {key: member for key, member in value.items() if isinstance(member, str)}
         if any(recognise(key) == ("text", 0) or key in self._named for key in strings):
             return True
-        if any(self._inside(member) for key, member in value.items() if key.lower() in _LIST_KEYS):
+        lists = [member for key, member in value.items() if key.lower() in _LIST_KEYS]
+        # A title over a list of objects, with no other field, heads a box such as "related searches".
+        is_box = set(map(field_of, value)) <= {"", "title"} and any(map(_is_list_of_objects, lists))
+        if is_box or any(map(self._inside, lists)):
             return False
         return any(self._has_words(key, member) for key, member in value.items()) or any(
             len(string) > _LONGEST_NOTE and "://" not in string for string in strings.values()
@@ -79,7 +82,7 @@ class Unwrapper:
         """The articles that `value` is or holds."""
         if isinstance(value, list):
             held = [self._inside(member) for member in value]
-            # The members that are no articles are kept too, to be rejected and counted.
+            # The members that are not articles are kept too, to be rejected and counted.
             pairs = zip(held, value, strict=True) if any(held) else ()
             return [record for inner, member in pairs for record in inner or [member]]
         if not isinstance(value, dict):
@@ -105,10 +108,12 @@ class Unwrapper:
             for key, found in members.items()
             for record in found
         ]
-        # All of an envelope, such as Elasticsearch's, belongs to its article. Of a list's, only some does.
+        # An object around one article, such as Elasticsearch's, gives it all its members. An object around a
+        # list gives only a date, a source or a label.
         envelope = len(records) == 1 and isinstance(value[next(iter(members))], dict)
         outer = {key: value[key] for key in value if key not in members and (envelope or _is_shared(key))}
-        return [_merged(outer, record) if isinstance(record, dict) else record for record in records]
+        outer |= feed_source(value)
+        return [merged(outer, record) if isinstance(record, dict) else record for record in records]
 
     def text_record(self, text: str) -> dict[str, str]:
         """The object that a bare text stands for."""
@@ -144,11 +149,21 @@ def _rows_of_columns(value: dict[str, Any]) -> list[dict[str, Any]]:
     return [{name: column[label] for name, column in value.items()} for label in columns[0]]
 
 
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def feed_source(value: dict[str, Any]) -> dict[str, Any]:
+    """The source of a JSON Feed's items, which is the feed's title."""
+    is_feed = "jsonfeed.org" in str(value.get("version")) or "feed_url" in value or "home_page_url" in value
+    return {"source": value["title"]} if is_feed and value.get("title") else {}
+
+
 def _is_shared(key: str) -> bool:
     return recognise(key) in (recognise("date"), recognise("source"), recognise("label"))
 
 
-def _merged(outer: dict[str, Any], record: dict[str, Any]) -> dict[str, Any]:
-    """A record with the values around it, but for fields that it has itself."""
+def merged(outer: dict[str, Any], record: dict[str, Any]) -> dict[str, Any]:
+    """A record with the values of the object around it, except for fields that it has itself."""
     own = set(map(field_of, record)) - {""} if outer else set()
     return {key: value for key, value in outer.items() if key == "_id" or field_of(key) not in own} | record

@@ -22,7 +22,7 @@ def _texts(cells: list[Any]) -> list[str]:
 
 
 class Sheet:
-    """Rows, and where their header is. `name` is that of a workbook's sheet."""
+    """Rows, and where their header is. `name` is the sheet's, and `known` counts the fields that it has."""
 
     def __init__(self, rows: Iterable[list[Any]], settings: ReadSettings, name: str = "") -> None:
         self.name, self._settings = name, settings
@@ -33,9 +33,11 @@ class Sheet:
         self.head = list(islice(self._rows, ROWS_SEARCHED))
         self._texts = [_texts(cells) for _, cells in self.head]
         self._header = find_header(self._texts, settings)
-        self.known = self._header is not None and known_names(self._texts[self._header], settings) > 0
+        self.known = 0 if self._header is None else known_names(self._texts[self._header], settings)
 
     def records(self, origin: Origin) -> Iterator[Record]:
+        """A record for each row below the header. A repeated header renames the columns below it."""
+        origin = origin._replace(sheet=self.name)
         sheet = f"sheet {self.name}, " * bool(self.name)
         if not self.head:
             return

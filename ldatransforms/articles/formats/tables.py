@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,9 +10,14 @@ import pyarrow.parquet as pq
 from ldatransforms.articles import limits
 from ldatransforms.articles.formats.header import column_names
 from ldatransforms.articles.layout import RESULT_COLUMNS, WORKING_PREFIX
-from ldatransforms.articles.records import Block, Origin, Record
+from ldatransforms.articles.records import Block, Origin, Piece, Record
+from ldatransforms.articles.replay import is_rejected, replay
+from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.values import Column, as_list, to_text
 from ldatransforms.errors import UserError
+
+if TYPE_CHECKING:
+    from ldatransforms.articles.source import Source
 
 
 def is_ours(schema: pa.Schema) -> bool:
@@ -24,7 +29,7 @@ def is_ours(schema: pa.Schema) -> bool:
 
 
 def _standard(column: pa.Array) -> Column:
-    """A column in the one type that stands for its kind, or as Python values if its text is not UTF-8."""
+    """A column with plain strings and microsecond times, or as Python values if its text is not UTF-8."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_large_string(column.type) or pa.types.is_string_view(column.type):
@@ -39,7 +44,7 @@ def _standard(column: pa.Array) -> Column:
     return column
 
 
-def _block(batch: pa.RecordBatch, name: str, first: int) -> Block:
+def _block(batch: pa.RecordBatch, origin: Origin, first: int) -> Block:
     columns: dict[str, Column] = dict(
         zip(column_names(batch.schema.names), map(_standard, batch), strict=True)
     )
@@ -56,26 +61,31 @@ def _block(batch: pa.RecordBatch, name: str, first: int) -> Block:
 
     def record(row: int) -> Record:
         values = {name: as_list(column[row : row + 1])[0] for name, column in columns.items()}
-        return Record(Origin(name), f"row {first + row + 1}", "", values)
+        return Record(origin, f"row {first + row + 1}", "", values)
 
     return Block(len(batch), columns, record, overflow=overflow, read_before=is_ours(batch.schema))
 
 
-def table_blocks(batch: pa.RecordBatch, name: str, first: int = 0) -> Iterator[Block]:
+def table_pieces(
+    batch: pa.RecordBatch, origin: Origin, first: int, settings: ReadSettings
+) -> Iterator[Piece]:
     """Blocks of bounded size. `first` is the number of rows before `batch` in its input."""
-    if len(batch) > 1 and (len(batch) > limits.CHUNK_ROWS or batch.nbytes > limits.CHUNK_BYTES):
+    if is_rejected(batch.schema):
+        yield from replay(batch, settings)
+    elif len(batch) > 1 and (len(batch) > limits.CHUNK_ROWS or batch.nbytes > limits.CHUNK_BYTES):
         half = len(batch) // 2
-        yield from table_blocks(batch.slice(0, half), name, first)
-        yield from table_blocks(batch.slice(half), name, first + half)
+        yield from table_pieces(batch.slice(0, half), origin, first, settings)
+        yield from table_pieces(batch.slice(half), origin, first + half, settings)
     elif len(batch):
-        yield _block(batch, name, first)
+        yield _block(batch, origin, first)
 
 
-def open_parquet(file: BinaryIO, name: str) -> pq.ParquetFile:
+def open_parquet(source: "Source") -> pq.ParquetFile:
+    """Raises `UserError` if the file is cut short or damaged."""
     try:
-        return pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        return pq.ParquetFile(source.seekable(), buffer_size=1 << 20, pre_buffer=False)
     except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise _damaged(name, error) from error
+        raise _damaged(source.name, error) from error
 
 
 def _damaged(name: str, error: Exception) -> UserError:
@@ -84,17 +94,18 @@ def _damaged(name: str, error: Exception) -> UserError:
     )
 
 
-def parquet_batches(
-    parquet: pq.ParquetFile, name: str, start: int = 0, stop: int | None = None
-) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """The rows of a range of row groups, each batch with the number of rows before it."""
-    groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
-    first, chosen = sum(group.num_rows for group in groups[:start]), groups[start:stop]
-    rows, size = sum(group.num_rows for group in chosen), sum(group.total_byte_size for group in chosen)
-    batch_rows = min(max(rows * limits.CHUNK_BYTES * 3 // (4 * size + 1), 1), limits.CHUNK_ROWS)
-    try:
-        for batch in parquet.iter_batches(batch_rows, range(start, start + len(chosen)), use_threads=False):
-            yield first, batch
-            first += len(batch)
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged(name, error) from error
+def read_parquet(source: "Source") -> Iterator[Piece]:
+    """The rows of the row groups from the source's `start` to its `stop`."""
+    with open_parquet(source) as parquet:
+        groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
+        chosen = range(len(groups))[source.start : source.stop]
+        first = sum(group.num_rows for group in groups[: source.start])
+        rows = sum(groups[index].num_rows for index in chosen)
+        size = sum(groups[index].total_byte_size for index in chosen)
+        batch_rows = min(max(rows * limits.CHUNK_BYTES * 3 // (4 * size + 1), 1), limits.CHUNK_ROWS)
+        try:
+            for batch in parquet.iter_batches(batch_rows, chosen, use_threads=False):
+                yield from table_pieces(batch, source.origin, first, source.settings)
+                first += len(batch)
+        except (pa.ArrowException, OSError) as error:
+            raise _damaged(source.name, error) from error

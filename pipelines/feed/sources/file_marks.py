@@ -14,10 +14,12 @@ _BLOCK_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Mark:
-    """`inode`, `size` and `modified` are the file's stamp when it was read; `done` says that all was.
+    """`inode`, `size` and `modified` are the file's stamp when it was read. `done` means read to its end.
 
     A JSON Lines file has been read up to byte `offset`, which is on `line`. `checksum` is the CRC-32 of all
-    before that, and `tail` of the last stretch. Any other file has given its first `records`.
+    the bytes before that, and `tail` that of the last few. Its `encoding` is judged from byte `first_text`,
+    before which it is plain ASCII. `undecided` is a column for whose dates, such as 01/02/2024, lines were
+    rejected. Of any other file, the first `records` have been delivered.
     """
 
     inode: int = 0
@@ -30,6 +32,8 @@ class Mark:
     tail: int = 0
     encoding: str = ""
     records: int = 0
+    first_text: int = 0
+    undecided: str = ""
 
     @property
     def stamp(self) -> Stamp:
@@ -52,5 +56,6 @@ class Mark:
 
 
 def tail_checksum(file: BinaryIO, offset: int) -> int:
+    """The CRC-32 of the last few bytes before `offset`."""
     start = file.seek(max(offset - _TAIL_BYTES, 0))
     return int(crc32(file.read(offset - start)))

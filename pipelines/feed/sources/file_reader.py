@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from ldatransforms import progress
+from ldatransforms.articles.encodings import is_wide
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import Format
-from ldatransforms.articles.source import Source
-from ldatransforms.articles.splits import may_hold_articles
-from ldatransforms.articles.streams import is_wide
+from ldatransforms.articles.sniff import Format, refusal
+from ldatransforms.articles.source import Source, is_small_text
+from ldatransforms.articles.strays import is_page_asset, is_stray
 from ldatransforms.errors import UserError
 from pipelines.feed.sources.file_marks import Mark
 from pipelines.feed.sources.growing_files import read_new_lines
@@ -21,15 +21,14 @@ from pipelines.feed.sources.whole_files import Items, Unfinished, read_whole, re
 # A file that stays half written for this long is taken as it is.
 PATIENCE_SECONDS = 3600.0
 _MOMENT_SECONDS, _RETRY_SECONDS = 0.1, 10.0
-_SMALL_TEXT_BYTES = 1 << 19
 _MOST_NOTICES = 20
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The file's mark now. Unless it changes first, read it `again` at this monotonic time, if any.
+    """The file's new mark. If `again` is set, the file must be read again at that monotonic time.
 
-    `trouble` says why, unless the file is only settling.
+    `trouble` then says what is wrong with it, and is empty if it has only changed too recently.
     """
 
     mark: Mark
@@ -38,9 +37,11 @@ class Outcome:
 
 
 class FileReader:
+    """Reads the files under `root`. A file that fills more than one step is kept open between steps."""
+
     def __init__(self, root: str, reading: ReadSettings) -> None:
         self._root, self._reading = root, reading
-        self._open: tuple[str, Mark, Items] | None = None
+        self._open: tuple[Source, Mark, Items] | None = None
         self._first_seen: dict[str, tuple[Stamp, float]] = {}
         self._told: set[str] = set()
 
@@ -54,9 +55,8 @@ class FileReader:
                 outcome = self._read(file, path, stamp, mark, intake)
         except FileNotFoundError:
             intake.roll_back(before)
-            return Outcome(
-                mark, time.monotonic() + _MOMENT_SECONDS
-            )  # the listing will soon say where it went
+            # The file was renamed or deleted, and the next listing will say which.
+            return Outcome(mark, time.monotonic() + _MOMENT_SECONDS)
         except PermissionError as error:
             self.tell_once(path, f"Cannot read {path}: {error.strerror}. Trying on.")
             return Outcome(mark, time.monotonic() + _RETRY_SECONDS, str(error.strerror))
@@ -71,18 +71,20 @@ class FileReader:
         abandoned, given_up = quiet >= PATIENCE_SECONDS, time.monotonic() + PATIENCE_SECONDS - quiet
         kept = mark if stamp == mark.stamp or mark.holds_for(file, stamp) else Mark()
         now = replace(kept, done=False, **stamp._asdict())
-        if not stamp.size:
+        if not stamp.size or path.endswith("-wal"):  # SQLite reads a database's log along with it
             return Outcome(replace(now, done=True))
         file.seek(0)
-        # Lines that were truncated under their writer start with a hole, which shows no format.
+        # A JSON Lines file that was truncated under its writer starts with zeros, which hide its format.
         has_hole = mark != Mark() and file.read(4) == bytes(4)
         if not now.offset and not has_hole:
             try:
                 source = self._source(path, stamp)
-                if source is None:
-                    self.tell_once(
-                        path, f"Skipping {path}: its name and its start are not those of articles."
-                    )
+                # Rotation gives names such as news.jsonl-20240301, so JSON is read under any name.
+                stray = is_stray(path, source) and source.head.lstrip()[:1] != b"{"
+                if (refused := refusal(source)) or stray or is_page_asset(path, os.path.exists):
+                    why = f"{path}: its name and its start are not those of articles."
+                    self.tell_once(path, f"Skipping: {refused}" if refused else f"Skipping {why}")
+                    intake.skipped.append(path)
                     return Outcome(replace(now, done=True))
                 if source.format is not Format.JSON_LINES or source.compressed or is_wide(source.encoding):
                     if (wait := settle_seconds(source) - quiet) > 0:
@@ -95,20 +97,20 @@ class FileReader:
             return Outcome(now)
         return Outcome(now, given_up, "its last line is unfinished")
 
-    def _source(self, path: str, stamp: Stamp) -> Source | None:
-        one_of_many = stamp.size < _SMALL_TEXT_BYTES and not self._reading.columns
-        source = Source(path, self._reading, one_of_many=one_of_many)
-        # Rotation gives names such as news.jsonl-20240301.
-        return source if may_hold_articles(path) or source.head.lstrip()[:1] == b"{" else None
+    def _source(self, path: str, stamp: Stamp) -> Source:
+        small = is_small_text(path, stamp.size, self._reading)
+        return Source(
+            path, self._reading, one_of_many=small, labelled=small and os.path.dirname(path) != self._root
+        )
 
     def _read_whole(
         self, source: Source, mark: Mark, intake: Intake, abandoned: bool, given_up: float
     ) -> Outcome:
         path = source.path
-        if self._open and self._open[:2] == (path, mark):
-            items = self._open[2]
+        if self._open and (self._open[0].path, self._open[1]) == (path, mark):
+            source, _, items = self._open
         else:
-            items = read_whole(source, mark.records, os.path.dirname(path) != self._root, abandoned)
+            items = read_whole(source, mark.records, abandoned)
         self._open, failure, before, records, done = None, None, intake.checkpoint(), mark.records, False
         try:
             for records, item in items:  # noqa: B007
@@ -125,7 +127,8 @@ class FileReader:
         mark = replace(mark, done=done, records=records)
         if failure is not None:
             return self._unreadable(path, mark, intake, failure, abandoned, given_up)
-        self._open = None if done else (path, mark, items)
+        self._open = None if done else (source, mark, items)
+        intake.skipped += source.skipped if done else []
         return Outcome(mark)
 
     def _unreadable(
@@ -145,6 +148,7 @@ class FileReader:
         return max(stamp.age(), time.monotonic() - self._first_seen[path][1])
 
     def tell_once(self, path: str, line: str) -> None:
+        """Show a notice about `path`, unless one has been shown already."""
         if path not in self._told:
             self._told.add(path)
             if len(self._told) <= _MOST_NOTICES:
@@ -152,7 +156,7 @@ class FileReader:
 
     def forget(self, path: str | None = None) -> None:
         """Let go of what is held for `path`, or for every file."""
-        if self._open and path in (None, self._open[0]):
+        if self._open and path in (None, self._open[0].path):
             self._open = None
         self._first_seen.pop(path or "", None)
         self._told.discard(path or "")

@@ -1,12 +1,13 @@
 """A watched folder: new files, and files that grow or are rotated, truncated or rewritten.
 
-Whenever a file is not as its mark remembers, it is read again from its start. That is always safe, since
+Whenever a file no longer matches its mark, it is read again from its start. That is always safe, since
 the feed drops what it has already stored.
 """
 
 import os
 import re
 import time
+from dataclasses import replace
 from heapq import heappop, heappush
 
 from ldatransforms import progress
@@ -22,6 +23,7 @@ from pipelines.feed.sources.interface import Delivery, Marks, Unreachable
 from pipelines.feed.sources.listing import Listing, Stamp
 
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".filepart", ".swp", ".lock", "~")
+_TEMPORARY += ("-shm", "-journal")  # SQLite's
 
 
 def _is_wanted(name: str) -> bool:
@@ -29,12 +31,13 @@ def _is_wanted(name: str) -> bool:
 
 
 def _name_order(path: str) -> str:
-    """part-2 comes before part-10."""
+    """A sort key by which part-2 comes before part-10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
 
 
 class FolderSource:
-    """Files are taken in name order, and never changed. One file stands for itself and its rotations."""
+    """Reads a folder's files in name order, and never changes them. Given one file, it reads that and its
+    rotations, such as news.jsonl.1."""
 
     unit = "bytes"
 
@@ -93,9 +96,15 @@ class FolderSource:
             heappop(self._queue)
         if not self._moved:
             return None
+        chunks = intake.chunks()
+        # Lines that were rejected for their dates are read again once the file shows the dates' order.
+        rejecting = {name for chunk in chunks for name in chunk.rejected["input"].unique().to_pylist()}
+        for path, column in intake.undecided.items():
+            if valid_text(path) in rejecting and path in self._marks:
+                self._set_mark(path, replace(self._marks[path], undecided=column))
         moved, self._moved = self._moved, {}
         marks = {os.path.relpath(path, self._root): mark and vars(mark) for path, mark in moved.items()}
-        return Delivery(intake.chunks(), marks, self._backlog(), arrived)
+        return Delivery(chunks, marks, self._backlog(), arrived)
 
     def _absence(self) -> str:
         """Why the folder cannot be seen now. Its files have then not been deleted, and keep their marks."""
@@ -114,8 +123,9 @@ class FolderSource:
             changes, self._listed = dict.fromkeys(self._marks) | changes, True
         # A renamed file takes its mark along.
         left = {mark.inode: mark for path in changes if (mark := self._marks.get(path))}
-        for path, stamp in changes.items():
-            mark = stamp and (left.get(stamp.inode) or self._marks.get(path))
+        logged = self._logged_databases(changes)
+        for path, stamp in (changes | logged).items():
+            mark = None if path in logged else stamp and (left.get(stamp.inode) or self._marks.get(path))
             self._set_mark(path, mark or None)
             is_queued = self._unread.pop(path, None) is not None and path not in self._later
             self._later.pop(path, None)
@@ -127,6 +137,13 @@ class FolderSource:
                     heappush(self._queue, (_name_order(path), path))
         for folder, reason in self._listing.unreadable.items():
             self._reader.tell_once(folder, f"Cannot list {folder}: {reason}. Trying on.")
+
+    def _logged_databases(self, changes: dict[str, Stamp | None]) -> dict[str, Stamp]:
+        """The SQLite files with new rows in a write-ahead log, which leaves their own stamps unchanged."""
+        logs = [path for path, stamp in changes.items() if path.endswith("-wal") and stamp]
+        grown = [path for path in logs if changes[path] != self._marks.get(path, Mark()).stamp]
+        stamps = {path.removesuffix("-wal"): self._listing.stamp(path.removesuffix("-wal")) for path in grown}
+        return {path: stamp for path, stamp in stamps.items() if stamp}
 
     def _set_mark(self, path: str, mark: Mark | None) -> None:
         mark = None if mark == Mark() else mark

@@ -15,11 +15,13 @@ from ldatransforms.store.manifest import PRIVATE
 
 _BUSY_ENTRIES = 32
 _TURN_SECONDS = 0.0003
-_CLOCK_GRAIN_SECONDS = 2  # of the coarsest file systems
-_LISTING_SHARE = 0.05  # of the time, at most, for listing one crowded folder again
+_CLOCK_GRAIN_SECONDS = 2  # the resolution of modification times on the coarsest file systems
+_LISTING_SHARE = 0.05  # the largest share of the time to spend on listing one crowded folder again
 
 
 class Stamp(NamedTuple):
+    """What changes whenever a file is written to or replaced."""
+
     inode: int
     size: int
     modified: int  # nanoseconds
@@ -29,6 +31,7 @@ class Stamp(NamedTuple):
         return Stamp(found.st_ino, found.st_size, found.st_mtime_ns)
 
     def age(self) -> float:
+        """Seconds since the file was last written to."""
         return time.time() - self.modified / 1e9
 
 
@@ -71,6 +74,10 @@ class Listing:
                 self._look_if_known(folder)
         changed, self._changed = self._changed, {}
         return changed
+
+    def stamp(self, path: str) -> Stamp | None:
+        """A file's stamp when it was last looked at."""
+        return self._stamps.get(path)
 
     def _look_if_known(self, path: str) -> None:
         if path in self._stamps or path == self._root:

@@ -1,0 +1,61 @@
+"""WARC files, in which crawlers keep the answers to their requests."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+from warcio.archiveiterator import WARCIterator
+from warcio.bufferedreaders import BufferedReader
+
+from ldatransforms.articles import limits
+from ldatransforms.articles.records import Record
+from ldatransforms.errors import UserError
+
+if TYPE_CHECKING:
+    from ldatransforms.articles.source import Source
+
+CUT_PAGE = "the page is cut short or damaged"
+_ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
+
+
+def _is_page(entry: Any) -> bool:
+    if entry.http_headers is None:
+        return "html" in (entry.content_type or "")
+    kind = entry.http_headers.get_header("Content-Type") or "html"
+    return entry.http_headers.get_statuscode() == "200" and "html" in kind.lower()
+
+
+def _body(entry: Any) -> tuple[bytes, bool]:
+    """A page's bytes, up to the size limit, and whether the file has all of them."""
+    stream, longest = entry.content_stream(), 4 * limits.MAX_RECORD_CHARACTERS + 4
+    body = stream.read(longest)
+    coding = entry.http_headers and (entry.http_headers.get_header("Content-Encoding") or "").lower()
+    if coding in _ARROW_CODECS.keys() - BufferedReader.get_supported_decompressors():
+        try:
+            body = pa.CompressedInputStream(pa.BufferReader(body), _ARROW_CODECS[coding]).read(longest)
+        except OSError:
+            return body, False
+    while entry.raw_stream.read(1 << 20):
+        pass
+    return body, not getattr(entry.raw_stream, "limit", 0)
+
+
+def read_warc(source: "Source") -> Iterator[Record]:
+    """A record for each page that was fetched. Pictures, redirects and error pages are counted as skipped."""
+    with source.stream() as stream:
+        try:
+            for number, entry in enumerate(WARCIterator(stream), 1):
+                url = (entry.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
+                if entry.rec_type not in ("response", "resource"):
+                    continue
+                if not _is_page(entry):
+                    source.skipped.append(f"{source.name}, {url}")
+                    continue
+                body, whole = _body(entry)
+                page, origin = source.decode(body)
+                values = {"url": url, "text": page, "crawl_time": entry.rec_headers.get_header("WARC-Date")}
+                yield Record(origin, f"record {number}", page, values, "" if whole else CUT_PAGE)
+        except (UserError, OSError):
+            raise
+        except Exception:  # on a damaged header, warcio raises whatever its parsing runs into
+            source.damaged = True
