@@ -2,6 +2,9 @@
 
 For every n, the command's nth request or write fails. The command must then succeed, or fail with one line
 and be completed by a restart. Either way, the folder must end up with every record exactly once.
+
+A request that meets a 503 or a broken connection is repeated and the command goes on, so one run can give
+these to every request. Any other fault takes a run for each n.
 """
 
 import argparse
@@ -10,9 +13,10 @@ import io
 import itertools
 import json
 import os
+import re
 import tempfile
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -23,13 +27,13 @@ from unittest.mock import patch
 
 from ldatransforms.results import open_results
 from ldatransforms.store import files, outages
+from ldatransforms.store.manifest import latest_manifest
 from pipelines.cli.main import main as newstopics
 from pipelines.feed import journal, retrying
 from tests.s3_proxy import DROP, LOSE, Proxy, s3_proxy
 from tests.servers import s3_server
 
-S3_FAULTS = (503, 403, DROP, LOSE)
-DISK_FAULTS = (errno.ENOSPC, errno.EIO)
+PASSING_FAULTS = (503, DROP, LOSE)
 _RECORDS = [{"id": str(number), "title": f"第{number}号台风登陆，港口停航"} for number in range(6)]
 
 # Given n, makes the nth operation fail, and gives a function that says how many were attempted.
@@ -70,7 +74,9 @@ def failing_request(proxy: Proxy, fault: object, lasting: bool, n: int) -> Itera
     """Fail the nth request to S3, and if the fault is `lasting`, all later ones, with no time to wait."""
     proxy.reset(lambda request: fault if request.number == n or (lasting and request.number > n) else None)
     with (
-        patch.multiple(outages, _FIRST_PAUSE_SECONDS=0, _TIDYING_SECONDS=0, PATIENCE_SECONDS=30 * (not lasting)),
+        patch.multiple(
+            outages, _FIRST_PAUSE_SECONDS=0, _TIDYING_SECONDS=0, PATIENCE_SECONDS=30 * (not lasting)
+        ),
         patch.object(retrying, "IDLE_RUN_PATIENCE_SECONDS", 0),
     ):
         try:
@@ -109,24 +115,45 @@ def failing_write(number: int, lasting: bool, n: int) -> Iterator[Callable[[], i
         yield partial(len, attempted)
 
 
-def sweep(case: Scenario, inject: Injector, every: int = 1, first: int = 0) -> Counter[str]:
-    """Fail operation `first`, `first + every` and so on to the last, and count how the command ended."""
+def fail_every_request(case: Scenario, proxy: Proxy) -> int:
+    """Run the command once, with each request meeting all the passing faults in turn. Gives their number."""
+    out, tries = case.new_folder(), defaultdict(lambda: itertools.cycle([*PASSING_FAULTS, None]))
+    proxy.reset(lambda request: next(tries[request.command, request.path]))
+    with patch.multiple(outages, _FIRST_PAUSE_SECONDS=0, _TIDYING_SECONDS=0):
+        message, requests = _attempt(case.arguments, out), len(proxy.seen) // (len(PASSING_FAULTS) + 1)
+    proxy.reset()
+    if message:
+        raise AssertionError(message)
+    check_folder(out, "After the passing faults")
+    return requests
+
+
+def sweep(case: Scenario, inject: Injector, every: int = 1) -> Counter[str]:
+    """Fail the first operation, then each `every`th up to the last, and count how the command ended."""
     endings: Counter[str] = Counter()
-    for n in itertools.count(first, every):
+    restarted_from = set()
+    for n in itertools.count(0, every):
         out = case.new_folder()
         with inject(n) as attempted:
             message = _attempt(case.arguments, out)
-        if message and (again := _attempt(case.arguments, out)):
-            raise AssertionError(f"After fault {n} ({message}), the restart failed: {again}")
-        check_folder(out, f"After fault {n} ({message or 'no error'})")
+        # Many faults leave the same files behind, and one restart from those is enough.
+        left = tuple(re.sub("[0-9a-f]{12}", "", name) for name in files.list_files(out))
+        state = (latest_manifest(out).number, *sorted(left))
+        if message and state not in restarted_from:
+            if again := _attempt(case.arguments, out):
+                raise AssertionError(f"After fault {n} ({message}), the restart failed: {again}")
+            restarted_from.add(state)
+            check_folder(out, f"After fault {n} ({message})")
+        elif not message:
+            check_folder(out, f"After fault {n}")
         if attempted() <= n:
             return endings
-        endings["restarted" if message else "succeeded"] += 1
+        endings["failed" if message else "succeeded"] += 1
     raise AssertionError
 
 
 def _attempt(arguments: list[str], out: str) -> str:
-    """Run a command in this process, with a checkpoint after each step. Gives its error, which is one line."""
+    """Run a command in this process, with a checkpoint after each step. Gives its one-line error, if any."""
     message, printed = "", io.StringIO()
     with (
         redirect_stdout(printed),
@@ -158,29 +185,34 @@ def check_folder(out: str, when: str) -> None:
         results.snapshot.manifest.entries.keys() - files.list_files(out).keys(),
     )
     if found != (ids, ids, 1, len(ids), set()):
-        raise AssertionError(f"{when}, the ids, plain ids, rejects, story sizes and missing files are {found}")
+        raise AssertionError(
+            f"{when}, the ids, plain ids, rejects, story sizes and missing files are {found}"
+        )
 
 
-def main(stores: list[str], every: int) -> None:
-    for store, command in itertools.product(stores, ("run", "follow")):
+def main(stores: list[str], commands: list[str], every: int, lasting: bool) -> None:
+    for store, command in itertools.product(stores, commands):
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             if store == "s3":
                 stack.enter_context(s3_server(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
                 proxy = stack.enter_context(s3_proxy())
-                faults = [*((fault, False) for fault in S3_FAULTS), (503, True)]
-                injectors = {fault: partial(failing_request, proxy, *fault) for fault in faults}
+                case = scenario(command, folder, "s3://news/faults")
+                print(f"s3, {command}, {PASSING_FAULTS}: succeeded {fail_every_request(case, proxy)}")
+                name = 503 if lasting else 403
+                inject = partial(failing_request, proxy, name, lasting)
             else:
-                faults = [(errno.EIO, False), (errno.ENOSPC, True)]
-                injectors = {fault: partial(failing_write, *fault) for fault in faults}
-            case = scenario(command, folder, "s3://news/faults" if store == "s3" else str(folder / "root"))
-            for (fault, lasting), inject in injectors.items():
-                name = f"{errno.errorcode[fault] if store == 'disk' else fault}{' from then on' * lasting}"
-                print(f"{store}, {command}, {name}: {dict(sweep(case, inject, every))}", flush=True)
+                case = scenario(command, folder, str(folder / "root"))
+                name = errno.errorcode[number := errno.ENOSPC if lasting else errno.EIO]
+                inject = partial(failing_write, number, lasting)
+            endings = ", ".join(f"{ending} {count}" for ending, count in sweep(case, inject, every).items())
+            print(f"{store}, {command}, {name}{' from then on' * lasting}: {endings}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.faults", description=__doc__)
     parser.add_argument("--stores", nargs="+", choices=("disk", "s3"), default=["disk", "s3"])
+    parser.add_argument("--commands", nargs="+", choices=("run", "follow"), default=["run", "follow"])
     parser.add_argument("--every", type=int, default=1, metavar="N", help="fail only every Nth operation")
+    parser.add_argument("--lasting", action="store_true", help="fail all the later operations too")
     main(**vars(parser.parse_args()))

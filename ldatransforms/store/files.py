@@ -4,19 +4,19 @@ import errno
 import fcntl
 import os
 import posixpath
+import re
 import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.fs as pafs
 import pyarrow.parquet as pq
 
 from ldatransforms.errors import UserError
-from ldatransforms.store import s3
+from ldatransforms.store import s3, s3_reading
 
 StrPath = str | os.PathLike[str]
 
@@ -34,9 +34,7 @@ def absolute(path: StrPath) -> str:
     """A form of `path` that means the same in every process."""
     if not (text := os.fspath(path)):
         raise UserError("A path is empty. If it came from a shell variable, check that the variable is set.")
-    if text.startswith("s3:") and (
-        not text.startswith("s3://") or "@" in text.split("/")[2] or not text.split("/")[2]
-    ):
+    if text.startswith("s3:") and not re.match(r"s3://[^/@]+(/|$)", text):
         raise UserError("Write an S3 path as s3://BUCKET/KEY. The keys go in AWS's environment variables.")
     return text.rstrip("/") if is_remote(text) else os.path.abspath(text)
 
@@ -51,12 +49,6 @@ def join(folder: StrPath, *names: str) -> str:
     return posixpath.join(folder, *names)
 
 
-def locate(path: StrPath) -> tuple[pafs.FileSystem, str]:
-    """The file system from which `path` can be read, and the path within it."""
-    inner = _inner(path)
-    return s3.filesystem() if is_remote(path) else _DISK, inner
-
-
 def _inner(path: StrPath) -> str:
     if not is_remote(path):
         return absolute(path)
@@ -68,7 +60,7 @@ def _inner(path: StrPath) -> str:
 
 def info(path: StrPath) -> pafs.FileInfo:
     """The type, size and time of `path`. A missing one has the type NotFound."""
-    return (s3.info if is_remote(path) else _DISK.get_file_info)(_inner(path))
+    return (s3_reading.info if is_remote(path) else _DISK.get_file_info)(_inner(path))
 
 
 def exists(path: StrPath) -> bool:
@@ -76,9 +68,10 @@ def exists(path: StrPath) -> bool:
     return bool(info(path).type != pafs.FileType.NotFound)
 
 
-def _listing(folder: StrPath, recursive: bool) -> Any:
-    selector = pafs.FileSelector(_inner(folder), allow_not_found=True, recursive=recursive)
-    return (s3.info if is_remote(folder) else _DISK.get_file_info)(selector)
+def _listing(folder: StrPath, recursive: bool) -> list[pafs.FileInfo]:
+    if is_remote(folder):
+        return s3_reading.listing(_inner(folder), recursive)
+    return _DISK.get_file_info(pafs.FileSelector(absolute(folder), allow_not_found=True, recursive=recursive))
 
 
 def list_files(folder: StrPath) -> dict[str, int]:
@@ -95,7 +88,7 @@ def list_folders(folder: StrPath) -> list[str]:
 
 def open_file(path: StrPath) -> pa.NativeFile:
     """Open `path` for reading at any position."""
-    return (s3.open_file if is_remote(path) else _DISK.open_input_file)(_inner(path))
+    return (s3_reading.open_file if is_remote(path) else _DISK.open_input_file)(_inner(path))
 
 
 def read_bytes(path: StrPath) -> bytes:

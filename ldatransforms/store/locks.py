@@ -80,7 +80,7 @@ def _acquire(path: str, folder: str, holder: bytes) -> None:
     with suppress(FileExistsError):
         files.write_new(path, b"test")
         files.delete(path)
-        raise s3.cannot_exclude(files.locate(path)[1])
+        raise s3.cannot_exclude()
 
 
 @contextmanager

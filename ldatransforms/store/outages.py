@@ -1,6 +1,5 @@
 """How long a request to an object store is repeated, and the error that it ends in."""
 
-import re
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -14,11 +13,6 @@ PATIENCE_SECONDS = 30.0
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 3.0
 _FAILURES_BEFORE_NOTICE = 6
 _TIDYING_SECONDS = 2.0
-# pyarrow gives the kind of an S3 error only in its message.
-_ARROW_OUTAGE = re.compile(
-    r"AWS Error (NETWORK_CONNECTION|SLOW_DOWN|THROTTLING|SERVICE_UNAVAILABLE|INTERNAL_FAILURE|REQUEST_TIMEOUT"
-    r"|UNKNOWN \(HTTP status (408|409|429|50[0234])\))"
-)
 
 _gave_up_at = -float("inf")
 
@@ -29,10 +23,7 @@ class StoreOutage(OSError):
 
 def is_outage(error: BaseException | None) -> bool:
     """Whether `error`, or the error that caused it, is an outage of the object store."""
-    if error is None:
-        return False
-    is_arrows = isinstance(error, OSError) and _ARROW_OUTAGE.search(str(error))
-    return isinstance(error, StoreOutage) or bool(is_arrows) or is_outage(error.__cause__)
+    return error is not None and (isinstance(error, StoreOutage) or is_outage(error.__cause__))
 
 
 def pause_before_retry(failed_at: list[float]) -> float | None:
@@ -54,7 +45,7 @@ def with_retries(request: Callable[[], T]) -> T:
     while True:
         try:
             return request()
-        except OSError as error:
-            if not is_outage(error) or (pause := pause_before_retry(failed_at)) is None:
+        except StoreOutage:
+            if (pause := pause_before_retry(failed_at)) is None:
                 raise
         time.sleep(pause)

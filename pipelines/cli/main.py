@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import NoReturn
 
 from ldatransforms.errors import UserError
+from pipelines.cli.interrupts import ending_on_interrupt
 from pipelines.cli.terminal import showing_progress
 from pipelines.inert import inert
 from pipelines.passwords import without_passwords
@@ -38,6 +39,15 @@ class _Version(argparse.Action):
 
         print(f"newstopics {version('ldatransforms')}")
         parser.exit()
+
+
+class _WithoutPandas:
+    """An import hook that hides pandas. Arrow imports it if it can, which takes longer than a search does."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("pandas is not used by this command", name=name)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -72,7 +82,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Exits with 1 for a fault that the user can mend, 2 for a malformed command, and 130 on Ctrl-C."""
+    """Exits with 1 for a fault that the user can mend, and 2 for a malformed command."""
     words = sys.argv[1:] if arguments is None else arguments
 
     def line(message: object) -> str:
@@ -98,18 +108,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         from pipelines.report.write_errors import explained
 
         sys.exit(f"newstopics: {line(explained(error, getattr(args, 'out', None)))}")
-    except KeyboardInterrupt:
-        print("newstopics: interrupted.", file=sys.stderr, flush=True)
-        os._exit(130)  # a kernel on another thread cannot be stopped, and need not be waited for
 
 
 def command() -> None:
-    """`main` as a process of its own."""
+    """`main` as a process of its own, which also exits with 130 on Ctrl-C."""
     # Beam and numba import a million objects, which the collector would walk again and again, and at exit.
     gc.set_threshold(100_000)
     # With one allocator, NumPy reuses what Arrow has freed, which takes a sixth off a run's peak memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that has no Chinese
-    main()
+    if sys.argv[1:2] in (["show"], ["search"], ["dossier"]):
+        sys.meta_path.insert(0, _WithoutPandas)
+    with ending_on_interrupt():
+        main()
     gc.freeze()

@@ -36,8 +36,11 @@ def numbers_in(snapshot):
 
 
 def seen_by_other_tools(folder):
-    filesystem, inner = files.locate(files.join(folder, ARTICLES))
-    return sorted(ds.dataset(inner, filesystem=filesystem).to_table()["n"].to_pylist())
+    path, filesystem = files.join(folder, ARTICLES), None
+    if files.is_remote(path):
+        path = path.removeprefix("s3://")
+        filesystem = pa.fs.S3FileSystem(endpoint_override=os.environ["AWS_ENDPOINT_URL"], region="us-east-1")
+    return sorted(ds.dataset(path, filesystem=filesystem).to_table()["n"].to_pylist())
 
 
 def test_commits_append_and_replace(folder):

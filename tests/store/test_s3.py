@@ -6,7 +6,7 @@ import tempfile
 import pytest
 
 from ldatransforms.errors import UserError
-from ldatransforms.store import files, locks, outages, s3, s3_clients
+from ldatransforms.store import files, locks, outages, s3, s3_client, s3_reading
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.snapshot import Snapshot
 from tests.s3_proxy import DROP, LOSE, SWALLOW
@@ -102,8 +102,28 @@ def test_a_large_object_is_sent_and_moved_in_parts(proxy, s3_folder, monkeypatch
     assert files.list_files(s3_folder) == {"b": len(data)} and files.read_bytes(f"{s3_folder}/b") == data
 
 
+def test_objects_of_any_size_are_read_from_any_position(s3_folder, monkeypatch):
+    monkeypatch.setattr(s3_reading, "FIRST_BYTES", 10)
+    for size in (0, 1, 10, 11, 40):
+        files.write_bytes(path := f"{s3_folder}/港口 a+b/{size}", data := bytes(range(size)))
+        with files.open_file(path) as file:
+            assert (file.size(), file.read(), file.read(1)) == (size, data, b"")
+            assert [file.read_at(7, at) for at in range(size)] == [data[at : at + 7] for at in range(size)]
+    assert files.list_folders(s3_folder) == ["港口 a+b"] and files.list_files(s3_folder)["港口 a+b/11"] == 11
+    assert files.exists(f"{s3_folder}/港口 a+b") and not files.exists(f"{s3_folder}/港口")
+
+
+def test_an_object_replaced_while_it_is_read_is_not_mixed_with_the_new_one(s3_folder, monkeypatch):
+    monkeypatch.setattr(s3_reading, "FIRST_BYTES", 2)
+    files.write_bytes(path := f"{s3_folder}/a", b"old old")
+    with files.open_file(path) as file:
+        files.write_bytes(path, b"new new")
+        with pytest.raises(FileNotFoundError):
+            file.read()
+
+
 def test_a_whole_bucket_can_be_the_folder(s3_environment):
-    s3_clients.writer(s3_clients.configured_store()).create_bucket(Bucket="whole")
+    s3_client.client_of(s3_client.configured_store()).create_bucket(Bucket="whole")
     for content in (b"first", b"second"):
         with Writer("s3://whole/") as writer:
             commit(writer, content)
@@ -130,22 +150,21 @@ def test_a_store_that_cannot_keep_a_second_writer_out_is_refused(proxy, s3_folde
 def test_the_endpoint_decides_the_dialect(monkeypatch, endpoint, addressing, virtual, header):
     """This only reads the settings: no client is made."""
     monkeypatch.setenv("AWS_ENDPOINT_URL_S3", endpoint)
-    monkeypatch.setenv(s3_clients.ADDRESSING_VARIABLE, addressing)
-    store = s3_clients.configured_store()
+    monkeypatch.setenv(s3_client.ADDRESSING_VARIABLE, addressing)
+    store = s3_client.configured_store()
     assert (store.virtual_hosted, store.create_only[0]) == (virtual, header)
 
 
-def test_both_clients_speak_the_dialect(proxy, s3_folder, monkeypatch):
-    store = s3_clients.configured_store()._replace(create_only=("x-oss-forbid-overwrite", "true"))
-    monkeypatch.setattr(s3, "configured_store", lambda: store)
+def test_the_client_speaks_the_dialect(proxy, s3_folder, monkeypatch):
+    store = s3_client.configured_store()._replace(create_only=("x-oss-forbid-overwrite", "true"))
+    monkeypatch.setattr(s3_client, "configured_store", lambda: store)
     sent = []
     proxy.reset(lambda request: sent.append(request.headers))
     files.write_new(f"{s3_folder}/a", b"x")
     assert sent[0]["x-oss-forbid-overwrite"] == "true" and "If-None-Match" not in sent[0]
     virtual = store._replace(endpoint=f"http://localhost:{proxy.server_port}", virtual_hosted=True)
-    url = s3_clients.writer(virtual).generate_presigned_url("get_object", {"Bucket": "news", "Key": "a"})
+    url = s3_client.client_of(virtual).generate_presigned_url("get_object", {"Bucket": "news", "Key": "a"})
     assert url.startswith("http://news.localhost:")
-    assert s3_clients.reader(virtual).__reduce__()[1][0]["force_virtual_addressing"]
 
 
 def test_a_lease_that_could_not_be_released_does_not_hold_up_a_restart(proxy, s3_folder, impatient):

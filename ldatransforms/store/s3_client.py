@@ -1,18 +1,14 @@
-"""The clients for S3 and its look-alikes, set up from AWS's usual environment variables.
-
-pyarrow reads, since it does so without the interpreter. boto3 writes, since pyarrow has no conditional
-write, cannot copy more than 5 GiB, and drops the errors of some uploads.
-"""
+"""The boto3 client for S3 and its look-alikes, set up from AWS's usual environment variables."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-import pyarrow.fs as pafs
-
 from ldatransforms.errors import UserError
-from ldatransforms.store.outages import pause_before_retry
+from ldatransforms.store.outages import StoreOutage, pause_before_retry
 
 ADDRESSING_VARIABLE = "NEWSTOPICS_S3_ADDRESSING"
 # Alibaba OSS and Tencent COS need the bucket in the host name, and have their own "create only" header.
@@ -44,32 +40,19 @@ def configured_store() -> Store:
 
 
 @cache
-def reader(store: Store) -> pafs.FileSystem:
-    """pyarrow's file system. It does not retry: its own retries miss any error on a read of a few bytes."""
-    # Built directly, since `FileSystem.from_uri` asks AWS for the bucket's region whatever the endpoint.
-    return pafs.S3FileSystem(
-        endpoint_override=store.endpoint,
-        region=store.region,
-        force_virtual_addressing=store.virtual_hosted,
-        request_timeout=30,
-        connect_timeout=10,
-        retry_strategy=pafs.AwsDefaultS3RetryStrategy(max_attempts=0),
-    )
-
-
-@cache
-def writer(store: Store, create_only: bool = False) -> Any:
-    """A boto3 client that waits out short outages. With `create_only`, it never replaces an object."""
+def client_of(store: Store, create_only: bool = False) -> Any:
+    """A client that waits out short outages, or with `create_only`, one that never replaces an object."""
     try:
         import boto3
         from botocore.config import Config
     except ImportError as error:
-        raise UserError("Writing to s3:// needs boto3. Install the `s3` extra.") from error
+        raise UserError("s3:// paths need boto3. Install the `s3` extra.") from error
     config = Config(
-        s3={"addressing_style": "virtual" if store.virtual_hosted else "auto"},
+        s3={"addressing_style": "virtual"} if store.virtual_hosted else {},
         retries={"total_max_attempts": 1},
         connect_timeout=10,
-        # Other checksums are sent in a chunked encoding, which OSS refuses.
+        max_pool_connections=64,
+        # The default checksums are sent in a chunked encoding, which OSS refuses.
         request_checksum_calculation="when_required",
     )
     client = boto3.Session().client("s3", store.region, endpoint_url=store.endpoint, config=config)
@@ -81,12 +64,35 @@ def writer(store: Store, create_only: bool = False) -> Any:
     return client
 
 
-def may_pass(status: int | None, error: object) -> bool:
-    """Whether a request may succeed if repeated, from its HTTP status or else from boto3's error."""
-    from botocore import exceptions
+@contextmanager
+def request(verb: str, path: str, create_only: bool = False) -> Iterator[Any]:
+    """The client, for a block in which its errors become OSErrors that name the object at `path`."""
+    try:
+        yield client_of(configured_store(), create_only)
+    except Exception as error:
+        if not type(error).__module__.startswith(("boto", "s3transfer", "urllib3")):
+            raise
+        status = status_of(error)
+        kind = StoreOutage if _may_pass(status, error) else OSError
+        # An object that was replaced while it was being read (412) is as good as gone.
+        is_gone = verb == "read" and status in (404, 412)
+        raise (FileNotFoundError if is_gone else kind)(
+            f"Cannot {verb} s3://{path}: {str(error).rstrip('.')}."
+        ) from error
+
+
+def status_of(error: BaseException | None) -> int | None:
+    """The HTTP status behind an error of boto3's, if the store answered at all."""
+    return (getattr(error, "response", None) or {}).get("ResponseMetadata", {}).get("HTTPStatusCode")
+
+
+def _may_pass(status: int | None, error: object) -> bool:
+    """Whether a request may succeed if it is repeated."""
+    from botocore.exceptions import ConnectionError, HTTPClientError, IncompleteReadError
+    from urllib3.exceptions import HTTPError
 
     if status is None:
-        is_network = isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
+        is_network = isinstance(error, ConnectionError | HTTPClientError | IncompleteReadError | HTTPError)
         return is_network and "CERTIFICATE_VERIFY_FAILED" not in str(error)
     return status in (408, 409, 429, 500, 502, 503, 504) or "RequestTimeout" in str(error)
 
@@ -95,6 +101,6 @@ def _seconds_to_wait(response: Any, caught_exception: object, request_dict: Any,
     status, error = (
         (response[0].status_code, response[1].get("Error")) if response else (None, caught_exception)
     )
-    if not may_pass(status, error):
+    if not _may_pass(status, error):
         return None
     return pause_before_retry(request_dict["context"].setdefault("failed_at", []))
