@@ -29,15 +29,18 @@ from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokenizer import tokenize
 from ldatransforms.text.vocabulary import build_vocabulary
 
-TOPICS = (60, 200, 1000)
+TARGETS = {60: 5, 200: 4, 1000: 4}  # the ratio to aim for at each number of topics
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 
 
-def measure(data: Path, every: int = 7, sweeps: int = 100) -> Iterator[Row]:
-    """On each `every`th article of crawl: by default about a million tokens."""
+def measure(data: Path, every: int = 7, sweeps: int = 100, brief: bool = False) -> Iterator[Row]:
+    """On each `every`th article of crawl: by default about a million tokens.
+
+    `brief` gives only the rates on one thread.
+    """
     corpus, held_out = _corpora(data, every)
-    for topics in TOPICS:
-        for threads in (1, 2):
+    for topics, target in TARGETS.items():
+        for threads in (1,) if brief else (1, 2):
             name, peer, remark = _faster_peer(corpus, topics, sweeps, threads)
             seconds, word_topic, doc_topic = _run_ours(corpus, topics, peer.sweeps, threads)
             peer_words = _count(peer.words, peer.topics, corpus.words, topics)
@@ -46,9 +49,11 @@ def measure(data: Path, every: int = 7, sweeps: int = 100) -> Iterator[Row]:
             work = f"Gibbs, K = {topics}, {threads} thread{'s' * (threads > 1)}"
             millions = len(corpus.word_ids) * peer.sweeps / 1e6
             note = f"log-likelihood {gain:+.2%} after {peer.sweeps} sweeps; {remark}"
-            yield Row(work, "M tokens/s", millions / seconds, name, millions / peer.seconds, 3, note=note)
-            if threads == 1:
-                if platform.machine() == "x86_64" and get_host_cpu_features().get("avx2"):
+            yield Row(
+                work, "M tokens/s", millions / seconds, name, millions / peer.seconds, target, note=note
+            )
+            if threads == 1 and not brief:
+                if platform.machine() == "x86_64" and get_host_cpu_features().get("avx512f"):
                     rate = millions / _seconds_with_avx2(corpus, topics, peer.sweeps)
                     yield Row(f"{work}, AVX2", "M tokens/s", rate, name, millions / peer.seconds)
                 yield _time_to_match(corpus, held_out, name, peer, peer_words)
