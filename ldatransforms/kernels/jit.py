@@ -1,10 +1,11 @@
 """The one way that kernels are compiled: without the GIL, and cached on disk."""
 
 import hashlib
+import inspect
 import json
 import pickle
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -100,8 +101,9 @@ def _fingerprint(function: FunctionType) -> str:
         for value in _globals_used(caller, package):
             if isinstance(value, Dispatcher):
                 digest.update(json.dumps(value.targetoptions, sort_keys=True, default=sorted).encode())
-            if isinstance(value, Dispatcher | _Intrinsic) and value.__wrapped__ not in found:
-                found.append(value.__wrapped__)
+            if isinstance(value, Dispatcher | _Intrinsic):
+                if (callee := inspect.unwrap(value)) not in found:
+                    found.append(callee)
             elif isinstance(value, np.ndarray):
                 digest.update(value.tobytes())
             elif isinstance(value, int | float | str | bytes | tuple | np.generic):
@@ -113,7 +115,8 @@ def _fingerprint(function: FunctionType) -> str:
 
 def _globals_used(function: FunctionType, package: str) -> list[Any]:
     """The values of a function's global names, including those that it reads as `module.name`."""
-    names, codes = [], [function.__code__]
+    names: list[str] = []
+    codes = [function.__code__]
     for code in codes:  # grows by the code of nested functions
         names += code.co_names
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
@@ -123,7 +126,7 @@ def _globals_used(function: FunctionType, package: str) -> list[Any]:
     return values + [members[name] for members in ours for name in names if name in members]
 
 
-def _field_names(kinds: Iterable[Any]) -> tuple[Any, ...]:
+def _field_names(kinds: Any) -> tuple[Any, ...]:
     """The fields of the named tuples in a signature. numba would not notice two of one type being swapped."""
     return tuple(
         (getattr(kind, "fields", ()), _field_names(kind)) for kind in kinds if isinstance(kind, BaseTuple)

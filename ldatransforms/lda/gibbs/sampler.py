@@ -14,7 +14,9 @@ from ldatransforms.lda.gibbs.sparse import SparseChain
 from ldatransforms.lda.gibbs.start import random_start
 
 PRIOR_INTERVAL = 10  # sweeps between updates of the priors
-MOST_DENSE_TOPICS = 256  # about where the two samplers are equally fast
+# About where the two samplers are equally fast with AVX-512. With AVX2 that is nearer 180, but one limit for
+# every CPU keeps the results the same on all of them.
+MOST_DENSE_TOPICS = 256
 
 _PAPER_ALPHA_SUM, _PAPER_BETA = 50.0, 0.01
 _USUAL_ALPHA = 0.1
