@@ -9,7 +9,7 @@ from ldatransforms.text import credits
 from ldatransforms.text.lexicon import TAGS, describe
 from ldatransforms.text.salient import salient_words
 from ldatransforms.text.titles import NOT_LETTERS
-from ldatransforms.text.tokens import Tokens, offsets_of
+from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import Vocabulary
 
 KEYWORDS = 10
@@ -40,11 +40,12 @@ _WEIGHT_OF_TAG = np.array([_WEIGHT_OF_CLASS.get(tag[:1], 0.2) for tag in TAGS])
 _COMMON, _RARE = 100_000, 100
 
 
-def article_keywords(tokens: Tokens, vocabulary: Vocabulary) -> pa.ListArray:
+def article_keywords(tokens: Tokens, vocabulary: Vocabulary, bonds: np.ndarray | None = None) -> pa.ListArray:
     """Up to `KEYWORDS` words for each article, best first. Words that are new to the model count too.
 
     A word weighs by its rarity in the corpus and in the language. The second keeps an event's own name
-    among the keywords when the whole corpus is about it.
+    among the keywords when the whole corpus is about it. `bonds` are the model's learnt hashes, by which
+    the pieces of a name are joined.
     """
     words = tokens.words
     facts = describe(words)
@@ -60,8 +61,7 @@ def article_keywords(tokens: Tokens, vocabulary: Vocabulary) -> pa.ListArray:
     for pattern, factor in (_IS_QUANTITY, 0), (_IS_GLUED, 0.15):
         weights[unknown[_mask(pc.match_substring_regex(guessed, pattern))]] *= factor
     best = salient_words(tokens, weights, KEYWORDS)
-    offsets = offsets_of((best >= 0).sum(axis=1)).astype(np.int32)
-    return pa.ListArray.from_arrays(offsets, mended_words(tokens, facts, best))
+    return mended_words(tokens, facts, best, np.empty(0) if bonds is None else bonds)
 
 
 def _mask(flags: pa.BooleanArray) -> np.ndarray:

@@ -5,51 +5,75 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.kernels.jit import kernel
+from ldatransforms.text.boilerplate import is_among
+from ldatransforms.text.bonds import AFTER, BEFORE, bond_hashes, is_chinese
 from ldatransforms.text.lexicon import TAGS, WordFacts
-from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.tokens import Tokens, offsets_of
 
 # Verbs, measures and particles also stand next to a name again and again, as do "the case of" and the like.
 _IS_GRAMMAR = np.array([tag[:1] in set("cemopqruvy") for tag in TAGS])
-_NO_PART = pa.array(list("案称说方后前中上下内外时等版级式人队籍系市县省区村镇新老大小原现男女"))
+_NO_PART = pa.array(list("案称说方后前中上下内外时等版级式人队籍系市县省区村镇新老大小原现男女丨"))
+# Counts in jieba's dictionary, above which a character or a longer word is no part of a name.
 _MOST_FREQUENT_PART, _MOST_FREQUENT_HALF = 30_000, 200
-# Two characters of the kind that spell foreign names by their sound.
-_IS_SYLLABLES = (
-    "^[阿埃艾安奥巴拜班贝本比波伯博布茨达戴德迪蒂多厄恩尔菲费芬夫弗福盖戈格根古哈赫胡霍基吉加贾杰卡凯坎科克肯库"
-    "拉莱兰朗劳勒雷里利林卢鲁伦罗洛马玛迈曼梅蒙米莫默姆穆纳娜奈内尼涅纽努诺帕佩皮普齐奇恰乔切萨塞赛桑瑟森沙什"
-    "施舒思斯索塔泰坦特提图托瓦万威韦维温沃乌西希谢辛逊雅亚耶伊尤约泽扎兹佐]{2}$"
-)
+_LONGEST_NAME = 6
 
 
-def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray) -> pa.StringArray:
-    """The words `best[best >= 0]`, each with any piece of a name that is always beside it in its article."""
-    words = tokens.words
-    is_chinese = pc.binary_length(words).to_numpy() == 3 * facts.length
-    is_part = is_chinese & (facts.length == 1) & (facts.frequency < _MOST_FREQUENT_PART)
-    is_part &= ~_IS_GRAMMAR[facts.part_of_speech] & ~pc.is_in(words, _NO_PART).to_numpy(zero_copy_only=False)
-    is_syllables = pc.match_substring_regex(words, _IS_SYLLABLES).to_numpy(zero_copy_only=False)
-    sides = np.zeros((*best.shape, 3), np.int32)
-    _find_sides(tokens.offsets, tokens.ids, best, np.full(len(words), -1, np.int32), sides)
-    word_ids = best[best >= 0]
-    before, after, count = sides[best >= 0].T
-    # An everyday word has to show it more often than a name.
-    is_name = (facts.is_name | (facts.frequency == 0))[word_ids]
-    is_cut = is_chinese[word_ids] & (facts.length[word_ids] <= 3) & (count >= np.where(is_name, 3, 5))
+def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray, bonds: np.ndarray) -> pa.ListArray:
+    """Each row of the word ids `best` as words, each joined with the other pieces of its name.
+
+    Two pieces belong together if the sorted hashes `bonds` say so, or, for a name that is newer than the
+    model, if they are side by side several times in the article and never apart.
+    """
+    words, word_ids = tokens.words, best[best >= 0]
+    chinese = is_chinese(words, facts)
+    is_character = chinese & (facts.length == 1) & ~np.asarray(pc.is_in(words, _NO_PART))
+    is_part = is_character & (facts.frequency < _MOST_FREQUENT_PART) & ~_IS_GRAMMAR[facts.part_of_speech]
+    is_name = chinese & (facts.is_name | (facts.frequency == 0))
     # Two well-known names side by side are a list: 巴林、伊朗.
-    is_half = is_syllables & (facts.frequency < _MOST_FREQUENT_HALF)
-    head, tail = (
-        words.take(
-            pa.array(side, mask=~(is_cut & (side >= 0) & (is_part[side] | is_half[side] & is_half[word_ids])))
+    is_half = is_name & (facts.length > 1) & (facts.frequency < _MOST_FREQUENT_HALF)
+
+    found = np.zeros((*best.shape, 5), np.int32)
+    _find_sides(tokens.offsets, tokens.ids, best, np.full(len(words), -1, np.int32), found)
+    found = found[best >= 0]
+    neighbours, is_always, count = found[:, :2], found[:, 2:4] == found[:, 4:], found[:, 4]
+    lengths = facts.length[word_ids]
+    # An everyday word has to show it more often than a name.
+    is_repeated = chinese[word_ids] & (lengths <= 3) & (count >= np.where(is_name[word_ids], 3, 5))
+    bound, joined = [], []
+    for side in BEFORE, AFTER:
+        near = neighbours[:, side]
+        is_bound = (near >= 0) & chinese[near] & (is_name[word_ids] | is_part[near])
+        is_bound[is_bound] = is_among(bond_hashes(tokens, word_ids[is_bound], near[is_bound], side), bonds)
+        are_halves = is_half[near] & is_half[word_ids] & (lengths + facts.length[near] <= _LONGEST_NAME)
+        is_local = is_repeated & is_always[:, side] & (near >= 0)
+        bound.append(is_bound)
+        joined.append(
+            is_bound & (are_halves | is_part[near] | is_character[near] & is_name[word_ids])
+            | is_local & (is_part[near] | are_halves & (lengths + facts.length[near] == 4))
         )
-        for side in (before, after)
+    # A guessed word that is bound on both sides straddles its neighbours: 核污染 + 水排 + 海.
+    joined[BEFORE] |= bound[BEFORE] & joined[AFTER] & (facts.frequency[word_ids] == 0)
+    # A piece that is a keyword too is said once, by the keyword that took it in or else by the better one.
+    rows, ranks = np.nonzero(best >= 0)
+    kept = best >= 0
+    for side in BEFORE, AFTER:
+        some = np.flatnonzero(joined[side])
+        taker, taken = np.nonzero(best[rows[some]] == neighbours[some, side, None])
+        taker = some[taker]
+        is_mutual = joined[1 - side][taker + taken - ranks[taker]]
+        kept[rows[taker], taken] &= (is_mutual & (taken < ranks[taker])) | (taken == ranks[taker])
+    head, tail = (words.take(pa.array(neighbours[:, side], mask=~joined[side])) for side in (BEFORE, AFTER))
+    whole = pc.binary_join_element_wise(head, words.take(word_ids), tail, "", null_handling="skip")
+    return pa.ListArray.from_arrays(
+        offsets_of(kept.sum(axis=1)).astype(np.int32), whole.filter(kept[best >= 0])
     )
-    return pc.binary_join_element_wise(head, words.take(word_ids), tail, "", null_handling="skip")
 
 
 @kernel
 def _find_sides(
-    offsets: np.ndarray, ids: np.ndarray, best: np.ndarray, ranks: np.ndarray, sides: np.ndarray
+    offsets: np.ndarray, ids: np.ndarray, best: np.ndarray, ranks: np.ndarray, found: np.ndarray
 ) -> None:
-    """For each of `best`: the word that is always before it or -1, the same for after it, and its count."""
+    """For each of `best`: the words before and after its first use or -1, their counts there, and its own."""
     for article in range(len(best)):
         start, stop = offsets[article], offsets[article + 1]
         for rank in range(best.shape[1]):
@@ -58,9 +82,10 @@ def _find_sides(
         for at in range(start, stop):
             rank = ranks[ids[at]]
             if rank >= 0 and best[article, rank] == ids[at]:
-                before = ids[at - 1] if at > start else -1
-                after = ids[at + 1] if at + 1 < stop else -1
-                is_first = sides[article, rank, 2] == 0
-                sides[article, rank, 0] = before if is_first or sides[article, rank, 0] == before else -1
-                sides[article, rank, 1] = after if is_first or sides[article, rank, 1] == after else -1
-                sides[article, rank, 2] += 1
+                for side in range(2):
+                    near = at + 2 * side - 1
+                    neighbour = ids[near] if start <= near < stop else -1
+                    if found[article, rank, 4] == 0:
+                        found[article, rank, side] = neighbour
+                    found[article, rank, 2 + side] += found[article, rank, side] == neighbour
+                found[article, rank, 4] += 1

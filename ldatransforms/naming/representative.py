@@ -5,41 +5,78 @@ Everywhere here, cluster i is the articles `offsets[i]` to `offsets[i + 1]`.
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ldatransforms.naming.members import UNDATED
-from ldatransforms.naming.typical import typical_wording
+from ldatransforms.naming.style import headline_merit
+from ldatransforms.naming.wording import FIGURE, OPENING, PAIR, Wording
 from ldatransforms.text.tokens import rows_of
 
 _HOUR = 3_600_000_000
-_LEAST_SHARE_OF_THE_BEST = 0.55
-_AT_ONCE = 10_000
+# How much each kind of term says, in Chinese characters. Short words are mostly grammar.
+_SIZES = np.array([1, 1, 0.5, 2, 1, 2])
+# A term is fully agreed on once this share of the other headlines have it.
+_AGREED = np.array([0.3, 0.3, 0.3, 0.3, 0.15, 0.15])
+# What a term that no other headline has takes off the logarithm of a headline's score.
+_COSTS = np.array([0.2, 0.2, 0.08, 0.3, 2.5, 2.0])
+# Among fewer headlines than this, even true words are often used only once, so the costs are less.
+_ENOUGH = 12
+# Headlines that score less than this share of the best cannot win on style, so their style is not judged.
+_CONTENDER = 0.1
 
 
 def representatives(
     offsets: np.ndarray,
     headlines: pa.StringArray,
+    wording: Wording,
+    names: Wording,
     times: np.ndarray,
-    merit: np.ndarray,
     on_topic: np.ndarray,
-    keywords: pa.ListArray,
+    recurring: np.ndarray,
 ) -> np.ndarray:
     """The place of each cluster's best article.
 
-    Its headline has `merit` as a report, is worded like the others and holds the cluster's `keywords`.
-    Its text is `on_topic`, and it came out on a busy day, as the main news does.
+    Its headline says what the others say and little else, and reads as a plain report. Its text is
+    `on_topic`, and it came out on a busy day, as the main news does.
     """
     clusters = rows_of(offsets)
 
     def relative(values: np.ndarray) -> np.ndarray:
-        return values / np.maximum(np.maximum.reduceat(values, offsets[:-1]), 1e-12)[clusters]
+        return values / np.maximum(np.maximum.reduceat(values, offsets[:-1]), 1e-30)[clusters]
 
-    fitness = merit * (0.1 + relative(typical_wording(headlines, offsets))) * (0.5 + relative(on_topic))
+    shared, truth = agreement(wording, offsets, recurring)
+    fitness = (
+        (0.02 + relative(shared)) ** 1.5
+        * truth
+        * agreement(names, offsets, recurring)[1]
+        * (0.5 + relative(on_topic))
+    )
     fitness *= 1 + relative(_busyness(times, clusters))
-    is_close = (relative(fitness) >= _LEAST_SHARE_OF_THE_BEST) & (np.diff(offsets) > 1)[clusters]
-    fitness *= 0.5 + relative(_keywords_held(headlines, keywords, clusters, np.flatnonzero(is_close)))
-    fittest = np.flatnonzero(relative(fitness + 1e-9) == 1)
+    is_contender = relative(fitness) >= _CONTENDER
+    judged = is_contender & (np.add.reduceat(is_contender, offsets[:-1], dtype=int) > 1)[clusters]
+    fitness[judged] *= headline_merit(headlines.filter(judged), recurring[clusters[judged]])
+    fittest = np.flatnonzero(relative((fitness + 1e-20) * is_contender) == 1)
     return fittest[np.searchsorted(fittest, offsets[:-1])]
+
+
+def agreement(wording: Wording, offsets: np.ndarray, recurring: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each headline: how much of its cluster's common wording it has, and a factor for what it adds.
+
+    The factor falls from 1 with each word that few others use, and steeply with each such name or figure. The
+    issues of a `recurring` cluster all have figures of their own, which cost nothing.
+    """
+    rows, kinds, count = wording.headlines, wording.kinds, offsets[-1]
+    uses, is_new = wording.uses(offsets)
+    sizes = np.diff(offsets)
+    shares = (uses - 1) / np.repeat(np.maximum(sizes - 1, 1), np.diff(wording.offsets[offsets]))
+    shared = np.bincount(rows, shares * _SIZES[kinds] * is_new, count)
+
+    # A pair that merely spans two common words is no claim, so a character takes the better of its pairs.
+    doubts = 1 - np.sqrt(np.minimum(shares / _AGREED[kinds], 1))
+    next_doubts = np.append(np.where(kinds[1:] == PAIR, doubts[1:], 1), 1)[: len(doubts)]
+    doubts = np.minimum(doubts, next_doubts) + doubts * (kinds == OPENING)
+    doubts[(kinds == FIGURE) & np.repeat(recurring, sizes)[rows]] = 0
+    certainty = np.repeat(np.minimum(sizes / _ENOUGH, 1), sizes)
+    return shared, np.exp(-certainty * np.bincount(rows, doubts * _COSTS[kinds], count))
 
 
 def _busyness(times: np.ndarray, clusters: np.ndarray) -> np.ndarray:
@@ -48,20 +85,3 @@ def _busyness(times: np.ndarray, clusters: np.ndarray) -> np.ndarray:
     keys = clusters << 32 | np.where(is_dated, times // _HOUR + 2**31, 0)
     ordered = np.sort(keys)
     return (np.searchsorted(ordered, keys + 24, "right") - np.searchsorted(ordered, keys - 24)) * is_dated
-
-
-def _keywords_held(
-    headlines: pa.StringArray, keywords: pa.ListArray, clusters: np.ndarray, rows: np.ndarray
-) -> np.ndarray:
-    """For `rows`, how many of the cluster's keywords are in the headline. Later ones count for less."""
-    held = np.zeros(len(clusters))
-    for start in range(0, len(rows), _AT_ONCE):
-        some = rows[start : start + _AT_ONCE]
-        wanted, which = np.unique(clusters[some], return_inverse=True)
-        words = keywords.take(wanted).to_pylist()
-        lines = pc.ascii_lower(headlines.take(some)).to_pylist()
-        held[some] = [
-            sum([1 / (4 + rank) for rank, word in enumerate(words[at]) if word in line])
-            for line, at in zip(lines, which.tolist(), strict=True)
-        ]
-    return held

@@ -1,93 +1,105 @@
-"""Telling a series of routine bulletins from a news event."""
+"""Telling a series of routine bulletins from a news event.
+
+Everywhere here, cluster i is the sampled articles `offsets[i]` to `offsets[i + 1]`.
+"""
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.naming.counts import TOLL, is_running_count
+from ldatransforms.naming.echoes import echoes
 from ldatransforms.naming.members import UNDATED
-from ldatransforms.naming.notices import MIN_NOTICES, are_notices
+from ldatransforms.naming.rhythm import DAY, Rhythm
+from ldatransforms.naming.wording import FIGURE, PAIR, Wording
 from ldatransforms.text.patterns import matches
 from ldatransforms.text.tokens import rows_of
 
 MIN_ISSUES = 3
 SUBJECTS = 2  # how many of an article's keywords say what it is about
 _MANY_ISSUES = 6
-_DAY = 86_400_000_000
-# The most days between issues, on average. A yearly ceremony is news, and so is the odd obituary.
-_FORM_PACE, _NOTICE_PACE = 100, 14
-_FIGURE = r"[0-9０-９]+(?:[.,][0-9]+)*"
+_MIN_NOTICES = 20
+_SLOWEST_PACE = 100  # mean days between issues; a yearly ceremony is news
+# Dice coefficients at which two headlines are one form, and are worded on one pattern.
+_SAME_FORM, _SAME_PATTERN = 0.95, 0.4
+_MANY_DAYS = 12
 
 
 def is_recurring(
-    offsets: np.ndarray, headlines: pa.StringArray, times: np.ndarray, subjects: np.ndarray
+    offsets: np.ndarray,
+    headlines: pa.StringArray,
+    wording: Wording,
+    times: np.ndarray,
+    subjects: np.ndarray,
+    rhythm: Rhythm,
 ) -> np.ndarray:
-    """Whether each group of articles, `offsets[i]` to `offsets[i + 1]`, is largely issues of a bulletin.
+    """Whether each cluster is a series. `subjects` holds each article's best keyword ids, padded with -1."""
+    sizes, clusters = np.diff(offsets), rows_of(offsets)
 
-    `subjects` has a row for each article: the ids of its best few keywords, padded with -1.
-    """
-    sizes = np.diff(offsets)
-    groups = rows_of(offsets)
-    wanted = sizes[groups] > 1
-    groups, titles, times, subjects = (
-        groups[wanted],
-        headlines.filter(wanted),
-        times[wanted],
-        subjects[wanted],
-    )
-    is_count = _is_varying_count(groups, titles)
-    is_issue = is_count | _is_form(groups, titles, times)
-    counts = np.bincount(groups[is_count], minlength=len(sizes))
-    issues = np.bincount(groups[is_issue], minlength=len(sizes))
-    is_series = (issues == sizes) | ((2 * issues >= sizes) & (issues >= MIN_ISSUES))
+    def count(mask: np.ndarray) -> np.ndarray:
+        return np.bincount(clusters[mask], minlength=len(sizes))
+
+    figures = _figure_hashes(wording)
+    # With no date, only other figures show that a headline is another issue.
+    issues = np.where(times == UNDATED, figures, times // DAY)
+    likeness = echoes(wording, offsets, issues) * (rhythm.pace <= _SLOWEST_PACE)[clusters]
+
+    is_form = (likeness >= _SAME_FORM) & ((times != UNDATED) | (figures != 0))
+    is_form[is_form] = ~matches(headlines.filter(is_form), TOLL)
+    is_count = _figures_vary(clusters, figures, np.ones(len(figures), bool))
+    is_count[is_count] = is_running_count(headlines.filter(is_count))
+    is_count &= _figures_vary(clusters, figures, is_count)
+    is_issue = is_count | (is_form & ~rhythm.has_burst[clusters])
+    counts, found = count(is_count), count(is_issue)
+    is_series = (found == sizes) | ((2 * found >= sizes) & (found >= MIN_ISSUES))
     # A long run of counts gathers stray reports, and is a series still.
     is_series |= (3 * counts >= sizes) & (counts >= _MANY_ISSUES)
     # But many reports on one subject are news, however many counts came with them.
-    reports = _on_one_subject(groups[~is_issue], subjects[~is_issue], len(sizes))
-    is_series &= ~((reports >= _MANY_ISSUES) & (2 * reports > sizes - issues) & (4 * reports >= sizes))
+    others = ~is_issue & is_series[clusters]
+    reports = _on_one_subject(clusters[others], subjects[others], len(sizes))
+    is_series &= ~((reports >= _MANY_ISSUES) & (2 * reports > sizes - found) & (4 * reports >= sizes))
 
-    large = sizes[groups] >= MIN_NOTICES
-    is_steady = _comes_back(groups[large], titles.filter(large), times[large], _NOTICE_PACE)
-    for group in np.unique(groups[large][is_steady]):
-        is_series[group] |= are_notices(headlines[offsets[group] : offsets[group + 1]].to_pylist())
-    return is_series
+    # An event has its big days. A series goes on for months without any.
+    is_steady = rhythm.is_steady & (rhythm.days >= _MANY_ISSUES) & (rhythm.pace <= _SLOWEST_PACE)
+    has_pattern = 2 * count(likeness >= _SAME_PATTERN) >= sizes
+    is_series |= is_steady & (has_pattern | (rhythm.is_trickle & (rhythm.days >= _MANY_DAYS)))
 
-
-def _is_form(groups: np.ndarray, titles: pa.StringArray, times: np.ndarray) -> np.ndarray:
-    """The same but for its figures on several days."""
-    wording = pc.replace_substring_regex(titles, rf"(?:{_FIGURE}|\s)+", "")
-    _, forms = np.unique(hash_strings(wording) + groups.astype(np.uint64), return_inverse=True)
-    return _comes_back(forms, titles, times, _FORM_PACE) & ~matches(titles, TOLL)
+    is_spread = (rhythm.days == 0) | (rhythm.days >= MIN_ISSUES)
+    return is_series | (
+        is_spread & (count(_is_notice(wording, offsets)) >= np.maximum(_MIN_NOTICES, sizes / 2))
+    )
 
 
-def _comes_back(kinds: np.ndarray, titles: pa.StringArray, times: np.ndarray, pace: int) -> np.ndarray:
-    """For each row, whether its kind is out on several days, on average at most `pace` days apart."""
-    is_dated, days = times != UNDATED, times // _DAY
-    # With no date, only another headline shows that it is another issue.
-    issues = _distinct(kinds, np.where(is_dated, days, hash_strings(titles).astype(np.int64)))
-    first, last = (np.full(kinds.max(initial=0) + 1, bound) for bound in (np.inf, -np.inf))
-    np.minimum.at(first, kinds[is_dated], days[is_dated].astype(float))
-    np.maximum.at(last, kinds[is_dated], days[is_dated].astype(float))
-    return (issues >= MIN_ISSUES) & ((last - first)[kinds] <= pace * (issues - 1))
+def _figure_hashes(wording: Wording) -> np.ndarray:
+    """A number that stands for each headline's figures, or 0 if it has none."""
+    figures = wording.kinds == FIGURE
+    sums = np.bincount(wording.headlines[figures], wording.hashes[figures], len(wording.offsets) - 1)
+    return sums.astype(np.int64)
 
 
-def _is_varying_count(groups: np.ndarray, titles: pa.StringArray) -> np.ndarray:
-    is_count = is_running_count(titles)
-    figures = hash_strings(pc.replace_substring_regex(titles.filter(is_count), r"[^0-9]+", " "))
-    is_count[is_count] = _distinct(groups[is_count], figures.astype(np.int64)) > 1
-    return is_count
+def _figures_vary(clusters: np.ndarray, figures: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """For each article, whether those of its cluster in `mask` differ in their figures."""
+    one = np.zeros(clusters[-1] + 1, np.int64)
+    one[clusters[mask]] = figures[mask]
+    return np.bincount(clusters, mask & (figures != one[clusters]))[clusters] > 0
 
 
-def _on_one_subject(groups: np.ndarray, subjects: np.ndarray, count: int) -> np.ndarray:
-    """The most articles of each group that have one of their `subjects` in common."""
-    pairs, uses = np.unique((groups[:, None] << 32 | subjects)[subjects >= 0], return_counts=True)
+def _is_notice(wording: Wording, offsets: np.ndarray) -> np.ndarray:
+    """Whether a headline ends as others do and starts with a name that hardly any has: REED CORP 4TH QTR NET.
+
+    An event's headlines may end alike too, but the words that they start with are all over the others.
+    """
+    is_shared = wording.uses(offsets)[0] >= MIN_ISSUES
+    is_notice = np.diff(wording.offsets) >= 3
+    first, last = wording.offsets[:-1][is_notice], wording.offsets[1:][is_notice] - 1
+    # Three terms are four Chinese characters, which say about as much as two words.
+    ends_alike = is_shared[last] & is_shared[last - 1] & (is_shared[last - 2] | (wording.kinds[last] != PAIR))
+    is_notice[is_notice] = ends_alike & ~is_shared[first]
+    return is_notice
+
+
+def _on_one_subject(clusters: np.ndarray, subjects: np.ndarray, count: int) -> np.ndarray:
+    """The most articles of each cluster that have one of their `subjects` in common."""
+    pairs, uses = np.unique((clusters[:, None] << 32 | subjects)[subjects >= 0], return_counts=True)
     most = np.zeros(count, np.int64)
     np.maximum.at(most, pairs >> 32, uses)
     return most
-
-
-def _distinct(kinds: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each row, how many different values its kind has."""
-    pairs = np.sort(kinds << 32 | values & 0xFFFFFFFF)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32)[kinds]

@@ -35,7 +35,7 @@ _UNCLOSED = (
 # Each pattern that a headline matches multiplies its merit.
 _FAULTS = {
     _OPINION: 0.25,
-    _QUESTION: 0.55,
+    _QUESTION: 0.4,
     _TEASER: 0.7,
     _ROUND_UP: 0.5,
     _UNCLOSED: 0.4,
@@ -48,13 +48,13 @@ _FAULTS = {
 }
 # What a report says that someone did, or that came about. English headlines are not judged by this.
 _REPORTS = (
-    r"宣[布判告]|[发公颁]布|通报|回应|确认|证实|否认|承认|声明|决定|批准|通过|签署|达成|启动|暂停|停止|恢复"
+    r"宣[布判告]|[发公颁]布|通报|确认|证实|否认|承认|决定|批准|通过|签署|达成|启动|暂停|停止|恢复"
     r"|取消|解除|发生|举行|召开|开[幕庭]|会见|访问|抵达|登陆|发射|去世|逝世|身亡|遇[难袭]|辞[职去]|当选|出任"
     r"|任命|考察|视察|起诉|调查|制裁|禁止|召回|夺冠|击败|[称已将被遭获致]|^[^一-鿿]*$"
 )
 _NO_REPORT = 0.65
 _OUT_OF_PLACE = 0.3
-_IDEAL_WIDTHS = (28, 56)
+_IDEAL_WIDTHS = (22, 56)
 
 
 def headline_merit(headlines: pa.StringArray, in_series: np.ndarray | bool = False) -> np.ndarray:

@@ -68,12 +68,6 @@ def profiles_of(terms: ArticleTerms, offsets: np.ndarray, rows: np.ndarray) -> t
     return Profiles(pairs, shares, is_shared), np.bincount(articles, weights * shares[which], len(rows))
 
 
-def story_scores(stories: Profiles, count: int) -> np.ndarray:
-    """A word counts for less the more stories it leads."""
-    spread = np.bincount(stories.word_ids, stories.shares)[stories.word_ids] - stories.shares
-    return stories.shares * np.log1p((count + 20) / (1 + spread))
-
-
 def subtopic_scores(subtopics: Profiles, parents: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """A word counts for its share here, as far as that is above its share in the rest of the story."""
     clusters, shares = subtopics.clusters, subtopics.shares

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ldatransforms.kernels.bits import bit_count
 from ldatransforms.kernels.hashing import mix
 from ldatransforms.kernels.jit import kernel_with
 from ldatransforms.kernels.llvm import inlined
@@ -42,10 +43,10 @@ def is_version(new: np.void, old: np.void, fingerprint: np.void) -> bool:
     is_same_day = is_dated and hours <= SAME_DAY
     # Many articles may share a site's address, but hardly that and an id.
     is_certain, is_specific = same_url and same_id, same_id or new["has_path"]
-    titles = _bit_count(new["title_words"] & old["title_words"]) / max(
-        _bit_count(new["title_words"] | old["title_words"]), 1
+    titles = bit_count(new["title_words"] & old["title_words"]) / max(
+        bit_count(new["title_words"] | old["title_words"]), 1
     )
-    has_long_headline = same_headline and _bit_count(new["title_words"]) >= SHORT_HEADLINE
+    has_long_headline = same_headline and bit_count(new["title_words"]) >= SHORT_HEADLINE
     if not (new["has_body"] and old["has_body"]):
         is_reworded = is_specific and hours <= SAME_DAY and titles >= _SIMILAR_TITLES
         return has_long_headline or is_reworded or (same_headline and is_same_day)
@@ -65,15 +66,6 @@ def is_version(new: np.void, old: np.void, fingerprint: np.void) -> bool:
 @inlined
 def _conflict(first: int, second: int) -> bool:
     return first != 0 and second != 0 and first != second
-
-
-@inlined
-def _bit_count(bits: np.uint64) -> int:
-    count = 0
-    while bits:
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
 
 
 @inlined

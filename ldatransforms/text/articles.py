@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.text.boilerplate import learn_boilerplate, without_boilerplate
+from ldatransforms.text.bonds import learn_bonds
 from ldatransforms.text.headlines import article_headlines, article_titles
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.site_names import learn_site_names, without_site_names
@@ -26,8 +27,12 @@ def token_columns(
 
 
 def learn_additions(batch: pa.RecordBatch, tokens: Tokens) -> np.ndarray:
-    """The sorted hashes of the boilerplate sentences and site names in a sample without reprints."""
-    return np.union1d(learn_boilerplate(tokens), learn_site_names(batch[DRAFT_HEADLINE]))
+    """What a sample without reprints shows about its text, as the sorted hashes that a model stores.
+
+    They stand for boilerplate sentences, for site names, and for the bonds between the pieces of a name.
+    """
+    learnt = learn_boilerplate(tokens), learn_site_names(batch[DRAFT_HEADLINE]), learn_bonds(tokens)
+    return np.unique(np.concatenate(learnt))
 
 
 def clean_articles(

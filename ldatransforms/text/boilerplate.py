@@ -47,7 +47,7 @@ def learn_boilerplate(tokens: Tokens) -> np.ndarray:
 def without_boilerplate(tokens: Tokens, boilerplate: np.ndarray) -> Tokens:
     """Empty the sentences that `learn_boilerplate` found, and plain credits. Titles are kept whole."""
     sentences = read_sentences(tokens, word_kinds(tokens.words))
-    dropped = sentences.is_credit | _is_among(sentences.hashes, boilerplate)
+    dropped = sentences.is_credit | is_among(sentences.hashes, boilerplate)
     dropped[tokens.sentence_offsets[:-1]] = False
     return _without(tokens, sentences, dropped)
 
@@ -66,8 +66,8 @@ def _without(tokens: Tokens, sentences: Sentences, dropped: np.ndarray) -> Token
     )
 
 
-def _is_among(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`np.isin` for sorted `known`."""
+def is_among(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """`np.isin(hashes, known)`, for `known` that is sorted."""
     if not len(known):
         return np.zeros(len(hashes), bool)
     return known[np.minimum(np.searchsorted(known, hashes), len(known) - 1)] == hashes
@@ -78,7 +78,7 @@ def _is_repeated(tokens: Tokens, sentences: Sentences) -> np.ndarray:
     in_body[tokens.sentence_offsets[:-1]] = False
     hashes = np.sort(sentences.hashes[in_body])
     later = hashes[MIN_ARTICLES - 1 :]
-    return in_body & _is_among(sentences.hashes, np.unique(later[later == hashes[: len(later)]]))
+    return in_body & is_among(sentences.hashes, np.unique(later[later == hashes[: len(later)]]))
 
 
 def _subjects(tokens: Tokens, kinds: np.ndarray, sentences: Sentences, is_repeated: np.ndarray) -> np.ndarray:

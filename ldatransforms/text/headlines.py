@@ -83,7 +83,7 @@ def first_sentence(text: str, width: int = 100) -> str:
 
 
 def without_dateline(sentence: str) -> str:
-    """The sentence on one line, without its dateline and labels, or "" if it is a credit, a date or a menu."""
+    """The sentence on one line, without its dateline and labels, or "" if it is a credit, date or menu."""
     lead = titles.without_labels(_DATELINE.sub("", titles.one_line(sentence), 1))
     return "" if _FURNITURE.match(lead) else lead
 

@@ -19,6 +19,7 @@ def matches(strings: pa.StringArray, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(strings, in_both_scripts(pattern)).to_numpy(zero_copy_only=False)
 
 
+@cache
 def compiled(pattern: str) -> re.Pattern[str]:
     """`re.compile` for a pattern that is to match either script."""
     return re.compile(in_both_scripts(pattern))
@@ -37,20 +38,32 @@ def in_both_scripts(pattern: str) -> str:
 
 
 @cache
+def simplified_codes() -> np.ndarray:
+    """For each code point below 0x10000, that of its simplified form, or its own."""
+    codes = np.arange(0x10000)
+    traditional, simplified = _pairs()
+    codes[traditional] = simplified
+    return codes
+
+
+@cache
 def _traditional_forms() -> dict[str, str]:
-    """Each simplified character, with all the traditional ones that OpenCC turns into it."""
+    """Each simplified character, with all the traditional ones that become it."""
+    forms: dict[str, str] = {}
+    for old, new in zip(*(map(chr, codes.tolist()) for codes in _pairs()), strict=True):
+        forms[new] = forms.get(new, "") + old
+    return forms
+
+
+def _pairs() -> Arrays:
+    """The code points of the traditional characters that OpenCC changes, and of what they become."""
 
     def build() -> Arrays:
         # Imported here because it loads numba, which reading the cached table does not need.
         from ldatransforms.text.segmenting.traditional import AMBIGUOUS, simplified_characters
 
         pairs = simplified_characters() | AMBIGUOUS
-        return [
-            np.array([ord(character) for character in side], np.uint32) for side in (pairs, pairs.values())
-        ]
+        return [np.array(list(map(ord, side)), np.uint32) for side in (pairs, pairs.values())]
 
     sources = (path.read_bytes() for path in sorted(package_folder("opencc").rglob("TS*.ocd2")))
-    forms: dict[str, str] = {}
-    for old, new in zip(*(codes.tolist() for codes in cached_arrays("scripts", sources, build)), strict=True):
-        forms[chr(new)] = forms.get(chr(new), "") + chr(old)
-    return forms
+    return cached_arrays("scripts", sources, build)

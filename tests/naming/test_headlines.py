@@ -1,14 +1,14 @@
 import random
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pytest
 
 from ldatransforms.naming.keywords import article_keywords
 from ldatransforms.text import patterns
+from ldatransforms.text.bonds import learn_bonds
 from ldatransforms.text.headlines import MAX_CHARACTERS, article_headlines
-from ldatransforms.text.placeholders import is_placeholder
-from ldatransforms.text.titles import one_line, trim_title, trim_titles
+from ldatransforms.text.titles import one_line, trim_titles
 from ldatransforms.text.vocabulary import build_vocabulary
 from tests.editing import story, tokenized
 
@@ -142,12 +142,13 @@ def test_long_lines_are_cut():
     assert len(headline("桥-" * 100_000)) == MAX_CHARACTERS
 
 
-def test_the_quick_test_misses_no_title_that_needs_trimming():
+def test_a_title_is_trimmed_alike_in_any_batch_and_only_loses_its_ends():
     rng = random.Random(0)
-    pieces = [NEWS, "Port", "灯塔网", "快讯", "图", "3", ".pdf", *"-|_—–－丨 \t\u3000\u200b：(（)）【】"]
-    titles = ["".join(rng.choices(pieces, k=rng.randrange(7))) for _ in range(5000)]
-    slowly = pa.array([trim_title(one_line(title)) for title in titles])
-    assert trim_titles(pa.array(titles)) == pc.if_else(is_placeholder(slowly), "", slowly)
+    pieces = [NEWS, "Port", "灯塔网", "快讯", "图", "3", ".pdf", *"-|_—–－丨 \t\x01\u3000\u200b：(（)）【】"]
+    titles = ["".join(rng.choices(pieces, k=rng.randrange(7))) for _ in range(3000)]
+    trimmed = trim_titles(pa.array(titles)).to_pylist()
+    assert all(short in one_line(title) for short, title in zip(trimmed, titles, strict=True))
+    assert [trim_titles(pa.array([title]))[0].as_py() for title in titles[:200]] == trimmed[:200]
 
 
 def test_patterns_match_every_traditional_form_and_keep_their_ranges():
@@ -177,3 +178,13 @@ def test_a_name_that_segmenting_cut_is_whole():
         keywords("扎克伯格访问群岛", "扎克伯格抵达机场。居民欢迎扎克伯格。扎克伯格致辞。扎克伯格离开。")[0]
         == "扎克伯格"
     )
+
+
+@pytest.mark.parametrize("name", ["泽连斯基", "苏享茂", "王楚钦", "扎克伯格", "核污染水排海"])
+def test_a_corpus_of_headlines_shows_which_pieces_make_one_name(name):
+    forms = "{}引发关注", "记者：{}成为焦点", "外界热议{}问题", "港口居民谈论{}"
+    tokens = tokenized([(form.format(name), "") for form in forms])[1]
+    assert name not in tokens.to_lists()[1]
+    found = article_keywords(tokens, build_vocabulary(tokens), np.sort(learn_bonds(tokens)))[1].as_py()
+    assert found.count(name) == 1
+    assert not [word for word in found if word != name and word in name]

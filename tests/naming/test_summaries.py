@@ -1,20 +1,18 @@
 import random
-from collections import Counter
 
-import numpy as np
 import pyarrow as pa
 import pytest
 
+from ldatransforms.naming import groups
 from ldatransforms.naming.style import headline_merit
 from ldatransforms.naming.summaries import summarize
-from ldatransforms.naming.typical import PADDING, typical_wording
 from ldatransforms.store.tables import MERGES_SCHEMA, stories_schema, subtopics_schema
 from tests.editing import at
 
 TIME = pa.timestamp("us", "UTC")
 SCHEMA = pa.schema(
     [
-        *((name, pa.string()) for name in ("key", "source", "url", "headline", "duplicate_of")),
+        *((name, pa.string()) for name in ("key", "source", "url", "headline", "duplicate_of", "version_of")),
         *(("published", TIME), ("keywords", pa.list_(pa.string()))),
         *(("story_id", pa.int64()), ("subtopic_id", pa.int64())),
     ]
@@ -24,7 +22,11 @@ SCHEMA = pa.schema(
 FIRMS = [f"{start}{end}" for start in ("REED", "HERON", "PINE", "TIDE") for end in "AEIOUY"]
 
 
-def summarized(rows, merges=(), part_size=1000):
+def summarized(*args, **options):
+    return tuple(table.to_pylist() for table in tables_of(*args, **options))
+
+
+def tables_of(rows, merges=(), part_size=1000, **options):
     usual = {"story_id": 1, "subtopic_id": 1, "keywords": []}
     filled = [usual | {"key": f"k{n}", "published": at(n)} | row for n, row in enumerate(rows)]
     table = pa.Table.from_pylist(filled, SCHEMA)
@@ -32,9 +34,11 @@ def summarized(rows, merges=(), part_size=1000):
     merged = pa.Table.from_pylist(
         [dict(zip(MERGES_SCHEMA.names, row, strict=True)) for row in merges], MERGES_SCHEMA
     )
-    stories, subtopics = summarize(lambda: (table.slice(start, part_size) for start in starts), merged)
+    stories, subtopics = summarize(
+        lambda: (table.slice(start, part_size) for start in starts), merged, **options
+    )
     assert (stories.schema, subtopics.schema) == (stories_schema(TIME), subtopics_schema(TIME))
-    return stories.to_pylist(), subtopics.to_pylist()
+    return stories, subtopics
 
 
 def only_story(headlines, hours_apart=1):
@@ -42,8 +46,7 @@ def only_story(headlines, hours_apart=1):
     return summarized([{"headline": h, "published": t} for h, t in zip(headlines, times, strict=True)])[0][0]
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_counts_equal_a_plain_count_in_any_parts(seed):
+def random_rows(seed):
     rng = random.Random(seed)
     rows = []
     for n in range(700):
@@ -55,13 +58,74 @@ def test_counts_equal_a_plain_count_in_any_parts(seed):
                 "keywords": rng.sample(["bridge", "ship", "fog", "ferry"], 2),
                 "story_id": None if subtopic is None else subtopic // 3,
                 "subtopic_id": subtopic,
-                "published": at(rng.choice([None, n - 10**6, n]) if subtopic != 11 else None),
+                "published": at(rng.choice([None, n - 700, n]) if subtopic != 11 else None),
                 "source": rng.choice([None, "", "甲", "乙", f"丙{n % 9}"]),
                 "duplicate_of": rng.choice([None, None, "k0"]),
             }
         )
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_parts_groups_spilling_and_threads_change_nothing(seed, monkeypatch):
+    rows = random_rows(seed)
+    expected = summarized(rows, threads=1)
+    monkeypatch.setattr(groups, "GROUP_ROWS", 40)
+    monkeypatch.setattr(groups, "HELD_ROWS", 150)
+    assert summarized(rows, part_size=37, threads=3) == expected
+
+
+def test_changed_stories_alone_give_the_tables_of_a_full_rebuild():
+    rows = random_rows(0)
+    previous = tables_of(rows[:600], [("story", 9, 0)])
+    moved = {"story_id": 2, "subtopic_id": 6}
+    rows = [row | moved if row["subtopic_id"] in (9, 10, 11) else row for row in rows[:600]]
+    rows.append({"key": "new", "headline": "headline", "published": at(0), "story_id": 7, "subtopic_id": 20})
+    merges = [("story", 9, 0), ("story", 3, 2), *(("subtopic", merged, 6) for merged in (9, 10, 11))]
+    some = [row for row in rows if row["story_id"] in (2, 7)]
+    expected = summarized(rows, merges)
+    assert summarized(some, merges, changed=[2, 7], previous=previous) == expected
+    assert summarized([], merges, changed=[], previous=tables_of(rows, merges)) == expected
+
+
+def test_an_article_counts_once_and_its_newest_version_names_it():
+    later = {"duplicate_of": "k0", "version_of": "k0"}
+    rows = [{"headline": "Blast kills 50 at port"}, *[later | {"headline": "Blast kills 50 at port"}] * 22]
+    rows.append(later | {"headline": "Blast kills 5 at port"})
+    rows += [{"headline": "Blast", "duplicate_of": "k0", "version_of": first} for first in (None, "k24")]
+    for (cluster,) in summarized(rows):
+        assert (cluster["size"], cluster["reprints"], cluster["representative_key"]) == (2, 1, "k23")
+        assert cluster["name"] == cluster["latest_headline"] == "Blast kills 5 at port"
+        assert cluster["first_published"] == at(0)
+
+
+def test_a_wrong_date_opens_neither_its_story_nor_its_subtopic():
+    rows = [{"subtopic_id": 1, "published": at(hours)} for hours in (18, 21, 24, 30)]
+    rows += [{"subtopic_id": 2, "published": at(hours)} for hours in (0, 5500, 5501, 5530)]
+    (story,), subtopics = summarized(rows)
+    assert [cluster["first_published"] for cluster in (story, *subtopics)] == [at(18), at(18), at(5500)]
+
+
+@pytest.mark.parametrize(
+    ("form", "usual", "lone"),
+    [
+        ("望潮县发生{}级地震", "6.8", "3.6"),
+        ("{}外交部就议长访问群岛发表声明", "中国", "白俄罗斯"),
+        ("Storm closes the port of {} for days", "Eastmere", "Westfold"),
+    ],
+)
+def test_a_name_has_no_figure_or_name_that_the_other_headlines_lack(form, usual, lone):
+    endings = [" 多方关注", " 现场画面", " 专家分析", " 最新进展", " 居民讲述"]
+    if form.isascii():
+        endings = [", police say", ", ferries idle", ", mayor warns", ", trade hit", ", crews wait"]
+    headlines = [form.format(usual) + ending for ending in endings * 3]
+    assert usual in only_story([form.format(lone), *headlines])["name"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_counts_equal_a_plain_count(seed):
+    rows = random_rows(seed)
     found = summarized(rows)
-    assert summarized(rows, part_size=37) == found
     for column, clusters in zip(("story_id", "subtopic_id"), found, strict=True):
         assert [cluster[column] for cluster in clusters] == sorted({row[column] for row in rows} - {None})
         for cluster in clusters:
@@ -162,8 +226,10 @@ def test_keywords_tell_siblings_apart_and_do_not_nest():
         ([f"{firm} CORP 4TH QTR NET" for firm in FIRMS], 6, True),
         ([f"{firm} CORP 4TH QTR NET" for firm in FIRMS], None, True),
         ([f"{chr(0x6797 + n)}禾股份发布年度业绩快报" for n in range(24)], 6, True),
-        ([f"{chr(0x6797 + n)}禾同志逝世" for n in range(24)], 24 * 40, False),
+        ([f"{chr(0x6797 + n)}禾同志逝世" for n in range(24)], 24 * 40, True),
         ([f"{a} and {b} join harbour parade" for a in FIRMS[:5] for b in FIRMS[:5]], 6, False),
+        ([f"市长会见{chr(0x6797 + n)}{chr(0x7000 + n)}市代表团" for n in range(12)], 24 * 15, True),
+        ([f"市长会见{chr(0x6797 + n)}{chr(0x7000 + n)}市代表团" for n in range(12)], 5, False),
         (["Reed index closes up 1.2%", "Reed index closes down 0.4% on storm fears"], 24, True),
         (["山火已致3人遇难", "山火已致9人遇难", "山火遇难人数增至19人", "山火已致20人遇难"], 24, False),
         (["Storm kills 3", "Storm kills 9", "Storm kills 12"], 24, False),
@@ -221,21 +287,8 @@ def test_a_plain_report_has_far_more_merit(form):
     assert other <= 0.7 * plain
 
 
-def test_typical_wording_equals_a_plain_count():
-    groups = [
-        ["大桥恢复通车", "大桥今日通车", "台风，登陆", ""],
-        ["alone"],
-        ["Port shut", "port open", "port shut again"],
-    ]
-    expected = []
-    for group in groups:
-        pairs = [{a + b for a, b in zip(h, h[1:], strict=False) if (a + b).isalpha()} for h in group]
-        features = [
-            {*h.lower().split()} if h.isascii() else found for h, found in zip(group, pairs, strict=True)
-        ]
-        counts = Counter(feature for found in features for feature in found)
-        expected += [
-            sum((counts[f] - 1) ** 0.5 for f in found) / (len(found) + PADDING) ** 0.5 for found in features
-        ]
-    found = typical_wording(pa.array(sum(groups, [])), np.array([0, 4, 5, 8]))
-    np.testing.assert_allclose(found, expected)
+def test_a_word_that_starts_like_a_teaser_is_none():
+    assert (
+        len(set(headline_merit(pa.array(["太湖大桥宣布完成加固恢复通车", "云溪大桥宣布完成加固恢复通车"]))))
+        == 1
+    )
