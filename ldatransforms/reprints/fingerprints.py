@@ -13,7 +13,7 @@ from ldatransforms.text.sentences import read_sentences, word_kinds
 from ldatransforms.text.titles import NOT_LETTERS
 from ldatransforms.text.tokens import Tokens
 
-_RECORDS = {"_nt_fingerprint": FINGERPRINT, "_nt_page": PAGE}
+_RECORDS = {"_nt_fingerprint": FINGERPRINT, "_nt_version": PAGE}
 FINGERPRINT_COLUMNS = pa.schema([(name, pa.binary(dtype.itemsize)) for name, dtype in _RECORDS.items()])
 
 
