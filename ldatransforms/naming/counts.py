@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from ldatransforms.text.patterns import matches
 
-# A disaster's toll also changes from headline to headline.
+# A disaster's toll changes from headline to headline like a running count, but it is news.
 TOLL = (
     r"(?:致|造成)[^0-9]{0,3}[0-9]|(?:遇难|伤亡|罹难)[者人]|死亡人数已?[上增]?[升加至]"
     r"|[0-9][余多]?[人名]?(?:死[^亡]|死$|伤|遇难|罹难|丧生|受伤|失联|失踪|被困|获救|牺牲)"
@@ -21,6 +21,7 @@ _ROUTINE = (
 
 
 def is_running_count(headlines: pa.StringArray) -> np.ndarray:
+    """A mask of the headlines that give a running count or a regular reading, and no toll."""
     is_count = matches(headlines, _ROUTINE)
     is_count[is_count] = ~matches(headlines.filter(is_count), TOLL)
     return is_count

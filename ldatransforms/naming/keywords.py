@@ -14,7 +14,7 @@ from ldatransforms.text.vocabulary import Vocabulary
 
 KEYWORDS = 10
 
-# The trade's own words, which are in reports of everything.
+# Words of reporting itself, such as "reporter" and "said", which occur in news on every subject.
 _REPORTING = """
 记者 报道 消息 日电 日讯 本报讯 标题 原标题 图片 图为 资料 视频 新闻 媒体 网友 表示 介绍 指出 认为 据悉 获悉
 了解 相关 有关 进行 情况 问题 目前 近日 日前 今天 今日 昨天 昨日 今年 去年 当天 时间 最新 最新消息 事件 方面
@@ -36,7 +36,7 @@ _IS_GLUED = (
 # By the first letter of jieba's tag. Words that it does not know are mostly names, and English.
 _WEIGHT_OF_CLASS = {"": 1.0, "n": 1.0, "j": 1.0, "v": 0.75, "l": 0.7, "s": 0.6, "b": 0.6, "i": 0.5, "a": 0.4}
 _WEIGHT_OF_TAG = np.array([_WEIGHT_OF_CLASS.get(tag[:1], 0.2) for tag in TAGS])
-# Counts in jieba's dictionary: of the commonest words, and of those too rare to tell apart.
+# Counts in jieba's dictionary. A word's rarity in the language is measured between these two.
 _COMMON, _RARE = 100_000, 100
 
 
@@ -50,7 +50,7 @@ def article_keywords(tokens: Tokens, vocabulary: Vocabulary, bonds: np.ndarray |
     words = tokens.words
     facts = describe(words)
     frequency = np.append(vocabulary.document_frequency, 2)[vocabulary.lookup(words)]
-    # Beyond one article in a few hundred, rarer words are not more telling, only more often misspelt.
+    # Rarity is capped at one article in 300, since still rarer words are often miscut or misspelt.
     in_corpus = np.log1p(np.minimum(max(vocabulary.documents, 1) / frequency, 300))
     in_language = np.log1p(_COMMON / (facts.frequency + _RARE))
     weights = (in_corpus + 0.5 * in_language) * _WEIGHT_OF_TAG[facts.part_of_speech]

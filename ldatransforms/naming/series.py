@@ -51,7 +51,7 @@ def is_recurring(
     is_issue = is_count | (is_form & ~rhythm.has_burst[clusters])
     counts, found = count(is_count), count(is_issue)
     is_series = (found == sizes) | ((2 * found >= sizes) & (found >= MIN_ISSUES))
-    # A long run of counts gathers stray reports, and is a series still.
+    # A long run of counts attracts unrelated reports, so a third of counts is enough.
     is_series |= (3 * counts >= sizes) & (counts >= _MANY_ISSUES)
     # But many reports on one subject are news, however many counts came with them.
     others = ~is_issue & is_series[clusters]

@@ -46,7 +46,7 @@ _FAULTS = {
     r'^["“「][^"“”「」]*["”」]$': 0.6,  # a bare quotation
     r"\.\.\.|…": 0.5,  # cut short
 }
-# What a report says that someone did, or that came about. English headlines are not judged by this.
+# Verbs by which a Chinese headline reports an act or an event. Any headline without Chinese passes too.
 _REPORTS = (
     r"宣[布判告]|[发公颁]布|通报|确认|证实|否认|承认|决定|批准|通过|签署|达成|启动|暂停|停止|恢复"
     r"|取消|解除|发生|举行|召开|开[幕庭]|会见|访问|抵达|登陆|发射|去世|逝世|身亡|遇[难袭]|辞[职去]|当选|出任"

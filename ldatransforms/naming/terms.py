@@ -1,4 +1,4 @@
-"""The keywords that tell a cluster from its siblings."""
+"""A cluster's keywords, counted from those of its articles."""
 
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class ArticleTerms(NamedTuple):
 
     @staticmethod
     def of(keywords: pa.ChunkedArray) -> "ArticleTerms":
+        """From the stored `keywords` column."""
         encoded = pc.list_flatten(keywords).combine_chunks().dictionary_encode()
         order = pc.sort_indices(encoded.dictionary).to_numpy()
         word_ids = np.argsort(order).astype(np.int32)[encoded.indices.to_numpy()]
@@ -38,8 +39,8 @@ class ArticleTerms(NamedTuple):
 class Profiles(NamedTuple):
     """The share of each cluster's articles that have each keyword, with later keywords counting for less.
 
-    `pairs` are cluster << 32 | word id, rising. `is_shared` is false for the words of just one article of
-    a cluster that is not small.
+    `pairs` are cluster << 32 | word id, rising. `is_shared` is false for a word that only one article has,
+    unless the cluster is small.
     """
 
     pairs: np.ndarray
@@ -48,10 +49,12 @@ class Profiles(NamedTuple):
 
     @property
     def clusters(self) -> np.ndarray:
+        """The cluster of each pair."""
         return self.pairs >> 32
 
     @property
     def word_ids(self) -> np.ndarray:
+        """The word of each pair."""
         return self.pairs & 0xFFFFFFFF
 
 
@@ -69,7 +72,7 @@ def profiles_of(terms: ArticleTerms, offsets: np.ndarray, rows: np.ndarray) -> t
 
 
 def subtopic_scores(subtopics: Profiles, parents: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A word counts for its share here, as far as that is above its share in the rest of the story."""
+    """Each word's share in its sub-topic, lowered by its share in the rest of the story."""
     clusters, shares = subtopics.clusters, subtopics.shares
     _, which = np.unique(parents[clusters] << 32 | subtopics.word_ids, return_inverse=True)
     uses = shares * sizes[clusters]

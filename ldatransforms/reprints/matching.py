@@ -94,7 +94,8 @@ def find_and_keep(
             if band == 0:
                 value = new["headline"]
             elif band == 1:
-                # Bulletins crowd each other out of the sketch's buckets, but not out of this one.
+                # A series' issues share their sketch's buckets and overwrite each other there. Their
+                # figures differ, so this bucket keeps each issue findable.
                 for at in range(FIGURES):
                     value = value * np.uint64(0x100000001B3) + np.uint64(new["figures"][at])
             else:

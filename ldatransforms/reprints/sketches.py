@@ -83,7 +83,7 @@ def _sketch_articles(
             start, stop = stop, stop + lengths[sentence]
             if is_credit[sentence]:
                 continue
-            # Many bodies start by repeating the title, which does not show that they are about it.
+            # Many bodies start by repeating the title. That is no evidence that the body is about it.
             is_echo = (
                 4 * title_words[sentence] >= 3 * lengths[title] and lengths[sentence] < 2 * lengths[title]
             )
@@ -103,7 +103,7 @@ def _sketch_articles(
             if figures < FIGURES and (content >= 3 or title_words[sentence] > 0 or sentence == title):
                 figures = _note_figures(ids[start:stop], word_hashes, kinds, record["figures"], figures)
 
-        # The title's words and figures that the body bears out, or failing that all its words.
+        # The subjects are the title's words and figures that the body also has, or else all its words.
         for at in range(first, first + lengths[title]):
             if kinds[ids[at]] >= CONTENT and last_body[ids[at]] == article:
                 record["subjects_in_body"] = 1
@@ -151,10 +151,10 @@ def _note_figures(
 
 @inlined
 def _min_hash(shingles: np.ndarray, minima: np.ndarray, sketch: np.ndarray) -> None:
-    """Throw each shingle into one slot, and again with other hashes while any slot is empty.
+    """MinHash with one hash a shingle: each slot keeps the least value that falls into it.
 
-    The turn leads the value, so later turns fill only empty slots. Two sketches then agree in a slot with
-    the probability of their Jaccard index, however short the texts.
+    While a slot is empty, all are hashed again. The turn is the top bits of the value, so later turns fill
+    only empty slots. Two sketches agree in a slot with the probability of their Jaccard index.
     """
     for slot in range(SLOTS):
         minima[slot] = _EMPTY

@@ -34,7 +34,8 @@ def learn_boilerplate(tokens: Tokens) -> np.ndarray:
     hashes, firsts, sizes = np.unique(hashes[is_new], return_index=True, return_counts=True)
     groups = np.repeat(np.arange(len(hashes)), sizes)
 
-    # Holders are paired half a list apart, since neighbours in time are often of one story.
+    # To see whether a sentence's articles are related, each is compared with one partner. Partners are half
+    # the list apart, since neighbours in time are often of one story.
     partners = firsts[groups] + (np.arange(len(found)) - firsts[groups] + sizes[groups] // 2) % sizes[groups]
     subjects = _subjects(tokens, kinds, sentences, is_repeated)
     related = _share_a_word(subjects[holders], subjects[holders[partners]])
@@ -53,7 +54,7 @@ def without_boilerplate(tokens: Tokens, boilerplate: np.ndarray) -> Tokens:
 
 
 def _without(tokens: Tokens, sentences: Sentences, dropped: np.ndarray) -> Tokens:
-    """`tokens.keep` for whole sentences, which needs no index of every token."""
+    """Empty the `dropped` sentences. This equals `tokens.keep`, with less memory."""
     if not dropped.any():
         return tokens
     ends = offsets_of(np.where(dropped, 0, sentences.lengths))
@@ -82,7 +83,7 @@ def _is_repeated(tokens: Tokens, sentences: Sentences) -> np.ndarray:
 
 
 def _subjects(tokens: Tokens, kinds: np.ndarray, sentences: Sentences, is_repeated: np.ndarray) -> np.ndarray:
-    """The main words of each article's title and of the sentences that are its own."""
+    """Each article's main words, from its title and the sentences that few other articles have."""
     own = _without(tokens, sentences, is_repeated | sentences.is_credit)
     counts = np.zeros(len(kinds))
     for start in range(0, len(own.ids), _TOKENS_AT_ONCE):

@@ -23,6 +23,7 @@ _building = threading.RLock()
 
 
 def cache_folder() -> Path:
+    """Where the tables are kept."""
     return platformdirs.user_cache_path("ldatransforms") / "tables"
 
 

@@ -10,7 +10,7 @@ LABELS = """
 editing reporting writing editor edited photo photograph byline copyright
 """
 
-# A site speaks of itself or to its reader. The news seldom uses two of these in one sentence.
+# Words in which a site speaks of itself or to its reader. News seldom has two of them in one sentence.
 STRONG = """
 本文 本站 本网 本网站 本平台 本号 本栏目 本报 小编 免责 版权所有 转载 转自 原作者 未经 扫码 扫一扫 长按 点击
 订阅 投稿 爆料 点赞 在看 敬请 搜狐号 网易号 百家号 头条号 仅供参考

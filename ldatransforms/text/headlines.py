@@ -18,7 +18,7 @@ _DATELINE = compiled(
     r"(?:[^，。,]{0,20}?(?:日电(?![影视力话子])|日讯|[报网]讯)\s*(?:[(（][^)）]{0,30}[)）])?[\s，,:：]*)?"
     r"(?:[A-Z][A-Za-z ,.\d]{2,30}\([A-Za-z]+\) [-–—]+ )?"
 )
-# A line that goes on in lower case was only wrapped.
+# A line break before a lower-case letter is a wrapped line, and ends no sentence.
 _SENTENCE_END = re.compile(r"[。！？]|\n(?! *[a-z])|(?<=[a-z]{3})[.!?](?:\s|$)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _FURNITURE = compiled(
@@ -57,7 +57,7 @@ def article_headlines(
     visible = plain_text(texts.filter(untitled).combine_chunks().fill_null(""))
     openings = pc.utf8_slice_codeunits(pc.utf8_ltrim_whitespace(visible), 0, 1000).to_pylist()
     leads = pa.array(map(first_sentence, _without_site_names(openings)), pa.string())
-    # With no text either, a placeholder is all there is to show.
+    # An article with no text keeps even a placeholder title, as there is nothing else to show.
     titled = pa.array(map(titles.one_line, batch["title"].fill_null("").filter(untitled).to_pylist()))
     is_bare = pc.and_(pc.equal(leads, ""), pc.match_substring_regex(titled, _LETTER))
     last_resort = pc.utf8_slice_codeunits(titled, 0, MAX_CHARACTERS)
@@ -65,7 +65,7 @@ def article_headlines(
 
 
 def _without_site_names(texts: list[str]) -> list[str]:
-    """A saved page starts with its title, which is a line that does not end as a sentence does."""
+    """Trim each text's first line as a title, unless it reads as prose. Saved pages start with one."""
     lines = [text.partition("\n") for text in texts]
     trimmed = trim_titles(pa.array([first for first, _, _ in lines], pa.string())).to_pylist()
     return [

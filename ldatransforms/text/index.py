@@ -16,6 +16,7 @@ class WordIndex(NamedTuple):
 
     @staticmethod
     def of(words: pa.StringArray) -> "WordIndex":
+        """An index of `words`."""
         hashes = hash_strings(words)
         order = np.argsort(hashes, kind="stable")
         return WordIndex(hashes[order], order.astype(np.int32))
@@ -24,7 +25,7 @@ class WordIndex(NamedTuple):
         """The int32 place in the list of the word with each hash, or -1."""
         places = np.full(len(hashes), -1, np.int32)
         if len(self.hashes):
-            order = np.argsort(hashes)  # searching in order is several times kinder to the cache
+            order = np.argsort(hashes)  # sorted queries miss the CPU cache far less often
             wanted = hashes[order]
             at = np.minimum(np.searchsorted(self.hashes, wanted), len(self.hashes) - 1)
             places[order] = np.where(self.hashes[at] == wanted, self.places[at], -1)

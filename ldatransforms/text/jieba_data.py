@@ -9,6 +9,7 @@ import pyarrow as pa
 
 
 def package_folder(name: str) -> Path:
+    """Where an installed package is, found without importing it."""
     spec = find_spec(name)
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError(f"No module named {name!r}", name=name)
@@ -16,10 +17,12 @@ def package_folder(name: str) -> Path:
 
 
 def dictionary_path() -> Path:
+    """The file of jieba's dictionary."""
     return package_folder("jieba") / "dict.txt"
 
 
 def hmm_path(part: str) -> Path:
+    """The file of one part of jieba's model for new words: start, trans or emit."""
     return package_folder("jieba") / "finalseg" / f"prob_{part}.py"
 
 

@@ -39,6 +39,7 @@ class WordFacts(NamedTuple):
 
 
 def describe(words: pa.StringArray) -> WordFacts:
+    """Look each word up in jieba's dictionary."""
     hashes, order, frequencies, all_tags = _tables()
     # An unknown word's place of -1 reads the blank entry at the end of each table.
     places = WordIndex(hashes, order).find(hash_strings(words))
@@ -47,6 +48,7 @@ def describe(words: pa.StringArray) -> WordFacts:
 
 
 def is_number(words: pa.StringArray) -> np.ndarray:
+    """A mask of the words that are figures alone, such as 3.5%."""
     return pc.match_substring_regex(words, r"^[0-9][0-9.,%]*$").to_numpy(zero_copy_only=False)
 
 

@@ -71,7 +71,7 @@ def _rows_with_markup(strings: pa.StringArray) -> np.ndarray:
     _, offsets, data = strings.buffers()
     bounds = np.frombuffer(offsets, np.int32)[strings.offset : strings.offset + len(strings) + 1]
     utf8 = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
-    # Comparing bytes is many times faster than a regular expression, and clears nearly every row.
+    # Few rows hold a < or an &, and finding those bytes is many times faster than a regular expression.
     marks = np.concatenate([np.flatnonzero(utf8 == mark) for mark in b"<&"]) + bounds[0]
     rows = np.flatnonzero(np.bincount(np.searchsorted(bounds, marks, "right") - 1))
     if not len(rows):

@@ -37,13 +37,14 @@ def _translation() -> dict[int, str]:
 
 
 def builtin_stop_words(language: str) -> frozenset[str]:
+    """The built-in stop list of "chinese" or "english"."""
     return frozenset(
         resources.files(__package__).joinpath(f"stop_words_{language}.txt").read_text("utf-8").split()
     )
 
 
 class Rules:
-    """Never changed once built, so threads share it."""
+    """The tables and word lists for one `TokenizerSettings`. They never change, so threads may share them."""
 
     def __init__(self, settings: TokenizerSettings) -> None:
         self._settings = settings
@@ -83,7 +84,7 @@ class Rules:
         return pc.if_else(kept, words, None)
 
     def _spellings(self, listed: tuple[str, ...]) -> set[str]:
-        """The tokens that a list names, whether it spells them as tokens or as the text would."""
+        """A list's words as given and as the tokeniser would spell them, so "cities" also matches "city"."""
         words = {normalise(word) for word in listed}
         return words | {self._spelling(word, drop=False) for word in words}
 
@@ -116,4 +117,5 @@ def _index(words: list[str]) -> WordIndex:
 
 @lru_cache(8)
 def rules_of(settings: TokenizerSettings) -> Rules:
+    """The compiled form of `settings`, which is kept for the next batch."""
     return Rules(settings)

@@ -12,7 +12,7 @@ def salient_words(tokens: Tokens, weights: np.ndarray, count: int) -> np.ndarray
     """Each article's `count` best word ids, best first and padded with -1.
 
     A word scores its weight times the root of its count, in which a place in the title counts
-    `TITLE_COUNT` times. Words of weight 0 are left out, and of equals the earlier wins.
+    `TITLE_COUNT` times. Words of weight 0 are left out, and a tie goes to the earlier word.
     """
     best = np.full((len(tokens), count), -1, np.int32)
     scores = np.zeros(best.shape, np.float32)

@@ -1,4 +1,4 @@
-"""What can be said of each sentence from its own article alone."""
+"""Each sentence's hash, its overlap with the title, and whether it is a credit."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Sentences(NamedTuple):
 
     `hashes` cover the tokens in order, and are stored with a model. `title_words` counts the tokens that are
     content words of the title. `cues` counts the different words of `credits`, strong ones twice, and
-    `is_credit` marks the sentences that those words alone give away.
+    `is_credit` marks the sentences with enough of those words to be dropped without further evidence.
     """
 
     lengths: np.ndarray
@@ -46,6 +46,7 @@ def word_kinds(words: pa.StringArray) -> np.ndarray:
 
 
 def read_sentences(tokens: Tokens, kinds: np.ndarray) -> Sentences:
+    """Describe every sentence. `kinds` are the `word_kinds` of `tokens.words`."""
     count = len(tokens.sentence_ends)
     types = (np.int32, np.uint64, np.int32, np.int32, bool)
     sentences = Sentences(*(np.zeros(count, dtype) for dtype in types))
@@ -87,7 +88,7 @@ def _read(
                 value = value * np.uint64(0x100000001B3) + word_hashes[word]
                 in_title = marks[word, 0] == article
                 shared += in_title
-                # In a story about copyright, the title's word is no cue.
+                # A word of the title is no cue: in a story about copyright, "copyright" is news.
                 if kinds[word] > CONTENT and not in_title and marks[word, 1] != sentence:
                     marks[word, 1] = sentence
                     strong += kinds[word] == STRONG_CUE

@@ -55,14 +55,16 @@ class TokenizerSettings:
             )
 
     def __hash__(self) -> int:
-        # Compiled settings are looked up for every batch, which must not cost a pass over long lists.
+        # Settings are a cache key for every batch, so the hash uses the lists' lengths and not their words.
         return hash(
             (len(self.user_words), len(self.stop_words), len(self.only_words), self.nouns_and_verbs, self.raw)
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """The settings as a model stores them."""
         return asdict(self)
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "TokenizerSettings":
+        """The settings that `to_dict` described."""
         return cls(**values)

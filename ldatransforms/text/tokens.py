@@ -43,7 +43,7 @@ def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def as_kernel_array(array: np.ndarray, dtype: type) -> np.ndarray:
-    """Contiguous and writable, copied only if need be, so that one compiled signature fits every caller."""
+    """A contiguous, writable array of `dtype`. numba compiles a kernel again for each other layout."""
     return np.require(array, dtype, ["C", "W"])
 
 
@@ -91,17 +91,21 @@ class Tokens:
 
     @property
     def lengths(self) -> np.ndarray:
+        """How many tokens each article has."""
         return np.diff(self.offsets)
 
     @property
     def title_lengths(self) -> np.ndarray:
+        """How many of each article's tokens are its title's."""
         return self.sentence_ends[self.sentence_offsets[:-1]]
 
     @cached_property
     def word_hashes(self) -> np.ndarray:
+        """The `hash_strings` of `words`."""
         return hash_strings(self.words)
 
     def to_lists(self) -> list[list[str]]:
+        """Each article's tokens as Python strings."""
         return pa.LargeListArray.from_arrays(self.offsets, self.words.take(self.ids)).to_pylist()
 
     def to_columns(self) -> dict[str, pa.Array]:
@@ -126,7 +130,7 @@ class Tokens:
         """The same articles, sentences and `words`, with only the tokens where the mask is true."""
         starts = np.repeat(self.offsets[:-1], np.diff(self.sentence_offsets))
         token_offsets = np.append(0, starts + self.sentence_ends)
-        # Shifted by one, so that a dropped token is 0 and the new numbering can send it to -1.
+        # Ids are raised by one and dropped tokens set to 0. `renumber` then lowers them and removes the -1s.
         marked = self.ids + np.int32(1)
         marked *= token_mask
         kept = renumber(token_offsets, marked, np.arange(-1, len(self.words), dtype=np.int32))
@@ -142,7 +146,7 @@ class Tokens:
         return replace(self, ids=new_ids[self.ids], words=self.words.filter(used))
 
     def _trimmed(self) -> "Tokens":
-        # A few rows of a large batch should not pay for all its words at every later step.
+        # Later steps cost time for each of `words`, so a few rows of a large batch drop the unused ones.
         return self.compact() if len(self.ids) < 4 * len(self.words) else self
 
     @staticmethod
@@ -156,6 +160,7 @@ class Tokens:
 
     @staticmethod
     def concat(parts: Sequence["Tokens"]) -> "Tokens":
+        """The articles of all `parts` in order, with one list of words."""
         if len(parts) <= 1:
             return parts[0] if parts else Tokens.from_lists([])
         merged = pa.concat_arrays([part.words for part in parts]).dictionary_encode()

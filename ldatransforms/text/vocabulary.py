@@ -44,6 +44,7 @@ class Vocabulary:
         return WordIndex.of(self.words)
 
     def take(self, word_ids: np.ndarray) -> "Vocabulary":
+        """A vocabulary of these words, in this order."""
         return Vocabulary(self.words.take(word_ids), self.document_frequency[word_ids], self.documents)
 
     def lookup(self, words: pa.StringArray) -> np.ndarray:
@@ -55,6 +56,7 @@ class Vocabulary:
         return renumber(tokens.offsets, tokens.ids, self._index.find(tokens.word_hashes))
 
     def bags(self, tokens: Tokens) -> Bags:
+        """How often each article uses each known word."""
         return count_bags(*self.encode(tokens))
 
 

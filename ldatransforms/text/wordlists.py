@@ -8,7 +8,7 @@ from ldatransforms.text.settings import UserWord
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5"]
 _ENTRY = re.compile(r"(?P<word>.+?)(?:\s+(?P<frequency>[0-9]+))?(?:\s+(?P<tag>[a-z]+))?")
-# jieba's tags are short. Telling them from words keeps an entry such as "new york" whole.
+# The shapes of jieba's tags. Any other last word is part of the entry, as in "new york".
 _TAG = re.compile(r"[a-z]|[abdjmnrtuvz][dfgijnqrstvxz]|nrt|nrfg|eng|nw")
 
 
