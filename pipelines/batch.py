@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ldatransforms.articles.order import plan_merges
 from ldatransforms.errors import UserError
@@ -11,6 +12,7 @@ from ldatransforms.job.models import SavedModel
 from ldatransforms.job.plan import STAGES, Job
 from ldatransforms.job.settings import Settings
 from ldatransforms.results import Results, open_results
+from ldatransforms.results.edits.log import Edit, joined_logs, read_log, write_log
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES
@@ -22,10 +24,11 @@ from ldatransforms.transforms import (
 from ldatransforms.transforms.classify import saved_classifier
 from ldatransforms.transforms.order import SortRuns
 from pipelines.aliases import copy_aliases, stage_aliases
+from pipelines.editing import log_lock
 from pipelines.executor import BeamExecutor
+from pipelines.mending import mend
 from pipelines.reading import expect, read_shards
 from pipelines.redo import earlier_results, redo_reading, stored_reading
-from pipelines.report.saving import stage_report
 from pipelines.runners import DIRECT, Runner, open_runner
 
 
@@ -51,6 +54,8 @@ def run_batch(
     job = Job(settings, saved, None if classifier is None else saved_classifier(classifier))
     with Writer(out) as writer:
         writing.refuse_to_replace(writer, overwrite)
+        read_log(writer.folder)  # a damaged log is refused before the long work
+        inherited_logs = [read_log(snapshot.folder) for snapshot in earlier]
         staging = writer.begin()
         source = ReadArticles(inputs, settings.reading, staging=staging, threads=settings.threads)
         _refuse_inputs_inside(writer, [split.path for split in source.splits])
@@ -59,16 +64,16 @@ def run_batch(
         for snapshot in earlier:
             copy_aliases(staging, snapshot, settings.reading)
             stage_aliases(staging, snapshot, stored_reading(snapshot.manifest), settings.reading)
-        writer.commit(staging, {"summary": summary}, replace_all=True)
-        staging = writer.begin()
-        stage_report(staging, open_results(out))
-        writer.commit(staging)
+        _inherit_corrections(writer.folder, inherited_logs)
+        notes = {"summary": summary} | writing.first_notes(summary["articles"])
+        writer.commit(staging, notes, replace_all=True)
+        mend(writer, report=True)
     return open_results(out)
 
 
 def _stage_result(
     runner: Runner, source: ReadArticles, staging: Staging, job: Job, passes: int
-) -> dict[str, object]:
+) -> dict[str, Any]:
     """Read and order the articles, put them through the job's stages, and stage the tables."""
     threads = job.settings.threads
     runs, tally = read_shards(runner, source, staging, SortRuns(threads))
@@ -81,6 +86,13 @@ def _stage_result(
     runner.run("write", WriteResults(staging, job.model, threads=threads), shards)
     expect("articles", staging.rows(ARTICLES), articles)
     return writing.summary(tally, articles, job.settings, runner.seconds)
+
+
+def _inherit_corrections(folder: str, logs: list[list[Edit]]) -> None:
+    """Add the corrections of the results that are being redone to the folder's own."""
+    if any(logs):
+        with log_lock(folder):
+            write_log(folder, joined_logs([read_log(folder), *logs]))
 
 
 def _refuse_inputs_inside(writer: Writer, paths: Sequence[str]) -> None:

@@ -24,12 +24,11 @@ from ldatransforms.job import writing
 from ldatransforms.job.executor import run_stages
 from ldatransforms.job.plan import Job
 from ldatransforms.job.settings import Settings
+from ldatransforms.job.summaries import first_summaries
 from ldatransforms.lda.model import TopicModel
-from ldatransforms.naming.summaries import SUMMARY_COLUMNS, summarize
 from ldatransforms.results import Results
 from ldatransforms.results.folder import require_columns
 from ldatransforms.store.files import StrPath
-from ldatransforms.store.tables import MERGES_SCHEMA
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +86,7 @@ def find_stories(
     job, parts = run_stages(Job(settings, model), parts)
     fitted, tables = job.topic_model, [stages.stored_rows(part) for part in parts]
 
-    stories, subtopics = summarize(
-        lambda: (table.select(SUMMARY_COLUMNS) for table in tables), MERGES_SCHEMA.empty_table()
-    )
+    stories, subtopics = first_summaries(lambda: iter(tables))
     articles = pa.concat_tables(tables)
     summary = writing.summary(tally, len(articles), settings, {})
     return Stories(articles, stories, subtopics, fitted.topics_table(), rejected, fitted, summary)

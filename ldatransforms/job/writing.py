@@ -1,7 +1,7 @@
 """What goes into a result folder, and under which names. Everything is staged; a `Writer` commits it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,16 @@ from ldatransforms.articles.schema import REJECTED_SCHEMA
 from ldatransforms.articles.tally import Tally
 from ldatransforms.errors import UserError
 from ldatransforms.job.settings import Settings
+from ldatransforms.job.summaries import Summarised, first_summaries, stage_summaries
 from ldatransforms.lda.model import TopicModel
-from ldatransforms.naming.summaries import SUMMARY_COLUMNS, summarize
+from ldatransforms.naming.summaries import SUMMARY_COLUMNS
 from ldatransforms.stages import stored_rows
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, REJECTED, STATE
+from ldatransforms.store.moves import Rewritten
 from ldatransforms.store.shards import Part, Shard
 from ldatransforms.store.staging import Staging
-from ldatransforms.store.tables import MERGES_SCHEMA
 
 SNAPSHOT = f"{STATE}/snapshot"
 OUR_NAMES = (
@@ -48,14 +49,8 @@ def stage_articles(staging: Staging, part: Part) -> str:
     return staging.path(name)
 
 
-def stage_summaries(staging: Staging, parts: Callable[[], Iterator[pa.Table]], merges: pa.Table) -> None:
-    """`parts` gives the `SUMMARY_COLUMNS` of every article, with `merges` resolved."""
-    stories, subtopics = summarize(parts, merges)
-    staging.write_table("stories.parquet", stories)
-    staging.write_table("subtopics.parquet", subtopics)
-
-
 def stage_model(staging: Staging, model: TopicModel) -> None:
+    """Stage model/ and the tables that describe the model."""
     for name, data in model.files().items():
         staging.write_bytes(f"model/{name}", data)
     staging.write_table("topics.parquet", model.topics_table())
@@ -72,24 +67,33 @@ def stage_snapshot(staging: Staging, snapshot: Mapping[str, bytes | Path]) -> No
             staging.upload(f"{SNAPSHOT}/{name}", content)
 
 
-def stage_rest(staging: Staging, article_files: list[str], model: TopicModel) -> None:
-    """Complete a result whose articles are staged."""
-    stage_summaries(
-        staging,
-        lambda: (files.read_table(path, list(SUMMARY_COLUMNS)) for path in sorted(article_files)),
-        MERGES_SCHEMA.empty_table(),
-    )
+def stage_rest(
+    staging: Staging, article_files: list[str], model: TopicModel, related: pa.Table | None = None
+) -> None:
+    """Complete a result whose articles are staged. `related` has `story_id` and `related`."""
+
+    def parts() -> Iterator[pa.Table]:
+        return (files.read_table(path, list(SUMMARY_COLUMNS)) for path in sorted(article_files))
+
+    stage_summaries(staging, *first_summaries(parts, related))
     stage_model(staging, model)
     if not files.list_files(staging.path(REJECTED)):
         # With no file at all, other tools could not open the folder as a table.
         staging.append(REJECTED, REJECTED_SCHEMA.empty_table())
 
 
+def first_notes(articles: int) -> dict[str, Any]:
+    """The manifest's notes that say that a new result's files and summaries are up to date."""
+    return Rewritten(articles=articles).to_notes() | Summarised(articles, 0, 0, 0).to_notes()
+
+
 def record_tally(staging: Staging, name: str, tally: Tally) -> None:
+    """Keep a worker's count of one split, for `recorded_tallies`. A retry replaces it."""
     files.write_bytes(staging.scratch("tallies", name), json.dumps(tally.to_dict()).encode())
 
 
 def recorded_tallies(staging: Staging) -> list[Tally]:
+    """The count of each split that has been read."""
     names = files.list_files(staging.scratch("tallies"))
     return [Tally.from_dict(json.loads(files.read_bytes(staging.scratch("tallies", name)))) for name in names]
 

@@ -16,8 +16,10 @@ import pyarrow as pa
 
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
+from ldatransforms.store.changes import notes_of_replacement
 from ldatransforms.store.locks import sole_writer
 from ldatransforms.store.manifest import (
+    ARTICLES,
     MANIFESTS,
     PRIVATE,
     STAGING,
@@ -32,6 +34,9 @@ from ldatransforms.store.staging import Staging
 
 # Removed first and published last, so that a folder that has it is complete.
 LAST_FILE = "stories.parquet"
+# Not Parquet. It lies among the articles while a new result's files arrive one by one, so that another tool
+# fails instead of reading only some of them.
+_BARRIER = f"{ARTICLES}/incomplete.parquet"
 
 
 class Writer:
@@ -116,7 +121,7 @@ class Writer:
                 number=number,
                 lineage=staging.token if replace_all or not old.lineage else old.lineage,
                 entries=entries,
-                notes={**({} if replace_all else old.notes), **(notes or {})},
+                notes={**(notes_of_replacement(old) if replace_all else old.notes), **(notes or {})},
                 staging=staging.token,
                 removed=[name for name in old.entries if name not in entries or replace_all],
             )
@@ -161,10 +166,21 @@ class Writer:
             return
         waiting = [name for name in files.list_files(staging.path()) if name in manifest.entries]
         gone = [name for name in manifest.removed if name not in manifest.entries or name in waiting]
-        for name in sorted(gone, key=lambda name: name != LAST_FILE):
+        has_barrier = manifest.lineage == manifest.staging and bool(waiting)
+        if LAST_FILE in gone:
+            files.delete(files.join(self.folder, LAST_FILE))
+        if has_barrier:
+            with files.create_file(files.join(self.folder, _BARRIER)) as file:
+                file.write(b"A new result is being moved into this folder.\n")
+        for name in gone:
             files.delete(files.join(self.folder, name))
-        for name in sorted(waiting, key=lambda name: name == LAST_FILE):
-            files.move(staging.path(name), files.join(self.folder, name))
+        for name in waiting:
+            if name != LAST_FILE:
+                files.move(staging.path(name), files.join(self.folder, name))
+        if manifest.lineage == manifest.staging:
+            files.delete(files.join(self.folder, _BARRIER))
+        if LAST_FILE in waiting:
+            files.move(staging.path(LAST_FILE), files.join(self.folder, LAST_FILE))
         touched = self._folders(files.join(self.folder, name) for name in (*gone, *waiting))
         files.sync(filter(os.path.isdir, touched))
         files.delete_folder(staging.path())

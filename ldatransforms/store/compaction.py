@@ -1,4 +1,7 @@
-"""Joining neighbouring small Parquet files, so that a table written a little at a time has few."""
+"""Joining neighbouring small Parquet files, so that a private table that grows by steps has few.
+
+The tables that other tools read are never joined: see appending.py.
+"""
 
 from collections.abc import Mapping
 
@@ -23,7 +26,7 @@ def plan_compaction(entries: Mapping[str, Entry]) -> list[str]:
         stop, total = first, 0
         while stop < len(sizes) and total + sizes[stop] <= LARGEST_BYTES and sizes[stop] < LARGEST_BYTES // 2:
             stop, total = stop + 1, total + sizes[stop]
-        is_closed = stop < len(sizes) and stop - first > 1  # nothing more will ever join it
+        is_closed = stop < len(sizes) and stop - first > 1  # a large file follows, so the run cannot grow
         if is_closed or (stop - first >= _FILES_AT_ONCE and 3 * sizes[first] <= total):
             return names[first:stop]
     return []

@@ -1,4 +1,4 @@
-"""The manifest: the one record of which files make up a result, and how far each commit got."""
+"""The manifest: the record of which files make up a result after a commit."""
 
 import json
 from dataclasses import dataclass, field
@@ -7,15 +7,24 @@ from typing import Any
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
 
-FORMAT_VERSION = 1
+# Format 2 added the moves, and lets the last file of a table grow. A format 1 folder is a valid format 2 one.
+FORMAT_VERSION = 2
 
 PRIVATE = "_newstopics"
 MANIFESTS = f"{PRIVATE}/manifests"
 STAGING = f"{PRIVATE}/staging"
 STATE = f"{PRIVATE}/state"
 
-# Folders of Parquet files whose rows are only ever appended. Compaction keeps their order.
-ARTICLES, REJECTED, MERGES = TABLES = ("articles", "rejected", f"{PRIVATE}/merges")
+# Tables are folders of Parquet files. Rows are only ever added at the end, and keep their order.
+ARTICLES, REJECTED = "articles", "rejected"
+MERGES, SPLITS, MOVES, OVERWRITTEN, CHANGES = PRIVATE_TABLES = (
+    f"{PRIVATE}/merges",
+    f"{PRIVATE}/splits",
+    f"{PRIVATE}/moves",
+    f"{PRIVATE}/overwritten",
+    f"{PRIVATE}/changes",
+)
+TABLES = (ARTICLES, REJECTED, *PRIVATE_TABLES)
 
 
 @dataclass(frozen=True)
@@ -43,9 +52,11 @@ class Manifest:
     removed: list[str] = field(default_factory=list)
 
     def under(self, folder: str) -> dict[str, Entry]:
+        """The files below `folder`. For a table, they are in row order."""
         return {name: entry for name, entry in self.entries.items() if name.startswith(f"{folder}/")}
 
     def rows(self, table: str) -> int:
+        """The number of rows in one of the `TABLES`."""
         return sum(entry.rows for entry in self.under(table).values())
 
     def places(self, folder: str, name: str) -> list[str]:
@@ -54,15 +65,18 @@ class Manifest:
         return [files.join(folder, STAGING, self.staging, name)] * fresh + [files.join(folder, name)]
 
     def to_bytes(self) -> bytes:
+        """The manifest's file."""
         entries = {name: vars(entry) for name, entry in self.entries.items()}
         return json.dumps({"format_version": FORMAT_VERSION, **vars(self), "entries": entries}).encode()
 
 
 def manifest_path(folder: str, number: int) -> str:
+    """Where the manifest of commit `number` is kept."""
     return files.join(folder, MANIFESTS, f"{number:012d}.json")
 
 
 def manifest_numbers(folder: str) -> list[int]:
+    """The numbers of the manifests in `folder`, rising. All but the last are about to be deleted."""
     stems = (name.removesuffix(".json") for name in files.list_files(files.join(folder, MANIFESTS)))
     return sorted(int(stem) for stem in stems if stem.isdecimal())
 

@@ -1,4 +1,4 @@
-"""Following `merged_into` to the ids that are live."""
+"""Replacing the ids of merged stories and sub-topics with the ids that took their place."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,11 +9,16 @@ ID_COLUMNS = {"story": "story_id", "subtopic": "subtopic_id"}
 
 
 def flatten_merges(merges: pa.Table) -> pa.Table:
-    """One row for each merged id, pointing at the end of its chain of merges."""
+    """One row for each merged id, pointing at the end of its chain of merges.
+
+    A later row for an id replaces an earlier one. An id that points at itself is live again: its merge was
+    undone.
+    """
     rows = []
     for level in ID_COLUMNS:
         found = merges.filter(pc.equal(merges["level"], level))
         target = dict(zip(found["id"].to_pylist(), found["merged_into"].to_pylist(), strict=True))
+        target = {merged: into for merged, into in target.items() if merged != into}
         for merged in sorted(target):
             while target[merged] in target:
                 target[merged] = target[target[merged]]
@@ -23,7 +28,7 @@ def flatten_merges(merges: pa.Table) -> pa.Table:
 
 def resolve_merges(articles: pa.Table, merges: pa.Table) -> pa.Table:
     """`articles` with each merged id replaced by the live one. `merges` must be flat."""
-    for level, column in ID_COLUMNS.items():
+    for level, column in ID_COLUMNS.items() if len(merges) else ():
         found = merges.filter(pc.equal(merges["level"], level))
         if found.num_rows and column in articles.column_names:
             live = found["merged_into"].take(pc.index_in(articles[column], found["id"].combine_chunks()))

@@ -8,15 +8,25 @@ import pyarrow.parquet as pq
 
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
-from ldatransforms.store.manifest import PRIVATE, TABLES, Manifest, latest_manifest
+from ldatransforms.store.manifest import (
+    ARTICLES,
+    OVERWRITTEN,
+    PRIVATE,
+    TABLES,
+    Manifest,
+    latest_manifest,
+    manifest_numbers,
+)
+from ldatransforms.store.moves import OVERWRITTEN_SCHEMA, REWRITTEN_COLUMNS, one_for_each_row, with_values
 
 
 def is_result(folder: files.StrPath) -> bool:
+    """Whether `folder` holds a committed result."""
     return not files.info(folder).is_file and bool(latest_manifest(files.absolute(folder)).entries)
 
 
 def open_committed(folder: str, manifest: Manifest, name: str) -> pa.NativeFile:
-    """Open a file of `manifest`, published or not yet."""
+    """Open a file of `manifest`, whether or not it has been published yet."""
     *staged, published = manifest.places(folder, name)
     for path in staged:
         try:
@@ -29,8 +39,8 @@ def open_committed(folder: str, manifest: Manifest, name: str) -> pa.NativeFile:
 class Snapshot:
     """A result exactly as one commit left it.
 
-    Files that later commits replace (summaries and the model) are read at once. Tables are read on demand:
-    they only grow, and compaction keeps row order, so this commit's rows are the first of any later one's.
+    The summaries and the model are read at once, since later commits replace them. The `TABLES` are read on
+    demand: rows keep their order, so this commit's rows are the first of any later commit's.
     """
 
     def __init__(self, folder: files.StrPath) -> None:
@@ -41,8 +51,11 @@ class Snapshot:
         self.contents: dict[str, bytes] = {}
         while not self._read_replaceable_files():
             pass
+        # The latest commit seen so far, and the ids that have been overwritten between ours and that one.
+        self._later = self.manifest, OVERWRITTEN_SCHEMA.empty_table()
 
     def _read_replaceable_files(self) -> bool:
+        """Fill `contents`, or move on to a newer commit that has replaced any of them and give False."""
         wanted = {
             name: entry
             for name, entry in self.manifest.entries.items()
@@ -53,67 +66,88 @@ class Snapshot:
         failure = None
         try:
             self.contents = {name: self._read(name) for name in wanted}
-        except FileNotFoundError as error:
+        except OSError as error:
             failure = error
         latest = latest_manifest(self.folder)
         if any(latest.entries.get(name) != entry for name, entry in wanted.items()):
             self.manifest = latest
             return False
         if failure is not None:
-            raise self.damaged(failure)
+            raise self.damaged(failure) if isinstance(failure, FileNotFoundError) else failure
         return True
-
-    def schema(self, table: str) -> pa.Schema:
-        """The columns of one of the `TABLES`, which are the same in all its files."""
-        manifest = self.manifest
-        while True:
-            try:
-                with open_committed(self.folder, manifest, next(iter(manifest.under(table)))) as file:
-                    return pq.read_schema(file)
-            except FileNotFoundError as error:
-                manifest = self._successor(manifest, error)
-            except pa.ArrowInvalid as error:
-                raise self.damaged(f"{table}: {error}") from error
-
-    def _successor(self, manifest: Manifest, missing: FileNotFoundError) -> Manifest:
-        """The manifest that compacted a missing file away."""
-        latest = latest_manifest(self.folder)
-        if latest.lineage != manifest.lineage:
-            raise UserError(f"{self.folder} was replaced while it was being read.") from missing
-        if latest.number == manifest.number:
-            raise self.damaged(missing) from missing
-        return latest
 
     def _read(self, name: str) -> bytes:
         with open_committed(self.folder, self.manifest, name) as file:
             return bytes(file.read())
 
-    def parts(self, table: str, columns: Sequence[str] | None = None, start: int = 0) -> Iterator[pa.Table]:
-        """The rows of one of the `TABLES` from row `start`, a file at a time."""
-        manifest, stop = self.manifest, self.manifest.rows(table)
+    def schema(self, table: str) -> pa.Schema:
+        """The columns of one of the `TABLES`, which are the same in all its files."""
+        manifest = self.manifest
         while True:
+            name = next(iter(manifest.under(table)))
             try:
-                for part in self._parts_of(manifest, table, columns, start, stop):
-                    start += part.num_rows
-                    yield part
-                return
-            except FileNotFoundError as error:
-                manifest = self._successor(manifest, error)
-
-    def _parts_of(
-        self, manifest: Manifest, table: str, columns: Sequence[str] | None, start: int, stop: int
-    ) -> Iterator[pa.Table]:
-        end = 0
-        for index, (name, entry) in enumerate(manifest.under(table).items()):
-            first, end = end, end + entry.rows
-            # An empty table still gives its first file, for the sake of its schema.
-            if max(first, start) < min(end, stop) or (stop == 0 and index == 0):
                 with open_committed(self.folder, manifest, name) as file:
-                    try:
+                    return pq.read_schema(file)
+            except (OSError, pa.ArrowInvalid) as error:
+                manifest = self._successor(manifest, name, error)
+
+    def parts(self, table: str, columns: Sequence[str] | None = None, start: int = 0) -> Iterator[pa.Table]:
+        """The rows of one of the `TABLES` from row `start`, a file at a time, as they were stored."""
+        has_ids = table == ARTICLES and (columns is None or not set(columns).isdisjoint(REWRITTEN_COLUMNS))
+        for part in self._parts(self.manifest, table, columns, start):
+            yield with_values(part, start, self._overwritten_since()) if has_ids else part
+            start += len(part)
+
+    def table(self, table: str, schema: pa.Schema, start: int = 0) -> pa.Table:
+        """The columns of `schema` from row `start` of one of the `TABLES`, which need not have any file."""
+        return pa.concat_tables([schema.empty_table(), *self.parts(table, schema.names, start)])
+
+    def _parts(
+        self, manifest: Manifest, table: str, columns: Sequence[str] | None, start: int
+    ) -> Iterator[pa.Table]:
+        """The rows that `manifest` has, from its own files or from those that have taken their place."""
+        stop = manifest.rows(table)
+        while True:
+            end = 0
+            for index, (name, entry) in enumerate(manifest.under(table).items()):
+                first, end = end, end + entry.rows
+                # An empty table still gives its first file, for the sake of its schema.
+                if max(first, start) >= min(end, stop) and (stop or index):
+                    continue
+                try:
+                    with open_committed(self.folder, manifest, name) as file:
                         part = pq.ParquetFile(file).read(None if columns is None else list(columns))
-                    except pa.ArrowInvalid as error:
-                        raise self.damaged(f"{name}: {error}") from error
-                yield part.slice(0, stop - first).slice(max(start - first, 0))
+                except (OSError, pa.ArrowInvalid) as error:
+                    manifest = self._successor(manifest, name, error)
+                    break
+                # The last file of a table may have grown since.
+                yield part.slice(start - first, min(end, stop) - start)
+                start = min(end, stop)
+            else:
+                return
+
+    def _successor(self, manifest: Manifest, name: str, error: Exception) -> Manifest:
+        """The later manifest that removed or replaced a file while it was being read. Raises if none did."""
+        latest = latest_manifest(self.folder)
+        if latest.lineage != manifest.lineage:
+            raise UserError(f"{self.folder} was replaced while it was being read.") from error
+        if latest.entries.get(name) != manifest.entries[name]:
+            return latest
+        if isinstance(error, FileNotFoundError | pa.ArrowInvalid):
+            raise self.damaged(f"{name}: {error}") from error
+        raise error
+
+    def _overwritten_since(self) -> pa.Table:
+        """What this commit's files held wherever a later commit has rewritten them."""
+        seen, values = self._later
+        if manifest_numbers(self.folder)[-1:] != [seen.number]:
+            latest = latest_manifest(self.folder)
+            if latest.lineage == seen.lineage:
+                further = self._parts(latest, OVERWRITTEN, None, seen.rows(OVERWRITTEN))
+                values = one_for_each_row(pa.concat_tables([values, *further]), latest=False)
+                self._later = latest, values
+        return values
 
     def damaged(self, cause: object) -> UserError:
+        """The error for a file of the result that is missing or unreadable."""
         return UserError(f"{self.folder} is damaged ({cause}). Restore the file, or run the input again.")

@@ -1,5 +1,7 @@
 """The columns of the result tables."""
 
+from collections.abc import Mapping
+
 import pyarrow as pa
 
 # What inference adds to an article. `headline` is the title without markup or the site's name.
@@ -25,6 +27,15 @@ CLUSTER_COLUMNS = pa.schema(
 
 # `level` is "story" or "subtopic". `merged_into` is a live id, never another merged one.
 MERGES_SCHEMA = pa.schema([("level", pa.string()), ("id", pa.int64()), ("merged_into", pa.int64())])
+SPLITS_SCHEMA = pa.schema([("level", pa.string()), ("id", pa.int64()), ("split_from", pa.int64())])
+
+# The columns of the sub-topics and the stories that do not come from their articles, with their defaults.
+SUBTOPIC_HISTORY = {"split_from": pa.scalar(None, pa.int64())}
+STORY_HISTORY = SUBTOPIC_HISTORY | {
+    "related": pa.scalar([], pa.list_(pa.int64())),
+    "hidden": pa.scalar(False),
+    "renamed": pa.scalar(False),
+}
 
 TOPICS_SCHEMA = pa.schema(
     [
@@ -61,3 +72,11 @@ def stories_schema(time: pa.DataType) -> pa.Schema:
 def subtopics_schema(time: pa.DataType) -> pa.Schema:
     """A row for each sub-topic, as in `stories_schema`. Its id is unique across stories."""
     return pa.schema([("subtopic_id", pa.int64()), ("story_id", pa.int64()), *_cluster_fields(time)])
+
+
+def with_defaults(table: pa.Table, defaults: Mapping[str, pa.Scalar]) -> pa.Table:
+    """`table` with each column of `defaults` that it lacks."""
+    for name, value in defaults.items():
+        if name not in table.column_names:
+            table = table.append_column(name, pa.repeat(value, len(table)))
+    return table

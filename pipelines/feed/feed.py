@@ -1,7 +1,7 @@
 """A result folder that takes in one delivery after another, each in one commit."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,8 +17,10 @@ from ldatransforms.job.executor import run_stages
 from ldatransforms.job.models import SavedModel
 from ldatransforms.job.plan import MODELLING, Job
 from ldatransforms.stages import stored_rows
+from ldatransforms.store.appending import next_part, stage_append
+from ldatransforms.store.changes import stage_arrivals
 from ldatransforms.store.commits import Writer
-from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED, TABLES
+from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED, TABLES, Manifest
 from ldatransforms.store.shards import as_batch, columns_of, extend
 from ldatransforms.store.snapshot import Snapshot
 from ldatransforms.store.staging import Staging
@@ -33,21 +35,29 @@ from pipelines.feed.sources.interface import Delivery
 from pipelines.feed.status import Counts
 from pipelines.feed.step import StepPipeline
 
-PART_PREFIX = "feed-"
-
 
 @dataclass(frozen=True)
 class Prepared:
-    """Staged upkeep that waits for its commit. `note` holds the fields of the `FeedNote` that it changes."""
+    """Staged work that waits for its commit.
+
+    `note` has the fields of the `FeedNote` that it changes, and `notes` the manifest's other notes.
+    `at_commit` stages whatever has to be made from the very latest manifest.
+    """
 
     staging: Staging
     note: Mapping[str, Any] = field(default_factory=dict)
     remove: Sequence[str] = ()
     compacted: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    at_commit: Callable[[Manifest], None] = lambda manifest: None
 
 
 class Feed:
-    """After an error it must take no more. If it `is_ahead` of the folder, it must commit nothing at all."""
+    """The clusterer's state, the stored keys and the folder that they belong to.
+
+    After an error it must not be given another delivery. `is_ahead` says that its memory holds changes which
+    the folder lacks. If an error leaves it so, it must not commit anything either.
+    """
 
     def __init__(self, writer: Writer, start: Start, scratch: str, options: FeedOptions) -> None:
         self.writer, self.settings, self.note = writer, start.settings, start.note
@@ -85,17 +95,19 @@ class Feed:
         if not self.rows and (articles.num_rows or not self.writer.manifest.entries):
             self._found(articles)
 
-        staging, part = self.writer.begin(), f"{PART_PREFIX}{self.writer.manifest.number + 1:012d}"
+        staging, manifest = self.writer.begin(), self.writer.manifest
+        part, last_story = next_part(manifest), self.journal.clusters.stories
         change, placeholders, self.is_ahead = None, [], True
         if articles.num_rows:
             rows, change = self._cluster(articles)
             self._schema = self._schema or rows.schema
-            staging.append(ARTICLES, pa.table(conform(as_batch(rows), self._schema)), part)
-            placeholders = [] if self.rows else list(self.writer.manifest.under(ARTICLES))
+            stage_append(staging, manifest, ARTICLES, pa.table(conform(as_batch(rows), self._schema)))
+            stage_arrivals(staging, manifest, rows, last_story, change.merges)
+            placeholders = [] if self.rows else list(manifest.under(ARTICLES))
             if change.merges.num_rows:
                 staging.append(MERGES, change.merges, part)
         if rejected.num_rows:
-            staging.append(REJECTED, pa.table(rejected), part)
+            stage_append(staging, manifest, REJECTED, pa.table(rejected))
         self.journal.stage_step(staging, part, source, delivery.marks, change.to_bytes() if change else None)
         self.rows, self.tally = self.rows + articles.num_rows, bounded(self.tally + tally)
         self.commit(Prepared(staging, {"streak": streak}, placeholders))
@@ -122,12 +134,18 @@ class Feed:
         writing.stage_rest(staging, [staging.path(staging.part_name(ARTICLES))], model)
         manifest = self.writer.manifest
         stale = [name for name, entry in manifest.entries.items() if _is_placeholder(name, entry.rows)]
-        self.commit(Prepared(staging, {"model_rows": fitted, "refreshed": time.time()}, stale))
+        self.commit(
+            Prepared(
+                staging, {"model_rows": fitted, "refreshed": time.time()}, stale, notes=writing.first_notes(0)
+            )
+        )
 
     def commit(self, prepared: Prepared) -> None:
+        """Commit staged work, with the feed's own notes and totals."""
+        prepared.at_commit(self.writer.manifest)
         self.note, self.is_ahead = replace(self.note, **prepared.note), True
         summary = writing.summary(self.tally, self.rows, self.settings, {})
-        notes = {"summary": summary, "feed": self.note.to_dict()}
+        notes = {"summary": summary, "feed": self.note.to_dict(), **prepared.notes}
         self.writer.commit(prepared.staging, notes, remove=prepared.remove, compacted=prepared.compacted)
         self.is_ahead = False
         if "refreshed" in prepared.note:
@@ -135,5 +153,6 @@ class Feed:
 
 
 def _is_placeholder(name: str, rows: int) -> bool:
+    """Whether a file of a result with no articles is replaced when the first ones come."""
     is_empty_table = name.rpartition("/")[0] in TABLES and not rows
     return is_empty_table or name.startswith("model/") or name == "k_curve.parquet"

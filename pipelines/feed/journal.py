@@ -1,11 +1,11 @@
 """A feed's stored state: a checkpoint, and a journal of what each step has changed since.
 
-Format 1, which later releases must go on reading:
+Later releases must go on reading these:
 
     manifest note "feed"                `FeedNote`, as a JSON object
     _newstopics/state/snapshot/*        the clusterer's state at the checkpoint
     _newstopics/state/marks.json        {source: {name: mark}} at the checkpoint
-    _newstopics/state/journal/*.parquet a row for each later step, in the manifest's order: `source`, the
+    _newstopics/state/journal/*.parquet a row for each later change, in the manifest's order: `source`, the
                                         `marks` that it changed as JSON, and the clusterer's change
     _newstopics/aliases/*.parquet       further keys of stored articles, after a change of --field
 
@@ -14,7 +14,7 @@ A batch run's result is a checkpoint with no marks and no note.
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -41,28 +41,29 @@ class FeedNote:
     """What a feed remembers in the manifest.
 
     `given_model` is the version that --model named, and `refreshes` whether the model may change. It has
-    taken in the first `model_rows` articles, at the time `refreshed`. The summary tables cover the first
-    `summarised_rows`, and the report `reported_rows`. `streak` counts the records, and the bad ones, in the
-    current run of bad input.
+    taken in the first `model_rows` articles, at the time `refreshed`. `reported` identifies the tables that
+    the report was made from. `streak` counts the records, and the bad ones, in the current run of bad input.
+    The clusterer's state has taken in the first `placed_moves` moves, and version `pinned_edits` of the
+    corrections.
     """
 
     given_model: str = ""
     refreshes: bool = True
     model_rows: int = 0
     refreshed: float = 0.0
-    summarised_rows: int = 0
-    reported_rows: int = 0
+    reported: list[int] = field(default_factory=list)
+    placed_moves: int = 0
+    pinned_edits: int = 0
     streak: tuple[int, int] = (0, 0)
 
     def to_dict(self) -> dict[str, Any]:
+        """The note as the manifest stores it."""
         return {"format_version": FORMAT_VERSION, **vars(self)}
 
     @staticmethod
     def of(manifest: Manifest, folder: str) -> "FeedNote":
-        rows = manifest.rows(ARTICLES)
-        stored = manifest.notes.get(
-            "feed", dict.fromkeys(("model_rows", "summarised_rows", "reported_rows"), rows)
-        )
+        """The note of `manifest`. A batch run leaves none: its model has seen all its articles."""
+        stored = manifest.notes.get("feed", {"model_rows": manifest.rows(ARTICLES)})
         if (version := stored.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
             raise UserError(
                 f"{folder} holds a feed of format {version}, from a newer ldatransforms. Upgrade."
@@ -97,8 +98,8 @@ class Journal:
                     yield row["clusters"]
 
     def _move(self, source: str, moved: Marks) -> None:
-        marks = self.marks.setdefault(source, {})
         for name, mark in moved.items():
+            marks = self.marks.setdefault(source, {})
             if mark is None:
                 marks.pop(name, None)
             else:
@@ -107,6 +108,7 @@ class Journal:
     def stage_step(
         self, staging: Staging, part: str, source: str, moved: Marks, change: bytes | None
     ) -> None:
+        """Stage a row of the journal: the source's marks that `moved`, and the clusterer's `change`."""
         self._move(source, moved)
         staging.append(JOURNAL, pa.table([[source], [json.dumps(moved)], [change]], _SCHEMA), part)
 
@@ -122,6 +124,6 @@ def _content(path: str) -> bytes | Path:
 
 
 def needs_checkpoint(manifest: Manifest) -> bool:
-    """Whether the journal outweighs the checkpoint. So checkpoints cost a fixed share of each step."""
+    """Whether the journal is larger than the checkpoint. This keeps checkpoints a fixed share of the work."""
     state, journal = (sum(entry.size for entry in manifest.under(name).values()) for name in (STATE, JOURNAL))
     return journal > max(state - journal, _LEAST_BYTES_BETWEEN_CHECKPOINTS)

@@ -9,47 +9,79 @@ import pyarrow as pa
 
 from ldatransforms import progress
 from ldatransforms.job import writing
-from ldatransforms.naming.summaries import SUMMARY_COLUMNS
+from ldatransforms.job.revising import current_values, stage_rewrites
+from ldatransforms.job.summaries import Summarised
 from ldatransforms.results import open_results
+from ldatransforms.results.edits.log import Obeyed
 from ldatransforms.store import files
+from ldatransforms.store.appending import open_file_of
 from ldatransforms.store.compaction import plan_compaction, stage_compaction
-from ldatransforms.store.manifest import TABLES
+from ldatransforms.store.manifest import ARTICLES, PRIVATE_TABLES, Manifest
+from ldatransforms.store.moves import Rewritten
 from ldatransforms.store.staging import Staging
-from pipelines.feed.feed import PART_PREFIX, Feed, Prepared
+from pipelines.feed.feed import Feed, Prepared
 from pipelines.feed.journal import JOURNAL, needs_checkpoint
 from pipelines.feed.refreshing import needs_refresh, refreshed_model
+from pipelines.feed.revisions import Reviser
+from pipelines.mending import stage_current_summaries
 from pipelines.report.saving import stage_report
 
-Job = Callable[[], Prepared]
+Task = Callable[[], Prepared]
 
-# Summaries read the whole folder, so they get rarer as it grows, and take a fixed share of the time.
-_LEAST_SECONDS_BETWEEN_SUMMARIES = 10.0
-_SUMMARY_SHARE = 0.05
+_LEAST_SECONDS_BETWEEN = 10.0
+_SHARE_OF_TIME = 0.05
+
+
+class _Pace:
+    """Spaces out work that takes longer as the folder grows, so that it gets a fixed share of the time."""
+
+    def __init__(self) -> None:
+        self._began = 0.0
+        self._next = time.monotonic() + _LEAST_SECONDS_BETWEEN
+
+    def is_due(self) -> bool:
+        """Whether the work may start again. Ask only once it has ended."""
+        if self._began:
+            taken = time.monotonic() - self._began
+            self._next, self._began = self._began + max(_LEAST_SECONDS_BETWEEN, taken / _SHARE_OF_TIME), 0.0
+        return time.monotonic() >= self._next
+
+    def begin(self) -> None:
+        self._began = time.monotonic()
 
 
 class Upkeep:
-    """Three lanes, each with one job at a time: the files, the model, and the summaries with the report."""
+    """Four lanes, each with one task at a time: private files, the model, the tables, and the report.
+
+    Revisions and corrections change the clusterer's state, so they are made between steps, not in a lane.
+    """
 
     def __init__(self, feed: Feed) -> None:
-        self._feed = feed
-        self._lanes = {"files": self._tidying, "model": self._refreshing, "summaries": self._summarising}
+        self._feed, self._reviser = feed, Reviser(feed)
+        self._lanes = {
+            "model": self._refreshing,
+            "tables": self._updating,
+            "report": self._reporting,
+            "files": self._tidying,
+        }
         self._pool = ThreadPoolExecutor(len(self._lanes), "upkeep")
         self._running: dict[str, Future[Prepared]] = {}
         self._tidied = 0
-        self._next_summary = time.monotonic() + _LEAST_SECONDS_BETWEEN_SUMMARIES
-        self._summary_began = 0.0
-        self._finishing = False
+        self._table_pace, self._report_pace = _Pace(), _Pace()
+        self._summaries_are_next = self._finishing = False
 
     def tend(self) -> None:
-        """Commit the jobs that have finished, and start those that are due."""
+        """Commit the tasks that have finished, and start those that are due."""
+        self._reviser.tend()
         for lane in self._lanes:
             if lane in self._running and self._running[lane].done():
                 self._feed.commit(self._running.pop(lane).result())
             self._start(lane)
 
     def finish(self, refresh: bool) -> None:
-        """Leave the folder tidy, with its summaries and report current."""
+        """Leave the folder revised and tidy, with current ids in its files, summaries and report."""
         self._finishing = True
+        self._reviser.finish()
         for lane in self._lanes:
             while True:
                 if lane in self._running:
@@ -58,62 +90,85 @@ class Upkeep:
                     break
 
     def close(self) -> None:
+        """Wait for the tasks that are still running. Their work is dropped."""
         self._pool.shutdown()
 
     def _start(self, lane: str) -> bool:
-        job = None if lane in self._running else self._lanes[lane]()
-        if job is not None:
-            self._running[lane] = self._pool.submit(_synced, job)
-        return job is not None
+        task = None if lane in self._running else self._lanes[lane]()
+        if task is not None:
+            self._running[lane] = self._pool.submit(_synced, task)
+        return task is not None
 
-    def _tidying(self) -> Job | None:
+    def _tidying(self) -> Task | None:
         writer = self._feed.writer
         if writer.manifest.number == self._tidied:
             return None
         if needs_checkpoint(writer.manifest):
             staging = writer.begin()
-            # The state holds still only between steps, so here it is copied, and the lane only syncs it.
+            # The state is unchanging only between steps, so it is copied here. The lane only syncs the copy.
             return partial(
                 Prepared, staging, remove=self._feed.journal.stage_checkpoint(staging, writer.manifest)
             )
-        runs = []
-        for table in (*TABLES, JOURNAL):
-            entries = writer.manifest.under(table).items()
-            runs.append(
-                plan_compaction({name: entry for name, entry in entries if f"/{PART_PREFIX}" in name})
-            )
+        runs = [plan_compaction(writer.manifest.under(table)) for table in (*PRIVATE_TABLES, JOURNAL)]
         if not any(runs):
             self._tidied = writer.manifest.number
             return None
         return partial(_compact, writer.begin(), runs)
 
-    def _refreshing(self) -> Job | None:
+    def _refreshing(self) -> Task | None:
         feed = self._feed
         if not needs_refresh(feed.note, feed.rows, time.time()):
             return None
         return partial(_refresh, feed.writer.begin(), feed.note.model_rows)
 
-    def _summarising(self) -> Job | None:
-        feed, note = self._feed, self._feed.note
-        if self._summary_began and note.reported_rows < note.summarised_rows:
-            return partial(_report, feed.writer.begin())
-        if self._summary_began:
-            taken = time.monotonic() - self._summary_began
-            self._next_summary = self._summary_began + max(
-                _LEAST_SECONDS_BETWEEN_SUMMARIES, taken / _SUMMARY_SHARE
-            )
-            self._summary_began = 0.0
-        if note.reported_rows == feed.rows or (time.monotonic() < self._next_summary and not self._finishing):
+    def _updating(self) -> Task | None:
+        """The article files get their current ids, and then the summaries are made from them."""
+        writer = self._feed.writer
+        manifest, summarised = writer.manifest, Summarised.noted(writer.manifest)
+        if self._summaries_are_next:
+            self._summaries_are_next = False
+            return partial(_summarise, writer.begin(), self._reviser.related())
+        is_current = (Rewritten.noted(manifest), summarised) == (
+            Rewritten.fully(manifest),
+            Summarised.fully(manifest),
+        )
+        # An editor is waiting to see a correction.
+        is_urgent = (summarised.edits if summarised else 0) != Obeyed.noted(manifest).version
+        if (
+            not (self._table_pace.is_due() or is_urgent or self._finishing)
+            or is_current
+            or not manifest.entries
+        ):
             return None
-        self._summary_began = time.monotonic()
-        return partial(_summarise, feed.writer.begin())
+        self._table_pace.begin()
+        self._summaries_are_next = True
+        return partial(_rewrite, writer.begin())
+
+    def _reporting(self) -> Task | None:
+        feed = self._feed
+        shown, current = feed.note.reported, _to_report(feed.writer.manifest)
+        is_urgent = shown[:1] != current[:1] and any(current[:1])
+        if (
+            not (self._report_pace.is_due() or is_urgent or self._finishing)
+            or not current
+            or shown == current
+        ):
+            return None
+        self._report_pace.begin()
+        return partial(_report, feed.writer.begin())
 
 
-def _synced(job: Job) -> Prepared:
-    """Waiting for the disk here keeps the commit short."""
-    prepared = job()
-    files.sync(map(prepared.staging.path, files.list_files(prepared.staging.path())))
-    # An idle thread's allocator would otherwise hold the job's peak until the next one.
+def _to_report(manifest: Manifest) -> list[int]:
+    """Figures that change whenever the page would. The first counts corrections."""
+    summarised = Summarised.noted(manifest)
+    return [summarised.edits, *summarised, manifest.notes["summary"]["records"]] if summarised else []
+
+
+def _synced(task: Task) -> Prepared:
+    """Run a task and flush its files, so that its commit holds up the steps only briefly."""
+    prepared = task()
+    files.sync(map(prepared.staging.path, prepared.staging.written))
+    # Otherwise this thread's allocator would keep the task's memory until the next task.
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()
     return prepared
@@ -131,10 +186,18 @@ def _refresh(staging: Staging, seen_rows: int) -> Prepared:
     return Prepared(staging, {"model_rows": len(results), "refreshed": time.time()})
 
 
-def _summarise(staging: Staging) -> Prepared:
+def _rewrite(staging: Staging) -> Prepared:
     results = open_results(staging.folder)
-    writing.stage_summaries(staging, lambda: results.article_parts(SUMMARY_COLUMNS), results.merges)
-    return Prepared(staging, {"summarised_rows": len(results)})
+    manifest, values = results.snapshot.manifest, current_values(results)
+    # Steps go on adding to the last file, so that one is rewritten between two of them, at the commit.
+    growing = {open_file_of(manifest, ARTICLES) or ""}
+    stage_rewrites(staging, manifest, values, manifest.entries.keys() - growing)
+    at_commit = partial(stage_rewrites, staging, values=values, names=growing)
+    return Prepared(staging, notes=Rewritten.fully(manifest).to_notes(), at_commit=at_commit)
+
+
+def _summarise(staging: Staging, related: pa.Table | None) -> Prepared:
+    return Prepared(staging, notes=stage_current_summaries(staging, related))
 
 
 def _report(staging: Staging) -> Prepared:
@@ -143,8 +206,8 @@ def _report(staging: Staging) -> Prepared:
         stage_report(staging, results)
     except OSError:
         raise
-    except Exception as error:  # the page can be made again at any time, but a source does not wait for ever
+    except Exception as error:  # the page can be made again later, but a broker may drop unread messages
         progress.notice(
             f"The report was left as it was ({error!r}). Try `newstopics report {results.folder}`."
         )
-    return Prepared(staging, {"reported_rows": results.snapshot.manifest.notes["feed"]["summarised_rows"]})
+    return Prepared(staging, {"reported": _to_report(results.snapshot.manifest)})

@@ -1,0 +1,110 @@
+"""The tables of stories and sub-topics: what `naming` finds in their articles, and their history."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.naming.summaries import SUMMARY_COLUMNS, Parts, summarize
+from ldatransforms.results.edits.log import Obeyed
+from ldatransforms.results.edits.partition import commonest
+from ldatransforms.results.folder import ResultTables
+from ldatransforms.store.manifest import ARTICLES, CHANGES, OVERWRITTEN, SPLITS, Manifest
+from ldatransforms.store.staging import Staging
+from ldatransforms.store.tables import (
+    MERGES_SCHEMA,
+    SPLITS_SCHEMA,
+    STORY_HISTORY,
+    SUBTOPIC_HISTORY,
+    with_defaults,
+)
+
+
+class Summarised(NamedTuple):
+    """What the two tables take into account: rows of three of the `TABLES`, and a version of `Obeyed`."""
+
+    articles: int
+    changes: int
+    overwritten: int
+    edits: int
+
+    @staticmethod
+    def noted(manifest: Manifest) -> "Summarised | None":
+        """What the tables of `manifest` cover, if it says."""
+        return Summarised(**manifest.notes["summarised"]) if "summarised" in manifest.notes else None
+
+    @staticmethod
+    def fully(manifest: Manifest) -> "Summarised":
+        """What they will cover once they are up to date with `manifest`."""
+        return Summarised(
+            *map(manifest.rows, (ARTICLES, CHANGES, OVERWRITTEN)), Obeyed.noted(manifest).version
+        )
+
+    def to_notes(self) -> dict[str, Any]:
+        """The notes for `Writer.commit`."""
+        return {"summarised": self._asdict()}
+
+
+def first_summaries(parts: Parts, related: pa.Table | None = None) -> tuple[pa.Table, pa.Table]:
+    """The stories and sub-topics of a new result. `related` has `story_id` and `related`."""
+    stories, subtopics = summarize(parts, MERGES_SCHEMA.empty_table())
+    stories = with_defaults(stories, STORY_HISTORY)
+    return _looked_up(stories, related, "related"), with_defaults(subtopics, SUBTOPIC_HISTORY)
+
+
+def current_summaries(results: ResultTables, related: pa.Table | None = None) -> tuple[pa.Table, pa.Table]:
+    """The stories and sub-topics as the articles now are. Without `related`, the stored lists are kept."""
+    stories, subtopics = summarize(lambda: results.article_parts(SUMMARY_COLUMNS), results.merges)
+    stories, subtopics = with_defaults(stories, STORY_HISTORY), with_defaults(subtopics, SUBTOPIC_HISTORY)
+    stories = _looked_up(stories, _still_related(results, related or results.stories), "related")
+    splits = results.snapshot.table(SPLITS, SPLITS_SCHEMA)
+    stories, subtopics = (
+        _looked_up(table, splits.filter(pc.field("level") == level).drop_columns("level"), "split_from")
+        for level, table in (("story", stories), ("subtopic", subtopics))
+    )
+    return _marked(results, stories), subtopics
+
+
+def stage_summaries(staging: Staging, stories: pa.Table, subtopics: pa.Table) -> None:
+    """Stage the two tables."""
+    staging.write_table("stories.parquet", stories)
+    staging.write_table("subtopics.parquet", subtopics)
+
+
+def _looked_up(table: pa.Table, values: pa.Table | None, name: str) -> pa.Table:
+    """`table` with the column `name` from `values`, wherever the ids in their first columns agree."""
+    if not values:
+        return table
+    places = pc.index_in(table.column(0), values.column(0).combine_chunks().cast(pa.int64()))
+    column = pc.coalesce(values[name].cast(table[name].type).take(places), table[name])
+    return table.set_column(table.column_names.index(name), name, column)
+
+
+def _still_related(results: ResultTables, related: pa.Table) -> pa.Table:
+    """`related` without the stories that have been merged away."""
+    gone = results.merges.filter(pc.field("level") == "story")["id"].combine_chunks()
+    related = related.select(["story_id", "related"]).filter(~pc.field("story_id").isin(gone))
+    lists = related["related"].combine_chunks()
+    is_live = pc.invert(pc.is_in(lists.flatten(), gone))
+    owners = lists.value_parent_indices().filter(is_live).to_numpy()
+    offsets = np.searchsorted(owners, np.arange(len(lists) + 1)).astype(np.int32)
+    return related.set_column(
+        1, "related", pa.ListArray.from_arrays(offsets, lists.flatten().filter(is_live))
+    )
+
+
+def _marked(results: ResultTables, stories: pa.Table) -> pa.Table:
+    """`stories` with the editor's names, and with the hidden ones marked."""
+    marks = Obeyed.noted(results.snapshot.manifest).marks
+    rows = np.array([row for rows, _ in marks for row in rows], np.int64)
+    story_of = dict(zip(rows.tolist(), results.take(rows, ["story_id"])["story_id"].to_pylist(), strict=True))
+    found = [(commonest(np.array([story_of[row] for row in rows])), name) for rows, name in marks]
+    names = {story: name for story, name in found if name is not None}
+    for column, values in (
+        ("name", names),
+        ("renamed", dict.fromkeys(names, True)),
+        ("hidden", {story: True for story, name in found if name is None}),
+    ):
+        stories = _looked_up(stories, pa.table({"id": list(values), column: list(values.values())}), column)
+    return stories

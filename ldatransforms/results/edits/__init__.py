@@ -1,0 +1,1 @@
+"""An editor's corrections: their log, and the ids that obey them."""

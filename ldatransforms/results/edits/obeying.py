@@ -1,0 +1,100 @@
+"""Working out what a result must change so that it obeys its log of corrections."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.results.edits.log import Edit, Obeyed
+from ldatransforms.results.edits.partition import Partition
+from ldatransforms.results.folder import ResultTables
+
+_ROWS_OF_A_MARK = 9
+
+Located = dict[str, list[np.ndarray]]
+
+
+def locate(results: ResultTables, edits: Sequence[Edit]) -> Located:
+    """By each correction's time, its lists of keys as rows, less articles that are gone or in no story."""
+    keys = pa.array(list({key for edit in edits for keys in edit.articles for key in keys}), pa.string())
+    row_of: dict[str, int] = {}
+    start = 0
+    for part in results.article_parts(["key", "story_id"]) if edits else ():
+        rows = np.flatnonzero(pc.and_(pc.is_in(part["key"], keys), part["story_id"].is_valid()).to_numpy())
+        row_of.update(zip(part["key"].take(rows).to_pylist(), (rows + start).tolist(), strict=True))
+        start += len(part)
+    return {
+        edit.time: [
+            np.array([row_of[key] for key in keys if key in row_of], np.int64) for keys in edit.articles
+        ]
+        for edit in edits
+    }
+
+
+def obey(results: ResultTables, edits: Sequence[Edit]) -> tuple[Partition, Obeyed]:
+    """The ids once the undone corrections are taken back and the new ones made, and the note that says so."""
+    before = Obeyed.noted(results.snapshot.manifest)
+    edits = [edit for edit in edits if not edit.undone or edit.time in before.applied]
+    located, partition = locate(results, edits), Partition(results)
+    edits_found = [edit for edit in edits if _has_articles(edit, located[edit.time])]
+    for edit in reversed(edits_found):
+        if edit.undone:
+            _undo(partition, edit, located[edit.time])
+    disturbed = np.empty(0, np.int64)
+    for edit in edits_found:
+        rows = np.concatenate(located[edit.time])
+        if edit.undone:
+            disturbed = np.union1d(disturbed, rows)
+        elif edit.time not in before.applied or np.isin(rows, disturbed).any():
+            _make(partition, edit, located[edit.time])
+    applied = [edit for edit in edits_found if not edit.undone]
+    times = [edit.time for edit in applied]
+    marks = [
+        (rows[:: len(rows) // _ROWS_OF_A_MARK + 1].tolist(), edit.name)
+        for edit in applied
+        if edit.action in ("rename", "hide")
+        for rows in located[edit.time]
+    ]
+    gone = [edit.time for edit in edits if not edit.undone and edit.time not in times]
+    return partition, replace(before, version=before.version + 1, applied=times, gone=gone, marks=marks)
+
+
+def pinned_groups(results: ResultTables, edits: Sequence[Edit]) -> list[np.ndarray]:
+    """The rows that the obeyed corrections name, story by story. A feed must keep these as they are."""
+    applied = set(Obeyed.noted(results.snapshot.manifest).applied)
+    edits = [edit for edit in edits if edit.time in applied]
+    located = locate(results, edits)
+    # The story that an article was moved out of is named only for the sake of an undo.
+    named = [rows for edit in edits for rows in located[edit.time][: 2 if edit.action == "move" else None]]
+    rows = np.unique(np.concatenate([np.empty(0, np.int64), *named]))
+    stories = results.take(rows, ["story_id"])["story_id"].to_numpy()
+    return [rows[stories == story] for story in np.unique(stories)]
+
+
+def _has_articles(edit: Edit, lists: list[np.ndarray]) -> bool:
+    found = [len(rows) > 0 for rows in lists]
+    needs = {"merge": sum(found) > 1, "split": found[0] and any(found[1:]), "move": all(found[:2])}
+    return needs.get(edit.action, found[0])
+
+
+def _make(partition: Partition, edit: Edit, lists: list[np.ndarray]) -> None:
+    found = [rows for rows in lists if len(rows)]
+    if edit.action == "merge":
+        partition.merge(found)
+    elif edit.action == "split":
+        partition.split(found[0], found[1:])
+    elif edit.action == "move":
+        partition.move(*found[:2])
+
+
+def _undo(partition: Partition, edit: Edit, lists: list[np.ndarray]) -> None:
+    found = [rows for rows in lists if len(rows)]
+    ids = edit.ids + [0] * len(lists)
+    if edit.action == "merge":
+        partition.unmerge(found, [id for id, rows in zip(ids, lists, strict=False) if len(rows)])
+    elif edit.action == "split":
+        partition.unsplit(found[0], found[1:])
+    elif edit.action == "move":
+        partition.move_back(lists[0], lists[2], ids)
