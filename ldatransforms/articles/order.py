@@ -22,7 +22,7 @@ SHARD_BYTES = 6 << 20
 _ROW_BYTES = 600  # the memory that a row takes apart from its text; it limits a shard of bare headlines
 _MOST_SHARDS_IN_A_MERGE = 8
 
-_KEYS = ("_nt_time", "_nt_content", "_nt_key", "_nt_bytes", "_nt_page", "_nt_place")
+_KEYS = tuple(f"_nt_order_{name}" for name in ("time", "content", "key", "bytes", "page", "place"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,7 +76,7 @@ def find_stories(
         model = TopicModel.load(model)
     settings = settings.for_job(model and model.tokenizer)
 
-    chunks = list(_read(data, settings.reading))
+    chunks = list(_read(data, settings.reading, settings.threads))
     tally = sum((chunk.tally for chunk in chunks), Tally())
     check_tally(tally)
     rejected = pa.Table.from_batches([chunk.rejected for chunk in chunks], REJECTED_SCHEMA)
@@ -114,14 +114,14 @@ def _copied(file: Any, spool: str, settings: ReadSettings) -> tuple[str, ReadSet
     return str(path), settings
 
 
-def _read(data: Any, settings: ReadSettings) -> Iterator[Chunk]:
+def _read(data: Any, settings: ReadSettings, threads: int | None) -> Iterator[Chunk]:
     with tempfile.TemporaryDirectory() as spool:
         if hasattr(data, "readline"):
             data, settings = _copied(data, spool, settings)
         if isinstance(data, str | os.PathLike):
             data = [data]
         elif not (isinstance(data := table_or_list(data), list) and data and all(map(_is_path, data))):
-            yield from read_data(data, settings)
+            yield from read_data(data, settings, threads)
             return
         for split in plan_splits(data, settings, spool):
-            yield from read_split(split, settings)
+            yield from read_split(split, settings, threads)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pyarrow as pa
 
 # What inference adds to an article. `headline` is the title without markup or the site's name.
@@ -78,5 +79,5 @@ def with_defaults(table: pa.Table, defaults: Mapping[str, pa.Scalar]) -> pa.Tabl
     """`table` with each column of `defaults` that it lacks."""
     for name, value in defaults.items():
         if name not in table.column_names:
-            table = table.append_column(name, pa.repeat(value, len(table)))
+            table = table.append_column(name, pa.repeat(value, 1).take(np.zeros(len(table), np.int32)))
     return table

@@ -147,7 +147,9 @@ class Upkeep:
     def _reporting(self) -> Task | None:
         feed = self._feed
         shown, current = feed.note.reported, _to_report(feed.writer.manifest)
-        is_urgent = shown[:1] != current[:1] and any(current[:1])
+        is_urgent = bool(current) and Summarised(*current[:-1]).edits != (
+            Summarised(*shown[:-1]).edits if shown else 0
+        )
         if (
             not (self._report_pace.is_due() or is_urgent or self._finishing)
             or not current
@@ -159,9 +161,9 @@ class Upkeep:
 
 
 def _to_report(manifest: Manifest) -> list[int]:
-    """Figures that change whenever the page would. The first counts corrections."""
+    """Figures that change whenever the page would: those of `Summarised`, and the number of records."""
     summarised = Summarised.noted(manifest)
-    return [summarised.edits, *summarised, manifest.notes["summary"]["records"]] if summarised else []
+    return [*summarised, manifest.notes["summary"]["records"]] if summarised else []
 
 
 def _synced(task: Task) -> Prepared:
