@@ -83,10 +83,11 @@ def add_topics(part: P, model: TopicModel, threads: int | None = None, layer: st
     columns = {
         "topic_mixture": pa.ListArray.from_arrays(offsets, values, mask=pa.array(known == 0)),
         "model_version": pa.repeat(model.version, batch.num_rows),
-        "keywords": article_keywords(tokens, model.vocabulary),
+        "keywords": article_keywords(tokens, model.vocabulary, model.boilerplate),
         "headline": headlines,
     }
-    return extend(part, layer, tokens.to_columns() | columns | fingerprint_columns(batch, tokens))
+    fingerprints = fingerprint_columns(batch.append_column("headline", headlines), tokens)
+    return extend(part, layer, tokens.to_columns() | columns | fingerprints)
 
 
 def add_features(part: P, model: TopicModel, settings: ClusterSettings, layer: str = "features") -> P:

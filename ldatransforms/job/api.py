@@ -86,7 +86,7 @@ def find_stories(
     job, parts = run_stages(Job(settings, model), parts)
     fitted, tables = job.topic_model, [stages.stored_rows(part) for part in parts]
 
-    stories, subtopics = first_summaries(lambda: iter(tables))
+    stories, subtopics = first_summaries(lambda: iter(tables), threads=settings.threads)
     articles = pa.concat_tables(tables)
     summary = writing.summary(tally, len(articles), settings, {})
     return Stories(articles, stories, subtopics, fitted.topics_table(), rejected, fitted, summary)

@@ -1,5 +1,7 @@
 """The tables of stories and sub-topics: what `naming` finds in their articles, and their history."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,16 +48,28 @@ class Summarised(NamedTuple):
         return {"summarised": self._asdict()}
 
 
-def first_summaries(parts: Parts, related: pa.Table | None = None) -> tuple[pa.Table, pa.Table]:
+def first_summaries(
+    parts: Parts, related: pa.Table | None = None, threads: int | None = None
+) -> tuple[pa.Table, pa.Table]:
     """The stories and sub-topics of a new result. `related` has `story_id` and `related`."""
-    stories, subtopics = summarize(parts, MERGES_SCHEMA.empty_table())
+    stories, subtopics = summarize(parts, MERGES_SCHEMA.empty_table(), threads)
     stories = with_defaults(stories, STORY_HISTORY)
     return _looked_up(stories, related, "related"), with_defaults(subtopics, SUBTOPIC_HISTORY)
 
 
 def current_summaries(results: ResultTables, related: pa.Table | None = None) -> tuple[pa.Table, pa.Table]:
-    """The stories and sub-topics as the articles now are. Without `related`, the stored lists are kept."""
-    stories, subtopics = summarize(lambda: results.article_parts(SUMMARY_COLUMNS), results.merges)
+    """The stories and sub-topics as the articles now are. Without `related`, the stored lists are kept.
+
+    Only the stories that have changed since the stored tables are worked out again.
+    """
+    changed = _changed_stories(results)
+    stories, subtopics = summarize(
+        partial(_parts_with, results, changed),
+        results.merges,
+        threads=1,  # a feed's steps need the other cores
+        changed=changed,
+        previous=None if changed is None else (results.stories, results.subtopics),
+    )
     stories, subtopics = with_defaults(stories, STORY_HISTORY), with_defaults(subtopics, SUBTOPIC_HISTORY)
     stories = _looked_up(stories, _still_related(results, related or results.stories), "related")
     splits = results.snapshot.table(SPLITS, SPLITS_SCHEMA)
@@ -70,6 +84,26 @@ def stage_summaries(staging: Staging, stories: pa.Table, subtopics: pa.Table) ->
     """Stage the two tables."""
     staging.write_table("stories.parquet", stories)
     staging.write_table("subtopics.parquet", subtopics)
+
+
+def _changed_stories(results: ResultTables) -> np.ndarray | None:
+    """The stories whose stored rows may be out of date, or None if the manifest does not tell."""
+    if (covered := Summarised.noted(results.snapshot.manifest)) is None:
+        return None
+    changes = results.snapshot.parts(CHANGES, ["story_id", "from_story_id"], covered.changes)
+    overwritten = results.snapshot.parts(OVERWRITTEN, ["story_id"], covered.overwritten)
+    # The stored row of a renamed story no longer has the name that its articles give it.
+    renamed = results.stories.filter(pc.field("renamed")).select(["story_id"])
+    columns = (column for part in (*changes, *overwritten, renamed) for column in part.columns)
+    return np.unique(np.concatenate([column.drop_null().to_numpy() for column in columns]))
+
+
+def _parts_with(results: ResultTables, stories: np.ndarray | None) -> Iterator[pa.Table]:
+    """The `SUMMARY_COLUMNS` of the articles of `stories`, or of all. Other files give only their ids."""
+    if stories is None:
+        return results.article_parts(SUMMARY_COLUMNS)
+    is_wanted = pc.is_in(results.articles(["story_id"])["story_id"], pa.array(stories, pa.int64()))
+    return (part for _, part in results.parts_at(np.flatnonzero(is_wanted.to_numpy()), SUMMARY_COLUMNS))
 
 
 def _looked_up(table: pa.Table, values: pa.Table | None, name: str) -> pa.Table:

@@ -68,14 +68,18 @@ def stage_snapshot(staging: Staging, snapshot: Mapping[str, bytes | Path]) -> No
 
 
 def stage_rest(
-    staging: Staging, article_files: list[str], model: TopicModel, related: pa.Table | None = None
+    staging: Staging,
+    article_files: list[str],
+    model: TopicModel,
+    related: pa.Table | None = None,
+    threads: int | None = None,
 ) -> None:
     """Complete a result whose articles are staged. `related` has `story_id` and `related`."""
 
     def parts() -> Iterator[pa.Table]:
         return (files.read_table(path, list(SUMMARY_COLUMNS)) for path in sorted(article_files))
 
-    stage_summaries(staging, *first_summaries(parts, related))
+    stage_summaries(staging, *first_summaries(parts, related, threads))
     stage_model(staging, model)
     if not files.list_files(staging.path(REJECTED)):
         # With no file at all, other tools could not open the folder as a table.

@@ -47,7 +47,7 @@ class WriteResults(beam.PTransform):
             articles
             | each_part(partial(_stage, self._staging), "Writing", self._threads)
             | Gather()
-            | "Naming" >> beam.Map(_complete, self._staging, self._model)
+            | "Naming" >> beam.Map(_complete, self._staging, self._model, self._threads)
         )
         return staged | beam.Map(_commit, self._staging, self._overwrite) if self._commits else staged
 
@@ -56,10 +56,10 @@ def _stage(staging: Staging, part: Part, _threads: int | None) -> list[str]:
     return [stage_articles(staging, part)]
 
 
-def _complete(paths: list[str], staging: Staging, model: TopicModel | SavedModel) -> str:
+def _complete(paths: list[str], staging: Staging, model: TopicModel | SavedModel, threads: int | None) -> str:
     # Runners fuse this with the commit, and may retry both after it.
     if not staging.is_committed():
-        stage_rest(staging, sorted(set(paths)), resolve(model))
+        stage_rest(staging, sorted(set(paths)), resolve(model), threads=threads)
     return staging.folder
 
 

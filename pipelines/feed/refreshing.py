@@ -14,7 +14,7 @@ from pipelines.feed.journal import FeedNote
 _MOST_ARTICLES_BETWEEN = 10_000
 _SECONDS_BETWEEN, _LEAST_ARTICLES_BETWEEN = 3600, 100
 _SAMPLE_LIMITS = (5_000, 400_000)
-_MOST_BOILERPLATE = 50_000
+_MOST_BOILERPLATE = 200_000
 _COLUMNS = ("key", "published", "content_hash", "title", "text", "source", "url")
 
 
