@@ -1,7 +1,8 @@
-"""Reading, date parsing and keys, beside pandas loading the same file and parsing its dates."""
+"""Reading: large files beside pandas, many small files beside one, and saved pages on one and two cores."""
 
 import csv
 import json
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -40,10 +41,10 @@ def write_forms(data: Path, folder: Path) -> dict[str, Path]:
     }
 
 
-def _ours(path: Path, spool: str) -> int:
+def _ours(path: Path, spool: str, threads: int = 1) -> int:
     settings = ReadSettings()
     splits = plan_splits([path], settings, spool)
-    return sum(len(chunk.articles) for split in splits for chunk in read_split(split, settings))
+    return sum(len(chunk.articles) for split in splits for chunk in read_split(split, settings, threads))
 
 
 def _pandas(path: Path) -> int:
@@ -61,9 +62,41 @@ def _share_of_a_run(path: Path, out: str) -> float:
     return 100 * open_results(out).summary["seconds"]["read"] / whole
 
 
+def small_files(data: Path, count: int = 20_000) -> Iterator[Row]:
+    """A whole `run` on one-record files, as a multiple of its time on the same records in one file."""
+    lines = [json.dumps(record, ensure_ascii=False) + "\n" for record in read_corpus(data, "crawl", count)]
+    with tempfile.TemporaryDirectory() as folder:
+        (many := Path(folder, "many")).mkdir()
+        for number, line in enumerate(lines):
+            (many / f"{number}.json").write_text(line, encoding="utf-8")
+        (one := Path(folder, "one.jsonl")).write_text("".join(lines), encoding="utf-8")
+        apart, together = (
+            newstopics("run", path, "--out", f"{folder}/out", "--overwrite").seconds for path in (many, one)
+        )
+    work = f"`run` on {count:,} one-record files, over the same records in one file"
+    yield Row(work, "times", apart / together, target=3, higher_is_better=False)
+
+
+def saved_pages(data: Path, copies: int = 150) -> Iterator[Row]:
+    """Pages a second, for copies of the pages in raw/pages. Two cores include starting their workers."""
+    with tempfile.TemporaryDirectory() as folder:
+        for copy in range(copies):
+            Path(folder, str(copy)).mkdir()
+            for page in (data / "raw/pages").iterdir():
+                shutil.copyfile(page, Path(folder, str(copy), page.name))
+        _ours(Path(folder, "0"), folder)
+        for threads in (1, 2):
+            start = time.perf_counter()
+            rate = _ours(Path(folder), folder, threads) / (time.perf_counter() - start)
+            yield Row(f"Reading saved pages on {threads} core(s)", "pages/s", rate)
+
+
 def measure(data: Path) -> Iterator[Row]:
+    """Every row of this benchmark."""
     import pandas  # noqa: F401  (so that neither side pays for the import)
 
+    yield from small_files(data)
+    yield from saved_pages(data)
     with tempfile.TemporaryDirectory() as folder:
         for form, path in write_forms(data, Path(folder)).items():
             start = time.perf_counter()

@@ -14,7 +14,7 @@ from ldatransforms.articles.embedded import with_pages, without_times
 from ldatransforms.articles.fields import Fields, listing
 from ldatransforms.articles.garbled import looks_garbled, mostly_undecoded
 from ldatransforms.articles.keys import identify
-from ldatransforms.articles.layout import own_names, with_extras
+from ldatransforms.articles.layout import WORKING_PREFIX, own_names, with_extras
 from ldatransforms.articles.published import UNDATED, read_published
 from ldatransforms.articles.records import UNDECODABLE, Block, DateOrder, Record
 from ldatransforms.articles.schema import REJECTED_SCHEMA, article_schema
@@ -23,6 +23,7 @@ from ldatransforms.articles.tally import EMPTY, Tally
 from ldatransforms.articles.values import filled, matches, typed_column, valid_text
 from ldatransforms.errors import UserError
 
+ITEM_COLUMN = f"{WORKING_PREFIX}item"
 NO_COLUMN = "no column for a title or text; name one with --field"
 TOTALS = "a row of totals"
 
@@ -127,11 +128,16 @@ def _trimmed(strings: pa.StringArray) -> pa.StringArray:
 
 
 def to_chunk(
-    block: Block, settings: ReadSettings, order: DateOrder | None = None, threads: int | None = 1
+    block: Block,
+    settings: ReadSettings,
+    order: DateOrder | None = None,
+    threads: int | None = 1,
+    items: pa.Array | None = None,
 ) -> Chunk:
     """Account for every record of `block`. Raises `UserError` where its columns need a choice from the user.
 
     `order` is for an input whose records do not carry one in their origin. `threads` share whole pages.
+    `items` has a number for each row, which the articles get as their last column, `ITEM_COLUMN`.
     """
     if not block.rows:
         return rejections(block.unparsed, settings)
@@ -151,6 +157,7 @@ def to_chunk(
     extra = with_extras(batch["extra"], block.overflow)
     extra = with_extras(extra, {row: {"published": text} for row, text in published.unreadable.items()})
     batch = batch.set_column(batch.schema.get_field_index("extra"), "extra", extra)
+    batch = batch if items is None else batch.append_column(ITEM_COLUMN, items)
     kept = published.within(settings)
     kept[list(faults)] = False
 

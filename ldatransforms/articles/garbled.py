@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from ldatransforms.articles.values import matches
 
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+# A UTF-8 character that lacks its end, or any other byte that did not decode.
+_UNDECODED = re.compile("[\udce0-\udcf4][\udc80-\udcbf]{1,2}|[\udc80-\udcff]")
 
 _MOJIBAKE = "|".join(
     [
@@ -24,7 +25,7 @@ _OPENING_CHARACTERS = 60
 
 def mostly_undecoded(text: str) -> bool:
     """Whether more of `text` failed to decode than a stray byte or a cut character explains."""
-    failures = len(_UNDECODED_BYTE.findall(text))
+    failures = len(_UNDECODED.findall(text))
     return failures >= 2 and failures > 0.02 * len(text)
 
 

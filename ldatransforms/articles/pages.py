@@ -156,7 +156,10 @@ def read_page(html: str) -> Page:
     url = next((url.strip() for url in urls if url.strip().startswith(("http", "//"))), "")
 
     is_chinese = bool(_HAN.search(headline or "".join(lines)[:500]))
-    text = _own_text(_main_lines(tree, is_chinese), headline, bylines)
+    try:
+        text = _own_text(_main_lines(tree, is_chinese), headline, bylines)
+    except (ValueError, RecursionError):  # markup that lxml cannot rearrange must not end the run
+        return Page()
     if not (stated and published) and not re.search(r"[。.!?！？]", text):
         return Page()
     return Page(headline, text, str(published), next(filter(None, sources), ""), str(url))

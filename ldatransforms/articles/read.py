@@ -1,5 +1,6 @@
 """Reading articles from a split, from Python data and from a feed's messages."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -91,11 +92,29 @@ def _data_pieces(data: pa.Table | list[Any], settings: ReadSettings) -> Iterator
         first += len(batch)
 
 
-def read_data(data: Any, settings: ReadSettings, threads: int | None = None) -> Iterator[Chunk]:
-    """The records of an Arrow, pandas or Polars table, or of an iterable of dicts, rows or strings."""
+def _items(block: Block, of_list: bool) -> pa.Array:
+    """The position in Python data of each row of a block, from places such as "item 3" and "row 3"."""
+    rows = range(block.rows if of_list else min(block.rows, 1))
+    found = (re.match(r"(?:item|row) (\d+)", block.record(row).place) for row in rows)
+    positions = [int(place[1]) - 1 if place else 0 for place in found]
+    return pa.array(
+        positions if of_list else [at + row for at in positions for row in range(block.rows)], pa.int64()
+    )
+
+
+def read_data(
+    data: Any, settings: ReadSettings, threads: int | None = None, numbered: bool = False
+) -> Iterator[Chunk]:
+    """The records of an Arrow, pandas or Polars table, or of an iterable of dicts, rows or strings.
+
+    If `numbered`, each article's `chunks.ITEM_COLUMN` gives the position in `data` that it came from.
+    """
     held = table_or_list(data)
     order = cache(lambda column: order_shown(blocks_of(_data_pieces(held, settings)), column))
-    return (to_chunk(block, settings, order, threads) for block in blocks_of(_data_pieces(held, settings)))
+    return (
+        to_chunk(block, settings, order, threads, _items(block, isinstance(held, list)) if numbered else None)
+        for block in blocks_of(_data_pieces(held, settings))
+    )
 
 
 def _without_raising(block: Block, settings: ReadSettings) -> list[Chunk]:

@@ -1,8 +1,10 @@
 import csv
+import random
 
 import pytest
 
 from ldatransforms.articles import cuts, limits
+from ldatransforms.errors import UserError
 from tests.articles.reading import NEWS, delimited, read, save
 
 PARAGRAPHS = [
@@ -65,3 +67,35 @@ def test_a_large_file_is_not_cut_where_that_would_change_it(tmp_path, monkeypatc
     reordered = delimited(rows[:60]) + delimited([dict(reversed(row.items())) for row in rows[60:]])
     got = read(save(tmp_path / "a.csv", reordered if kind == "reordered" else unquoted(rows, list(NEWS[0]))))
     assert (got.news, got.rejected) == (rows, [])
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("names", ["title text", "id title text published", "id published title text"])
+def test_a_file_that_does_not_use_quoting_is_read_whole(tmp_path, names, seed):
+    chance, forms = random.Random(seed), ["{}", "{}", '"{}', '{}"', '"引语"{}', '他说"{}"。', '"甲"{}"乙"']
+    rows = [
+        NEWS[0] | {name: chance.choice(forms).format(NEWS[0][name]) for name in ("title", "text")}
+        for _ in range(30)
+    ]
+    got = read(save(tmp_path / "a.tsv", unquoted(rows, names.split()).replace(",", "\t")))
+    assert (got["title"], got["text"]) == ([row["title"] for row in rows], [row["text"] for row in rows])
+
+
+def test_quotes_that_start_late_are_judged_there(tmp_path):
+    texts = [NEWS[0]["text"] * 50] * 100 + ['"大桥"通车', '"两岸更近了', '桥长15"']
+    got = read(save(tmp_path / "a.tsv", "title\ttext\n" + "".join(f"大桥\t{text}\n" for text in texts)))
+    assert got["text"] == texts
+
+
+def test_a_quote_that_could_be_either_is_asked_about(tmp_path):
+    path = save(tmp_path / "a.csv", 'title,text\nFire,"We are safe\nScreens,Now 15"\n')
+    with pytest.raises(UserError, match="line 2.*line 3.*--quotes"):
+        read(path)
+    assert read(path, quotes="text")["text"] == ['"We are safe', 'Now 15"']
+    assert read(path, quotes="csv")["text"] == ["We are safe\nScreens,Now 15"]
+
+
+def test_a_file_that_uses_quoting_is_trusted(tmp_path):
+    texts = ["大桥,通车。"] * 3 + ["大桥通车。\n记者了解到,两岸更近了。\n据介绍,桥长三里。"]
+    path = save(tmp_path / "a.csv", delimited([{"title": "大桥", "text": text} for text in texts]))
+    assert read(path)["text"] == texts

@@ -187,3 +187,22 @@ def test_a_usual_name_stands_in_only_for_records_without_the_named_column():
         {"title": "C", "words": None, "text": "x"},
     ]
     assert from_python(records, fields={"text": "words"})["text"] == ["One", "Two", ""]
+
+
+def test_a_weibo_export_has_the_account_as_source_and_its_full_date():
+    row = {"text": "大桥通车。", "source": "iPhone客户端", "screen_name": "江城发布", "日期": "2024-03-01"}
+    got = from_python([row | {"完整日期": "2024-03-01 08:05:00", "头条文章url": "https://a.example/1"}])
+    assert (got["source"], got["published"][0].hour, got["url"]) == (["江城发布"], 8, [None])
+
+
+@pytest.mark.parametrize(
+    "cell", ["2024年03月01日08:05 来源：江城日报", "江城日报 | 发布时间：2024-03-01 08:05"]
+)
+def test_a_time_in_the_source_cell_goes_ahead_of_the_crawl_s(cell):
+    got = from_python([{"title": "大桥通车", "source": cell, "timestamp": 1720000000}])
+    assert (got["source"], str(got["published"][0])[:16]) == (["江城日报"], "2024-03-01 08:05")
+
+
+def test_an_address_under_another_name_is_not_a_picture_s():
+    row = {"title": "Bridge", "img_url": "https://a.example/1.png", "详情页链接": "https://a.example/1"}
+    assert from_python([row])["url"] == ["https://a.example/1"]

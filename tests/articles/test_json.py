@@ -139,3 +139,9 @@ def test_no_message_raises_and_each_is_counted():
     assert got.news == NEWS[:2]
     assert {row["place"]: row["raw"] for row in got.rejected} == dict(zip("bcd", messages[1:4], strict=True))
     assert "--field text=artile" in next(row["reason"] for row in got.rejected if row["place"] == "d")
+
+
+def test_a_json_feed_too_large_to_parse_at_once_still_gives_its_title(tmp_path, monkeypatch):
+    monkeypatch.setattr(json_format, "_WINDOW", 4000)
+    feed = {"version": "https://jsonfeed.org/version/1.1", "title": "Courier", "items": NEWS * 50}
+    assert read(save(tmp_path / "a.json", json.dumps(feed)))["source"] == ["Courier"] * 150

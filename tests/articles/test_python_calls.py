@@ -3,13 +3,16 @@ from collections import namedtuple
 
 import apache_beam as beam
 import pandas as pd
+import pyarrow as pa
 import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
 
 from ldatransforms import UserError, find_stories
+from ldatransforms.articles.read import read_data
+from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.transforms import ToArticles
-from tests.articles.reading import NEWS, json_lines, save
+from tests.articles.reading import NEWS, gather, json_lines, save
 
 TITLES = [record["title"] for record in NEWS]
 Article = namedtuple("Article", list(NEWS[0]))
@@ -60,3 +63,10 @@ def test_to_articles_takes_rows_and_json_lines(elements):
     with beam.Pipeline(FnApiRunner()) as pipeline:
         batches = pipeline | beam.Create(elements) | ToArticles()
         assert_that(batches | beam.FlatMap(lambda batch: batch["title"].to_pylist()), equal_to(TITLES))
+
+
+def test_numbered_articles_say_which_item_gave_them():
+    rows = [NEWS[0], dict.fromkeys(NEWS[0]), NEWS[1]]
+    table = pa.Table.from_batches(pa.Table.from_pylist(rows).to_batches(2))
+    for data, items in (table, [0, 2]), ([*rows, 7, {"items": NEWS[:2]}], [0, 2, 4, 4]):
+        assert gather(read_data(data, ReadSettings(), numbered=True))["_nt_item"] == items

@@ -139,3 +139,15 @@ def test_rejected_records_are_replayed(tmp_path):
     assert again.rejected == [
         row for row in first.rejected if b"loose" in row["raw"] or b"oops" in row["raw"]
     ]
+
+
+def test_small_files_share_blocks_but_each_keeps_its_own_fields_and_date_order(tmp_path):
+    for number in range(50):
+        save(tmp_path / f"{number:02}.json", json_lines([NEWS[0] | {"id": str(number)}]))
+    for name, other in ("day.csv", "25/03/2024"), ("month.csv", "03/25/2024"):
+        save(tmp_path / name, f"title,date\nOne,01/02/2024\nTwo,{other}\n")
+    save(tmp_path / "odd.csv", "title,when\nOne,2024-05-01\n")
+    (split,) = plan_splits([tmp_path], ReadSettings(), "")
+    chunks = list(read_split(split, ReadSettings()))
+    assert [len(chunk.articles) for chunk in chunks] == [50, 4, 1]
+    assert [time.month for time in gather(chunks)["published"][50:]] == [2, 3, 1, 3, 5]

@@ -24,7 +24,7 @@ from ldatransforms.articles.garbled import is_garbled
 from ldatransforms.articles.names import field_of, holds_words
 from ldatransforms.articles.records import Origin, Record
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.streams import bounded_lines
+from ldatransforms.articles.streams import BLOCK_BYTES, bounded_lines
 from ldatransforms.articles.values import valid_text
 from ldatransforms.errors import UserError
 
@@ -152,25 +152,40 @@ def _only_the_text_spills(row: list[str], names: list[str]) -> bool:
     return field_of(names[-1]) == "text" and bool(anchor and re.match(anchor, row[len(names) - 2]))
 
 
+def _first_quotes(source: "Source") -> str:
+    """The first stretch of a file that has quotes, from the start of a row."""
+    if '"' in source.head_text:
+        return source.head_text
+    with source.text() as text:
+        while block := text.read(BLOCK_BYTES) + text.readline(BLOCK_BYTES):
+            if (quote := block.find('"')) >= 0:
+                return block[block.rfind("\n", 0, quote) + 1 :] + text.read(BLOCK_BYTES)
+    return ""
+
+
 def read_csv(source: "Source") -> Iterator[Record]:
     """A record for each row below the header, except for blank rows and repeats of the header."""
     layout = find_layout(source.head_text, source.name, source.settings)
     quoting = Quoting(source.name, layout.delimiter, layout.names, source.settings.quotes)
     if len(layout.delimiter) == 1:
-        quoting = quoting.judged_by(source.head_text)
+        quoting = quoting.judged_by(_first_quotes(source))
     skipped = 0 if source.start else layout.body_line - 1
     with source.text() as text:
         lines = Lines(islice(bounded_lines(text), skipped, None), (source.line or 1) + skipped)
         sections = _Sections(lines, layout, quoting)
         while section := sections.following:
             yield from _records(
-                sections.rows(section), source.origin._replace(header=section.header), section
+                sections.rows(section), source.origin._replace(header=section.header), section, quoting
             )
 
 
-def _records(rows: Iterator[Row], origin: Origin, layout: Layout) -> Iterator[Record]:
+def _records(rows: Iterator[Row], origin: Origin, layout: Layout, quoting: Quoting) -> Iterator[Record]:
     names, last = layout.names, len(layout.names) - 1
-    whole = Mender(names).mend(rows) if last else (row for row in rows if _has_cells(row.cells))
+    whole = (
+        Mender(names, not quoting.is_unused).mend(rows)
+        if last
+        else (row for row in rows if _has_cells(row.cells))
+    )
     for number, text, cells, reason in whole:
         if len(cells) > len(names) and not reason and (not last or _has_cells(cells[len(names) :])):
             if not last or _only_the_text_spills(cells, names):

@@ -37,7 +37,8 @@ class Row(NamedTuple):
 class Mender:
     """Joins the pieces of a row where that gives the header's width and cells that suit their columns."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], quoted: bool = True) -> None:
+        self._quoted, self._has_joined = quoted, False
         self._fields, self._width = list(map(field_of, names)), len(names)
         self._text_is_last = self._fields[-1:] == ["text"]
 
@@ -55,7 +56,7 @@ class Mender:
                 return False
             no_id = self._fields[0] == "id" and bool(_MISFITS["id"].match(row.cells[0]))
             return no_id if self._text_is_last else not self._is_whole(first.cells)
-        unquoted = not first.reason and not first.text.rstrip().endswith('"')
+        unquoted = not first.reason and not (self._quoted and first.text.rstrip().endswith('"'))
         return (
             unquoted and not self.fits(row.cells) and (self._text_is_last or not self._is_whole(first.cells))
         )
@@ -78,13 +79,12 @@ class Mender:
         return Row(first.line, "".join(piece.text for piece in pieces), cells, reason)
 
     def _finished(self, pieces: list[Row]) -> list[Row]:
-        if (
-            len(pieces) > 1
-            and self._is_whole(pieces[0].cells)
-            and not any(is_sentence(row.text) for row in pieces[1:])
-        ):
-            # Below a whole row, these are headings or a footer rather than more of its text.
-            return [self._joined([piece]) for piece in pieces if any(map(str.strip, piece.cells))]
+        if len(pieces) > 1:
+            is_text = self._has_joined or any(is_sentence(row.text) for row in pieces[1:])
+            if self._is_whole(pieces[0].cells) and not is_text:
+                # Unless this file is known to break its texts over lines, these are headings or a footer.
+                return [self._joined([piece]) for piece in pieces if any(map(str.strip, piece.cells))]
+            self._has_joined = True
         return [self._joined(pieces)] if pieces else []
 
     def mend(self, rows: Iterable[Row]) -> Iterator[Row]:

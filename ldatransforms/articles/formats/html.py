@@ -1,5 +1,6 @@
 """HTML as a tree and as lines of text, and the HTML tables that many sites export as workbooks."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,10 @@ from ldatransforms.articles.values import valid_text
 if TYPE_CHECKING:
     from ldatransforms.articles.source import Source
 
+# lxml parses these characters, but raises when text that holds one is moved.
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01])|[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F]));"
+)
 _UNSEEN = frozenset(["head", "script", "style", "noscript", "template", "select", "textarea", "svg"])
 _INLINE = frozenset(html.defs.special_inline_tags | html.defs.phrase_tags | html.defs.font_style_tags)
 _INLINE |= {"time", "mark", "label", "wbr"}
@@ -20,7 +25,7 @@ _INLINE |= {"time", "mark", "label", "wbr"}
 def parse_html(text: str) -> Any:
     """The tree of a page, however broken or empty it is."""
     parser = html.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, remove_comments=True)
-    page = etree.fromstring(valid_text(text).replace("\0", " ").encode() or b" ", parser)
+    page = etree.fromstring(_CONTROLS.sub(" ", valid_text(text)).encode() or b" ", parser)
     return html.Element("html") if page is None else page
 
 

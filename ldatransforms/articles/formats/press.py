@@ -21,6 +21,8 @@ _START = rf"\d+ (?:of|von|de|sur) \d+ {_DOCUMENT}|{_DOCUMENT} \d+ (?:of|von|de|s
 _FACTIVA_END = rf"{_DOCUMENT} ([A-Za-z\d]{{6,10}}(?:19|20)\d{{6}}[a-z\d]*)"
 _END = rf"End of Document|{_FACTIVA_END}"
 _MARK = re.compile(rf"(?m)(?:^|>)[ \t\xa0]*+(?:{_START}|{_END})[ \t\xa0\r]*(?:$|<)")
+# One mark could be chance, so it counts only beside one of these.
+_PRINTED_FIELD = re.compile(r"(?m)\d\W(?:words|W\S{1,6}rter|mots|palabras|字)|^Body\s*$|Full text:")
 
 # The archives print dates in the language of the article or of the user's screen.
 _MONTHS = {
@@ -51,7 +53,8 @@ _PROQUEST = {"Title": "title", "Publication title": "source", "Publication date"
 def is_export(text: str) -> bool:
     """Whether a text has the lines that press archives print between articles."""
     marked = any(word in text for word in ("ocument", "OCUMENT", "okument", "OKUMENT", "文件 ", "文書 "))
-    return marked and bool(_MARK.search(text))
+    marks = len(_MARK.findall(text)) if marked else 0
+    return marks > 1 or (marks == 1 and bool(_PRINTED_FIELD.search(text)))
 
 
 def _date(paragraph: str) -> str | None:

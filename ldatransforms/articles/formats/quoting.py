@@ -16,8 +16,10 @@ from ldatransforms.errors import UserError
 
 # What a cell of these fields starts with.
 ANCHORS = {"url": r"https?://", "published": r"\d{4}[-/年]\d"}
-# So many rows with proper quoting, and none without, show that a CSV writer made the file.
-_ENOUGH_ROWS = 3
+# Quotes round a delimiter or a line break are seldom chance, so such a row counts as this many.
+_NEEDED_QUOTES = 4
+# This many rows with proper quoting, and none without, show that a CSV writer made the file.
+_ENOUGH_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Quoting:
     @property
     def is_unused(self) -> bool:
         """Whether quotes are plain text in this file."""
-        return not self.stated and self.literal > 2 * self.proper
+        return self.stated == "text" if self.stated else self.literal > self.proper
 
     def _is_row(self, line: str) -> bool:
         """Whether a line could be a row by itself. In prose, a space follows each comma or semicolon."""
@@ -74,8 +76,6 @@ class Quoting:
 
     def judged_by(self, head: str) -> "Quoting":
         """This, with the counts for the rows of `head`."""
-        if '"' not in head:
-            return self
         delimiter = re.escape(self.delimiter)
         cell = rf'''(?: ?"(?:[^"]|"")*+"|[^"{delimiter}\r\n]*+)'''
         well_formed = re.compile(rf"{cell}(?:{delimiter}{cell})*+(?:\r?\n|\r|\Z)")
@@ -86,16 +86,19 @@ class Quoting:
             row = well_formed.match(head, at)
             lines = io.StringIO(row[0], newline="").readlines() if row and '"' in row[0] else []
             if row and (len(lines) < 2 or self._is_whole(lines)):
-                proper += bool(lines) and not self._rows_inside(lines)
+                if lines and not self._rows_inside(lines):
+                    needed = len(lines) > 1 or row[0].count(self.delimiter) >= len(self.names)
+                    proper += _NEEDED_QUOTES if needed else 1
                 at = row.end()
                 continue
             line = head[at : head.find("\n", at) + 1 or len(head)]
             cells, at = line.rstrip("\r\n").split(self.delimiter), at + len(line)
             # Quotes round a cell are meant as quoting, even if the writer did not double those inside it.
-            if any(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells):
+            enclosed = [len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells if '"' in cell]
+            if enclosed and all(enclosed):
                 proper += 1
-            elif len(cells) == len(self.names) and '\\"' not in line:
-                literal += '"' in line
+            elif enclosed and len(cells) == len(self.names) and '\\"' not in line:
+                literal += 1
         return replace(self, proper=proper, literal=literal)
 
     def _is_whole(self, lines: list[str]) -> bool:

@@ -79,7 +79,9 @@ def read_database(source: "Source") -> Iterator[Record]:
     """A record for each row of the table of articles. The other tables are counted as skipped."""
     try:
         with source.local_path() as path, closing(_connect(path, source.head)) as database:
-            if (table := _choose_table(database, source)) is None:
+            # SQLite would fill a page that is cut short with zeros. Its pages have 512 bytes or a multiple.
+            source.damaged |= os.path.getsize(path) % 512 > 0
+            if source.damaged or (table := _choose_table(database, source)) is None:
                 return
             described = database.execute(f"SELECT * FROM {_quoted(table)} LIMIT 0").description
             names = column_names([column[0] for column in described])

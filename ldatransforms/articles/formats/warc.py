@@ -25,36 +25,48 @@ def _is_page(entry: Any) -> bool:
     return entry.http_headers.get_statuscode() == "200" and "html" in kind.lower()
 
 
-def _body(entry: Any) -> tuple[bytes, bool]:
-    """A page's bytes, up to the size limit, and whether the file has all of them."""
-    stream, longest = entry.content_stream(), 4 * limits.MAX_RECORD_CHARACTERS + 4
-    body = stream.read(longest)
+def _body(entry: Any) -> bytes | None:
+    """A page's bytes, up to the size limit, or None if they cannot be decompressed."""
+    longest = 4 * limits.MAX_RECORD_CHARACTERS + 4
+    body: bytes = entry.content_stream().read(longest)
     coding = entry.http_headers and (entry.http_headers.get_header("Content-Encoding") or "").lower()
     if coding in _ARROW_CODECS.keys() - BufferedReader.get_supported_decompressors():
         try:
             body = pa.CompressedInputStream(pa.BufferReader(body), _ARROW_CODECS[coding]).read(longest)
         except OSError:
-            return body, False
+            return None
+    return body
+
+
+def _is_whole(entry: Any) -> bool:
+    """Whether the file has as many bytes as the entry's header promises."""
     while entry.raw_stream.read(1 << 20):
         pass
-    return body, not getattr(entry.raw_stream, "limit", 0)
+    return getattr(entry.raw_stream, "limit", None) == 0
 
 
 def read_warc(source: "Source") -> Iterator[Record]:
     """A record for each page that was fetched. Pictures, redirects and error pages are counted as skipped."""
     with source.stream() as stream:
         try:
-            for number, entry in enumerate(WARCIterator(stream), 1):
+            entries = WARCIterator(stream)
+            for number, entry in enumerate(entries, 1):
                 url = (entry.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
-                if entry.rec_type not in ("response", "resource"):
-                    continue
-                if not _is_page(entry):
-                    source.skipped.append(f"{source.name}, {url}")
-                    continue
-                body, whole = _body(entry)
-                page, origin = source.decode(body)
-                values = {"url": url, "text": page, "crawl_time": entry.rec_headers.get_header("WARC-Date")}
-                yield Record(origin, f"record {number}", page, values, "" if whole else CUT_PAGE)
+                fetched = entry.rec_type in ("response", "resource")
+                if fetched and _is_page(entry):
+                    page, origin = source.decode((body := _body(entry)) or b"")
+                    values = {
+                        "url": url,
+                        "text": page,
+                        "crawl_time": entry.rec_headers.get_header("WARC-Date"),
+                    }
+                    reason = "" if body is not None and _is_whole(entry) else CUT_PAGE
+                    yield Record(origin, f"record {number}", page, values, reason)
+                else:
+                    source.skipped += [f"{source.name}, {url}"] * fetched
+                    source.damaged |= not _is_whole(entry)
+            # warcio takes a cut between an entry's two headers for the end of the file.
+            source.damaged |= entries.offset < stream.tell()
         except (UserError, OSError):
             raise
         except Exception:  # on a damaged header, warcio raises whatever its parsing runs into

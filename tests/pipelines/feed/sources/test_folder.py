@@ -3,7 +3,9 @@ import io
 import json
 import os
 import random
+import sqlite3
 import time
+from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +16,7 @@ from ldatransforms.errors import UserError
 from pipelines.feed.sources import file_marks, intake, listing, whole_files
 from pipelines.feed.sources.folder import FolderSource
 from pipelines.feed.sources.interface import Unreachable
+from tests.articles.reading import read
 from tests.pipelines.feed.feeding import Reader, append, ids, lines, until
 
 NEWS = [
@@ -249,3 +252,49 @@ def test_a_folder_that_vanishes_is_unreachable_and_keeps_its_marks(tmp_path):
     (tmp_path / "away").rename(crawl)
     append(crawl / "news.jsonl", lines(NEWS[5:7]))
     assert reader.drain() == ["5", "6"]
+
+
+def dated(*days):
+    return lines([NEWS[number] | {"date": day} for number, day in enumerate(days)]).splitlines(True)
+
+
+CUT = lines([NEWS[0] | {"text": "沿海地区发布预警，渔船已经全部回港避风。"}]).replace(
+    "港".encode(), "港".encode()[:2]
+)
+GROWING = {
+    "order first.jsonl": dated("25/03/2024", "01/04/2024", "02/04/2024"),
+    "order later.jsonl": dated("01/04/2024", "02/04/2024", "04/25/2024", "05/01/2024"),
+    "order.csv": [b"id,title,date\n", b"1,One,01/04/2024\n", b"2,Two,25/04/2024\n", b"3,Three,01/05/2024\n"],
+    "cut.jsonl": [CUT, *lines(NEWS[1:4]).splitlines(True)],
+    "late gbk.jsonl": [
+        b'{"id": "a", "title": "One"}\n',
+        *lines(NEWS[:3]).decode().encode("gbk").splitlines(True),
+    ],
+    "site=port/a.jsonl": lines(NEWS[:2]).splitlines(True),
+    "quotes.tsv": [b"title\ttext\n", b'One\t"We are safe\n', b'Two\tHe said "no"\n', b'Three\tIt is 15"\n'],
+}
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_a_file_that_grows_line_by_line_gives_what_the_finished_file_does(tmp_path, reader, name):
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    found = {}
+    for line in GROWING[name]:
+        append(path, line)
+        reader.restart()
+        reader.drain()
+        found |= {row["key"]: row for row in reader.articles}
+    whole = read(path).table.to_pylist()
+    assert list(found.values()) == whole
+    assert len(whole) == len(GROWING[name]) - (not name.endswith("jsonl"))
+
+
+def test_a_database_is_followed_while_its_crawler_keeps_it_open(tmp_path, reader):
+    with closing(sqlite3.connect(tmp_path / "news.db", isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode=WAL")
+        database.execute("CREATE TABLE news (id, title, text)")
+        for count, record in enumerate(NEWS[:3], 1):
+            database.execute("INSERT INTO news VALUES (:id, :title, :text)", record)
+            assert reader.drain() == ids(NEWS[:count])
+        reader.restart()
+        assert reader.drain() == []
