@@ -1,6 +1,5 @@
 """Stand-ins for a crawler, one for each kind of source. Their servers listen on loopback alone."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from tests.kafka_broker import kafka_broker
 from tests.servers import eventually, free_ports, program, running
 
 
@@ -67,24 +67,30 @@ def redis_crawler(folder: Path) -> Iterator[Crawler]:
 
 
 @contextmanager
-def kafka_crawler(_folder: Path) -> Iterator[Crawler]:
-    """librdkafka's mock cluster, which lives as long as its producer. The topic has four partitions."""
+def topic_crawler(host: str, topic: str, partitions: int = 4, **config: str) -> Iterator[Crawler]:
+    """A new topic on the Kafka broker at `host`, whose partitions get the messages in turn."""
     from confluent_kafka import Producer
+    from confluent_kafka.admin import AdminClient, NewTopic
 
-    producer = Producer({"test.mock.num.brokers": 1, "logger": logging.getLogger("mock"), "linger.ms": 1})
-    (broker,) = producer.list_topics("news", timeout=30).brokers.values()
+    settings = {"bootstrap.servers": host, "log_level": 0}
+    admin = AdminClient(settings)
+    admin.create_topics([NewTopic(topic, partitions, config=config)])[topic].result()
+    producer = Producer(settings | {"linger.ms": 1, "enable.idempotence": True})
     turns = count()
 
     def send(messages: Sequence[bytes]) -> None:
         for message in messages:
-            producer.produce("news", message, partition=next(turns) % 4)
-        if producer.flush(30):
-            raise TimeoutError("The mock cluster did not take every message.")
+            producer.produce(topic, message, partition=next(turns) % partitions)
+        if producer.flush(60):
+            raise TimeoutError("The broker did not take every message.")
 
-    try:
-        yield Crawler(f"kafka://{broker.host}:{broker.port}/news", send, producer)
-    finally:
-        producer.close()
+    yield Crawler(f"kafka://{host}/{topic}", send, producer)
+
+
+@contextmanager
+def kafka_crawler(folder: Path) -> Iterator[Crawler]:
+    with kafka_broker(folder) as broker, topic_crawler(broker.hosts["OPEN"], "news") as crawler:
+        yield crawler
 
 
 CRAWLERS = {"folder": folder_crawler, "redis": redis_crawler, "kafka": kafka_crawler}

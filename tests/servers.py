@@ -13,12 +13,14 @@ import pytest
 _S3_KEYS = {"accessKey": "dummy-key", "secretKey": "dummy-secret"}
 
 
+def missing(what):
+    """Skip the test, or in CI, where everything must have been installed, fail it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
 def program(name):
-    """The path of `name`. Without it the test skips, except in CI, where it must have been installed."""
-    path = shutil.which(name)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
-    return path
+    """The path of `name`, without which the test does not run."""
+    return shutil.which(name) or missing(f"{name} is not on PATH")
 
 
 def free_ports(count):

@@ -13,12 +13,15 @@ _DEFAULTS = {
     "queued.max.messages.kbytes": 4 * STEP_BYTES >> 10,
     "fetch.queue.backoff.ms": 50,
     "fetch.wait.max.ms": 200,
+    # We never join the group, so this only limits how long closing waits for a broker that is down.
+    "session.timeout.ms": 3000,
 }
 # Exactly-once reading rests on these.
 _FIXED = {"enable.auto.commit": False, "auto.offset.reset": "error", "enable.partition.eof": True}
 
 
 def client_settings(address: Address) -> dict[str, Any]:
+    """librdkafka's settings for `address`. Raises UserError for one that the feed must set itself."""
     options = {name: value for name, value in address.options.items() if name != "topic"}
     for name in options.keys() & _FIXED.keys():
         raise UserError(f"The feed sets {name} itself, to read each message once. Leave it out.")

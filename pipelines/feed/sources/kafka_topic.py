@@ -1,12 +1,15 @@
 """A Kafka topic, with every partition read from the offset that the feed committed."""
 
+import re
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicCollection, TopicPartition
+from confluent_kafka.admin import AdminClient
 
 from ldatransforms import progress
 from ldatransforms.articles.read import read_messages
@@ -27,19 +30,34 @@ _REFUSALS = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.TOPIC_EXCEPTION,
 )
+# librdkafka reports a connection that breaks during the login as a failed login, with only its text to tell.
+_BROKEN_CONNECTION = re.compile(
+    "transport failure|disconnected|timed out|connection reset|destroy", re.IGNORECASE
+)
+
+
+def _is_refusal(error: Any) -> bool:
+    """Whether trying again cannot help, as with a wrong password."""
+    is_untrusted = error.code() == KafkaError._SSL and "certificate verify failed" in error.str()
+    is_denied = error.code() in _REFUSALS and not _BROKEN_CONNECTION.search(error.str())
+    return error.fatal() or is_untrusted or is_denied
 
 
 class _Place(NamedTuple):
-    """The next `offset` to read. The `last` message is read again first, and its `checksum` shows whether
-    the topic is still the same one."""
+    """The next `offset` to read in a partition, and what shows that the topic is still the same one.
+
+    That is its `topic_id`, and since brokers before 2.8 give none, also the `checksum` of the message at
+    offset `last`, which is read again first.
+    """
 
     offset: int
     last: int = -1
     checksum: int = 0
+    topic_id: str = ""
 
 
 class KafkaSource:
-    """Partitions are assigned, not shared with a group. The group's offsets only show others our position."""
+    """Reads every partition itself. The consumer group only shows others how far the feed has committed."""
 
     unit = "messages"
 
@@ -54,9 +72,12 @@ class KafkaSource:
         self._replaced: set[int] = set()
         self._at_end: dict[int, bool] = {}
         self._trouble: Any = None
+        self._last_failure = ""
+        self._acknowledged: dict[int, int] = {}
         self._next_survey = 0.0
         try:
             self._consumer: Any = Consumer(client_settings(address) | {"error_cb": self._note_trouble})
+            self._admin = AdminClient(client_settings(address))  # a consumer cannot ask for a topic's id
         except KafkaException as error:
             raise self._refusal(error.args[0]) from None
 
@@ -85,14 +106,22 @@ class KafkaSource:
         )
 
     def _survey(self) -> None:
-        """Take on the partitions that we are not reading, after checking that our offsets are still there."""
+        """Start on each partition that is not being read, after checking that our offset is still in it."""
         topic = self._consumer.list_topics(self._topic, _TIMEOUT_SECONDS).topics[self._topic]
         if topic.error is not None:
             raise KafkaException(topic.error)
         self._trouble = None
-        for number in sorted(topic.partitions.keys() - self._at_end.keys()):
+        topic_id = self._topic_id()
+        for number in sorted(topic.partitions):
+            if self._places.get(number, _Place(0)).topic_id not in ("", topic_id):
+                self._replaced.add(number)
+                self._drop(number)
+            if number in self._at_end:
+                continue
             partition = TopicPartition(self._topic, number)
-            low, high = self._consumer.get_watermark_offsets(partition, _TIMEOUT_SECONDS)
+            if not (ends := self._consumer.get_watermark_offsets(partition, _TIMEOUT_SECONDS)):
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+            low, high = ends
             place = self._places.get(number, _Place(low))
             if number in self._replaced or place.offset > high:
                 progress.notice(f"Partition {number} of {self.name} was replaced. Reading it from its start.")
@@ -102,11 +131,22 @@ class KafkaSource:
                 lost = f"{low - place.offset:,} messages of partition {number}"
                 report_loss(self.name, lost, self._skip_lost)
                 place = _Place(low)
-            self._places[number] = place
+            self._places[number] = place._replace(topic_id=topic_id)
             partition.offset = place.last if place.last >= low else place.offset
             self._consumer.incremental_assign([partition])
             self._at_end[number] = False
         self._next_survey = time.monotonic() + _SECONDS_BETWEEN_SURVEYS
+
+    def _topic_id(self) -> str:
+        self._admin.poll(0)  # discards its log
+        asked = self._admin.describe_topics(TopicCollection([self._topic]), request_timeout=_TIMEOUT_SECONDS)
+        return str(asked[self._topic].result().topic_id)
+
+    def _drop(self, number: int) -> None:
+        """Stop reading a partition until the next survey, which is then due."""
+        if self._at_end.pop(number, None) is not None:
+            self._consumer.incremental_unassign([TopicPartition(self._topic, number)])
+        self._next_survey = 0.0
 
     def _consume(self) -> list[Any]:
         messages: list[Any] = []
@@ -126,21 +166,20 @@ class KafkaSource:
                     messages.append(message)
                     size += len(message)
         for number in astray:
-            self._consumer.incremental_unassign([TopicPartition(self._topic, number)])
-            del self._at_end[number]
-            self._next_survey = 0.0
+            self._drop(number)
         return messages
 
     def _pass(self, message: Any, astray: set[int]) -> bool:
         """Move past a message or an event, and say whether it is a new message.
 
-        A partition whose log is not as our place in it says joins those that are `astray`.
+        If the partition no longer matches our place in it, it is added to `astray`, to be surveyed again.
         """
         number, offset, error = message.partition(), message.offset(), message.error()
         if error is None:
             place, checksum = self._places[number], crc32(message.value() or b"")
             if offset >= place.offset:
-                self._places[number], self._at_end[number] = _Place(offset + 1, offset, checksum), False
+                self._places[number] = _Place(offset + 1, offset, checksum, place.topic_id)
+                self._at_end[number] = False
                 return True
             if offset == place.last and checksum != place.checksum:
                 self._replaced.add(number)
@@ -148,10 +187,8 @@ class KafkaSource:
         elif error.code() == KafkaError._PARTITION_EOF:
             # Transaction markers have offsets too, so the end may lie past the last message.
             place = self._places[number]
-            self._places[number], self._at_end[number] = (
-                place._replace(offset=max(place.offset, offset)),
-                True,
-            )
+            self._places[number] = place._replace(offset=max(place.offset, offset))
+            self._at_end[number] = True
         elif error.code() == KafkaError._AUTO_OFFSET_RESET:
             astray.add(number)
         else:
@@ -171,30 +208,37 @@ class KafkaSource:
         return bool(self._next_survey) and all(self._at_end.values())
 
     def acknowledge(self, marks: Marks) -> None:
-        offsets = [TopicPartition(self._topic, int(number), mark["offset"]) for number, mark in marks.items()]
-        # The commit is the record. If this is not heard, the next one will be.
+        self._acknowledged |= {int(number): mark["offset"] for number, mark in marks.items()}
+        offsets = [TopicPartition(self._topic, *place) for place in self._acknowledged.items()]
+        # The group's offsets are only for show. If this request is lost, the next one covers it.
         with suppress(KafkaException):
             self._consumer.commit(offsets=offsets, asynchronous=True)
 
     def close(self) -> None:
-        self._consumer.close()
+        # Closing waits for the last acknowledgement, which a frozen broker would hold up for a minute.
+        closing = threading.Thread(target=self._consumer.close, daemon=True)
+        closing.start()
+        closing.join(_TIMEOUT_SECONDS)
 
     def _note_trouble(self, error: Any) -> None:
-        # The client mends a single broken connection by itself.
-        if error.fatal() or error.code() in _REFUSALS:
+        if _is_refusal(error):
             self._trouble = error
-        elif error.code() in (KafkaError._ALL_BROKERS_DOWN, KafkaError._SSL):
+        elif error.code() == KafkaError._ALL_BROKERS_DOWN:
             self._trouble = self._trouble or error
+        else:  # the client mends a single broken connection by itself, but this may explain a later outage
+            self._last_failure = error.str()
 
     def _raise_trouble(self) -> None:
         if (error := self._trouble) is None:
             return
-        if error.fatal() or error.code() in _REFUSALS:
+        if _is_refusal(error):
             raise self._refusal(error) from None
-        # What comes back may be another topic, which only reading each `last` again will show.
+        # The topic may be made anew meanwhile, so each partition's last message is checked again afterwards.
         self._unassign()
+        is_vague = error.code() in (KafkaError._ALL_BROKERS_DOWN, KafkaError._TRANSPORT)
+        cause = self._last_failure if is_vague and self._last_failure else error.str()
         self._trouble = None
-        raise Unreachable(self._address.without_secrets(error.str())) from None
+        raise Unreachable(self._address.without_secrets(cause)) from None
 
     def _unassign(self) -> None:
         self._consumer.unassign()
@@ -209,7 +253,8 @@ class KafkaSource:
         try:
             yield
         except KafkaException as error:
-            # Only a poll hands over the reason, such as a wrong password. Whatever it reads is read again.
+            # The client reports the real cause, such as a wrong password, only during a poll. Unassigning
+            # first makes sure that no message is skipped by that poll.
             self._unassign()
             self._consumer.poll(0)
             self._trouble = self._trouble or error.args[0]

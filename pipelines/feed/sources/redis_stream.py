@@ -1,6 +1,7 @@
 """A Redis stream, read by id from the position that the feed committed."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
@@ -23,6 +24,12 @@ from pipelines.feed.sources.losses import report_loss
 
 _MARK = "stream"
 _TIMEOUT_SECONDS = 5
+# Options that change the form of redis-py's answers. An address shared with a crawler may well have them.
+_IGNORED_OPTIONS = ("decode_responses", "legacy_responses")
+_PASSING_ERRORS = (
+    *(redis.ConnectionError, redis.TimeoutError, redis.exceptions.OutOfMemoryError),
+    *(redis.exceptions.ClusterDownError, redis.exceptions.TryAgainError),
+)
 
 _Entry = tuple[bytes, dict[bytes, bytes]]
 
@@ -78,7 +85,7 @@ class RedisSource:
     unit = "messages"
 
     def __init__(self, address: Address, reading: ReadSettings, skip_lost: bool) -> None:
-        options = dict(address.options)
+        options = {name: value for name, value in address.options.items() if name not in _IGNORED_OPTIONS}
         database, _, stream = address.path.partition("/")
         if not database.isdecimal():
             database, stream = "0", address.path
@@ -105,15 +112,9 @@ class RedisSource:
     def poll(self) -> Delivery | None:
         before, self._drained = self._position, False
         start = (before or _Position()).last
-        with self._errors():
-            # One transaction, so that nothing can be trimmed between the counts and the entries.
-            asking = self._client.pipeline().exists(self._stream).xinfo_stream(self._stream)
-            asking.xrange(self._stream, start, count=self._count + 1)
-            exists, stream, entries = answers = asking.execute(raise_on_error=False)
-            for answer in answers if exists else ():
-                if isinstance(answer, Exception):
-                    raise answer
-        stream = stream if exists else None
+        if (answer := self._read(start)) is None:
+            return None
+        stream, entries = answer
         last = entries.pop(0) if entries and entries[0][0].decode() == start else None
         position = self._checked(before or self._start(stream), stream, last)
         if position.last != start:
@@ -124,7 +125,7 @@ class RedisSource:
         if ids:
             checksum, passed = _checksum(entries[len(ids) - 1]), position.passed + len(ids)
             position = replace(position, last=ids[-1], last_checksum=checksum, passed=passed)
-        if exists and len(ids) == len(entries) < self._count and (ids or self._drained):
+        if stream and len(ids) == len(entries) < self._count and (ids or self._drained):
             position = replace(position, passed=position.added)
         if messages:
             self._count = min(STEP_RECORDS, 1 + STEP_BYTES * len(ids) // (1 + sum(map(len, messages))))
@@ -138,8 +139,24 @@ class RedisSource:
             _order(ids[-1])[0] / 1000 if ids else None,
         )
 
+    def _read(self, start: str) -> tuple[dict[str, Any] | None, list[_Entry]] | None:
+        """The stream's figures, or None if it is missing, and its entries from `start`, as of one moment.
+
+        Redis refuses a transaction when it is full, and to a user who may only read. So the figures are asked
+        for before and after the entries, and if they differ, which is rare, this gives None.
+        """
+        with self._errors():
+            asking = self._client.pipeline(transaction=False).xinfo_stream(self._stream)
+            asking.xrange(self._stream, start, count=self._count + 1).xinfo_stream(self._stream)
+            answers = asking.execute(raise_on_error=False)
+            for answer in answers:
+                if isinstance(answer, Exception) and "no such key" not in str(answer):
+                    raise answer
+        before, entries, after = (None if isinstance(answer, Exception) else answer for answer in answers)
+        return (before, entries or []) if before == after and (before or not entries) else None
+
     def _start(self, stream: dict[str, Any] | None) -> _Position:
-        """What was trimmed before the feed began is no loss of ours."""
+        """The position before the oldest entry. What was trimmed before the feed began is not a loss."""
         if stream is None:
             progress.notice(f"{self.name} does not exist yet.")
             return _Position()
@@ -205,18 +222,15 @@ class RedisSource:
         position = _Position(**marks[_MARK])
         if not self._group or position.last == "0-0":
             return
-        try:
-            # The commit is the record. If this is not heard, the next one will be.
-            with suppress(redis.ConnectionError, redis.TimeoutError):
-                telling = self._client.pipeline(transaction=False)
-                telling.xgroup_create(self._stream, self._group, position.last)
-                telling.xgroup_setid(self._stream, self._group, position.last, position.passed)
-                answer = telling.execute(raise_on_error=False)[-1]
-                if isinstance(answer, redis.exceptions.NoPermissionError | redis.ReadOnlyError):
-                    raise answer
-        except redis.ResponseError:
-            progress.notice(f"{self.name} may only be read, so no consumer group will show our position.")
-            self._group = None
+        # The group is only for show. If this request is lost or Redis is busy, the next one covers it.
+        with suppress(redis.RedisError):
+            telling = self._client.pipeline(transaction=False)
+            telling.xgroup_create(self._stream, self._group, position.last)
+            telling.xgroup_setid(self._stream, self._group, position.last, position.passed)
+            answer = telling.execute(raise_on_error=False)[-1]
+            if isinstance(answer, redis.exceptions.NoPermissionError | redis.ReadOnlyError):
+                progress.notice(f"{self.name} may only be read, so no consumer group will show our position.")
+                self._group = None
 
     def close(self) -> None:
         self._client.close()
@@ -225,9 +239,15 @@ class RedisSource:
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except (redis.RedisError, TypeError, ValueError) as error:
+        # redis-py finds a wrong option only when it uses it, and may then raise almost anything.
+        except (redis.RedisError, TypeError, ValueError, AttributeError, LookupError) as error:
             cause = self._address.without_secrets(error).rstrip(".")
-            passing = redis.ConnectionError | redis.TimeoutError | redis.exceptions.MasterDownError
-            if isinstance(error, passing) and not isinstance(error, redis.AuthenticationError):
+            is_busy = re.search(r"\b(BUSY|MASTERDOWN|LOADING) ", str(error))
+            if (is_busy or isinstance(error, _PASSING_ERRORS)) and not isinstance(
+                error, redis.AuthenticationError
+            ):
                 raise Unreachable(cause) from None
-            raise UserError(f"Cannot read {self.name}: {cause}. Check the address and its options.") from None
+            advice = "Check the address and its options"
+            if isinstance(error, redis.exceptions.NoPermissionError):
+                advice = f"The user needs ~{self._stream} +xinfo +xrange, and outside database 0 also +select"
+            raise UserError(f"Cannot read {self.name}: {cause}. {advice}.") from None

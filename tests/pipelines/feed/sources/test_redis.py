@@ -1,39 +1,25 @@
 import json
+import threading
 import time
+from contextlib import suppress
 from urllib.parse import quote
 
 import pytest
+import redis
 
-from benchmarks.crawlers import CRAWLERS, kafka_crawler, redis_crawler, redis_server
+from benchmarks.crawlers import redis_crawler, redis_server
 from ldatransforms import progress
-from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
 from pipelines.feed import retrying
-from pipelines.feed.sources import kafka_topic
-from pipelines.feed.sources.address import open_source, read_client_options
+from pipelines.feed.sources.address import read_client_options
 from pipelines.feed.sources.broker_address import parse_address
 from pipelines.feed.sources.interface import Unreachable
-from tests.pipelines.feed.feeding import Reader, catch_up, following, ids, message, records, stored_ids, until
+from tests.pipelines.feed.feeding import catch_up, following, ids, message, records, stored_ids, until
+from tests.pipelines.feed.sources.messages import NEWS, check_restart, send
 from tests.servers import free_ports
 
-NEWS = [{"id": str(number), "title": f"第{number}号台风登陆"} for number in range(40)]
 PASSWORD = "dummy/p@ss:word?"
-
-
-@pytest.fixture
-def read():
-    readers = []
-
-    def reader(address, **client):
-        readers.append(
-            Reader(lambda skip_lost=False: open_source(address, ReadSettings(), client, skip_lost))
-        )
-        return readers[-1]
-
-    yield reader
-    for opened in readers:
-        opened.source.close()
 
 
 @pytest.fixture
@@ -42,28 +28,8 @@ def stream(tmp_path):
         yield crawler
 
 
-@pytest.fixture
-def topic(tmp_path):
-    with kafka_crawler(tmp_path) as crawler:
-        yield crawler
-
-
-def send(crawler, some):
-    crawler.send([message(record) for record in some])
-
-
-@pytest.mark.parametrize("kind", ["redis", "kafka"])
-def test_a_restart_goes_on_from_the_marks_not_from_what_was_delivered(tmp_path, read, kind):
-    with CRAWLERS[kind](tmp_path) as crawler:
-        send(crawler, NEWS[:10])
-        crawler.send([b"\xff broken"])
-        reader = read(crawler.address)
-        assert sorted(reader.drain()) == ids(NEWS[:10])
-        assert [row["raw"] for row in reader.rejected] == [b"\xff broken"]
-        send(crawler, NEWS[10:])
-        until(reader.source.poll)
-        reader.restart()
-        assert sorted(reader.drain()) == ids(NEWS[10:])
+def test_a_restart_goes_on_from_the_marks_not_from_what_was_delivered(stream, read):
+    check_restart(stream, read)
 
 
 def test_a_redis_entry_is_json_or_the_articles_own_fields(stream, read):
@@ -162,69 +128,6 @@ def test_messages_that_redis_dropped_unread_stop_the_feed(stream, read, how):
     assert reader.drain() == []
 
 
-def test_messages_that_kafka_dropped_unread_stop_the_feed(topic, read):
-    send(topic, NEWS[:4])
-    reader = read(topic.address)
-    reader.drain()
-    reader.restart()
-    for _ in range(14):  # the mock keeps about 5 MB of a partition
-        topic.client.produce("news", message(NEWS[5]) + b" " * 500_000, partition=0)
-        topic.client.flush()
-    with pytest.raises(UserError, match=r"dropped \d+ messages of partition 0"):
-        reader.drain()
-    reader.restart(skip_lost=True)
-    assert 0 < len(reader.drain()) < 14
-
-
-def test_kafka_hears_of_commits_and_tombstones_are_no_records(topic, read):
-    from confluent_kafka import Consumer, TopicPartition
-
-    send(topic, NEWS[:8])
-    topic.client.produce("news", None, b"key", partition=0)
-    topic.client.flush()
-    reader = read(topic.address + "?group.id=mine")
-    assert (len(reader.drain()), reader.rejected) == (8, [])
-    watcher = Consumer({"bootstrap.servers": topic.address.split("/")[2], "group.id": "mine"})
-    partitions = [TopicPartition("news", number) for number in range(4)]
-    until(lambda: [found.offset for found in watcher.committed(partitions, 10)] == [3, 2, 2, 2])
-    watcher.close()
-
-
-def test_a_kafka_cluster_that_goes_away_is_unreachable(tmp_path, read, monkeypatch):
-    monkeypatch.setattr(kafka_topic, "_TIMEOUT_SECONDS", 1)
-    with kafka_crawler(tmp_path) as crawler:
-        reader = read(crawler.address)
-        reader.drain()
-    with pytest.raises(Unreachable):
-        until(reader.source.poll)
-    with pytest.raises(Unreachable):
-        reader.source.poll()
-
-
-def test_after_trouble_kafka_is_checked_to_be_the_same_topic(topic, read):
-    from confluent_kafka import KafkaError
-
-    send(topic, NEWS[:8])
-    source = (reader := read(topic.address)).source
-    reader.drain()
-    # The mock cannot remake a topic, so what is remembered of it changes instead.
-    source._places = {number: place._replace(checksum=1) for number, place in source._places.items()}
-    source._delivered = dict(source._places)
-    source._note_trouble(KafkaError(KafkaError._ALL_BROKERS_DOWN))
-    with pytest.raises(Unreachable):
-        source.poll()
-    assert sorted(reader.drain()) == ids(NEWS[:8])
-
-
-def test_kafka_settings_pass_through_and_are_checked(topic, read):
-    with pytest.raises(UserError, match="fetch.wait.max.ms"):
-        read(topic.address, **{"fetch.wait.max.ms": "-7"})
-    with pytest.raises(UserError, match="sets enable.auto.commit itself"):
-        read(topic.address + "?enable.auto.commit=true")
-    with pytest.raises(UserError, match="security.protocol"):
-        read(topic.address.replace("//", "//user:dummy@"))
-
-
 def test_an_outage_is_outlived_and_the_password_is_kept_nowhere(tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(retrying, "_FIRST_SECONDS", 0.05)
     (port,), out, notices = free_ports(1), tmp_path / "out", []
@@ -274,28 +177,61 @@ def test_a_run_until_idle_gives_up_on_an_outage(tmp_path, monkeypatch):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    "url", ["redis://:dummy?x@127.0.0.1/news", "redis://me:12?dummy@127.0.0.1/n", "kafka:///dummy"]
-)
-def test_a_malformed_address_is_not_repeated(url):
-    with pytest.raises(UserError) as caught:
-        parse_address(url, {})
-    assert "dummy" not in str(caught.value)
-
-
 def test_an_address_hides_its_secrets():
     address = parse_address("kafka://me:dummy/1@127.0.0.1:1,127.0.0.1:2/news?ssl.key.password=dummy%2B2", {})
     assert (address.hosts, address.path, address.password) == ("127.0.0.1:1,127.0.0.1:2", "news", "dummy/1")
     assert "dummy" not in repr(address) + address.without_secrets(json.dumps(["dummy/1", "dummy+2"]))
 
 
-@pytest.mark.parametrize("count", [8, 30])
-def test_a_kafka_topic_that_was_replaced_is_read_from_its_start(tmp_path, topic, read, count):
-    send(topic, NEWS[:16])
-    (old := read(topic.address)).drain()
-    with kafka_crawler(tmp_path) as other:
-        send(other, NEWS[-count:])
-        reader = read(other.address)
-        reader.marks = old.marks
-        reader.restart()
-        assert sorted(reader.drain()) == ids(NEWS[-count:])
+def test_a_busy_redis_is_waited_for(stream, read):
+    send(stream, NEWS[:5])
+    reader = read(stream.address)
+    delivery = reader.source.poll()
+    stream.client.config_set("busy-reply-threshold", 10)
+
+    killer = redis.Redis.from_url(stream.address.removesuffix("/news"), single_connection_client=True)
+
+    def block():
+        with suppress(redis.RedisError):
+            stream.client.eval("while true do end", 0)
+
+    (script := threading.Thread(target=block)).start()
+    with pytest.raises(Unreachable, match="BUSY"):
+        until(reader.source.poll)
+    reader.source.acknowledge(delivery.marks)
+    with pytest.raises(Unreachable, match="BUSY"):
+        read(stream.address.replace("/0/", "/1/")).source.poll()
+    killer.script_kill()
+    script.join()
+    send(stream, NEWS[5:10])
+    assert reader.drain() == ids(NEWS[5:10]) and stream.client.xinfo_groups("news")[0]["lag"] == 0
+
+
+def test_a_full_redis_is_still_read(stream, read):
+    send(stream, NEWS)
+    stream.client.config_set("maxmemory", 1)
+    assert read(stream.address).drain() == ids(NEWS)
+
+
+def test_a_user_who_may_only_read_can_follow_and_others_are_told_what_they_lack(stream, read):
+    send(stream, NEWS)
+    login = stream.address.replace("//", "//analyst:dummy@")
+    for rights in (["+@read"], ["+xinfo", "+xrange"]):
+        stream.client.execute_command("ACL", "SETUSER", "analyst", "reset", "on", ">dummy", "~news", *rights)
+        assert read(login).drain() == ids(NEWS)
+    for address in (login.replace("/0/", "/1/"), login.replace("/news", "/other")):
+        with pytest.raises(UserError, match="no permissions.* needs ~"):
+            read(address).drain()
+
+
+@pytest.mark.parametrize("option", ["decode_responses=True", "protocol=2", "protocol=3"])
+def test_options_that_shape_answers_change_nothing(stream, read, option):
+    send(stream, NEWS)
+    assert read(f"{stream.address}?{option}").drain() == ids(NEWS)
+
+
+@pytest.mark.parametrize("option", ["pasword=dummy", "retry=3", "socket_timeout=soon", "encoding=none"])
+def test_a_wrong_option_gets_one_line(stream, read, option):
+    with pytest.raises(UserError, match="Check the address") as caught:
+        read(f"{stream.address}?{option}").drain()
+    assert "dummy" not in str(caught.value)
