@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 GROUP_ROWS = 20_000
-HELD_ROWS = 250_000
+HELD_ROWS = 100_000
 _SAMPLES_A_GROUP = 20
 
 

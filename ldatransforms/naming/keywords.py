@@ -28,6 +28,7 @@ _NEVER = pa.array(_REPORTING.split())
 _SELDOM = pa.array((credits.LABELS + credits.STRONG).split())
 _IS_QUANTITY = rf"^[0-9{NOT_LETTERS}]+(?:[a-z]{{0,2}}|[^\x00-\x7f]{{1,2}})$"
 # Segmenting guesses at words that it does not know, and glues function words to their neighbours: 已致, 日起.
+_IS_PHRASE = r"^[已未被称将致与及等或且并就这之日].$"
 _IS_GLUED = (
     r"^[已未获被称将致案不为在与及等或且从对并就向日月年名例条人后这之愿].{1,2}$"
     r"|^.{1,2}[已被称将的在与及等或且后时起下系要也都还]$|某|女士$|先生$"
@@ -58,7 +59,7 @@ def article_keywords(tokens: Tokens, vocabulary: Vocabulary, bonds: np.ndarray |
     weights[(facts.length < 2) | _mask(pc.is_in(words, _NEVER))] = 0
     unknown = np.flatnonzero((facts.frequency == 0) & (weights > 0))
     guessed = words.take(unknown)
-    for pattern, factor in (_IS_QUANTITY, 0), (_IS_GLUED, 0.15):
+    for pattern, factor in (f"{_IS_QUANTITY}|{_IS_PHRASE}", 0), (_IS_GLUED, 0.15):
         weights[unknown[_mask(pc.match_substring_regex(guessed, pattern))]] *= factor
     best = salient_words(tokens, weights, KEYWORDS)
     return mended_words(tokens, facts, best, np.empty(0) if bonds is None else bonds)

@@ -16,6 +16,12 @@ _NO_PART = pa.array(list("案称说方后前中上下内外时等版级式人队
 # Counts in jieba's dictionary, above which a character or a longer word is no part of a name.
 _MOST_FREQUENT_PART, _MOST_FREQUENT_HALF = 30_000, 200
 _LONGEST_NAME = 6
+# Two names that both start with a common surname are two people: 陈冬、刘洋.
+_SURNAMES = pa.array(
+    list(
+        "王李张刘陈杨黄赵吴周徐孙朱胡郭何林高郑梁谢宋唐许韩冯邓曹彭曾肖田董潘袁蔡蒋余于叶程魏吕丁沈姜崔汤江金汪"
+    )
+)
 
 
 def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray, bonds: np.ndarray) -> pa.ListArray:
@@ -31,6 +37,7 @@ def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray, bonds: np.n
     is_name = chinese & (facts.is_name | (facts.frequency == 0))
     # Two well-known names side by side are a list: 巴林、伊朗.
     is_half = is_name & (facts.length > 1) & (facts.frequency < _MOST_FREQUENT_HALF)
+    is_person = np.asarray(pc.is_in(pc.utf8_slice_codeunits(words, 0, 1), _SURNAMES))
 
     found = np.zeros((*best.shape, 5), np.int32)
     _find_sides(tokens.offsets, tokens.ids, best, np.full(len(words), -1, np.int32), found)
@@ -45,6 +52,7 @@ def mended_words(tokens: Tokens, facts: WordFacts, best: np.ndarray, bonds: np.n
         is_bound = (near >= 0) & chinese[near] & (is_name[word_ids] | is_part[near])
         is_bound[is_bound] = is_among(bond_hashes(tokens, word_ids[is_bound], near[is_bound], side), bonds)
         are_halves = is_half[near] & is_half[word_ids] & (lengths + facts.length[near] <= _LONGEST_NAME)
+        are_halves &= ~(is_person[near] & is_person[word_ids])
         is_local = is_repeated & is_always[:, side] & (near >= 0)
         bound.append(is_bound)
         joined.append(

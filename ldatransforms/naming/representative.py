@@ -20,8 +20,6 @@ _AGREED = np.array([0.3, 0.3, 0.3, 0.3, 0.15, 0.15])
 _COSTS = np.array([0.2, 0.2, 0.08, 0.3, 2.5, 2.0])
 # Among fewer headlines than this, even true words are often used only once, so the costs are less.
 _ENOUGH = 12
-# Headlines that score less than this share of the best cannot win on style, so their style is not judged.
-_CONTENDER = 0.1
 
 
 def representatives(
@@ -51,11 +49,20 @@ def representatives(
         * (0.5 + relative(on_topic))
     )
     fitness *= 1 + relative(_busyness(times, clusters))
-    is_contender = relative(fitness) >= _CONTENDER
-    judged = is_contender & (np.add.reduceat(is_contender, offsets[:-1], dtype=int) > 1)[clusters]
-    fitness[judged] *= headline_merit(headlines.filter(judged), recurring[clusters[judged]])
-    fittest = np.flatnonzero(relative((fitness + 1e-20) * is_contender) == 1)
-    return fittest[np.searchsorted(fittest, offsets[:-1])]
+
+    def fittest() -> np.ndarray:
+        places = np.flatnonzero(relative(fitness + 1e-20) == 1)
+        return places[np.searchsorted(places, offsets[:-1])]
+
+    # Style is the dearest test and can only lower a score. So it is put to the leader, and then only to
+    # the headlines that are ahead of it.
+    leaders = fittest()
+    is_leader = np.isin(np.arange(len(clusters)), leaders[np.diff(offsets) > 1])
+    fitness[is_leader] *= headline_merit(headlines.filter(is_leader), recurring[clusters[is_leader]])
+    is_ahead = fitness > fitness[leaders][clusters]
+    fitness[is_ahead] *= headline_merit(headlines.filter(is_ahead), recurring[clusters[is_ahead]])
+    fitness[~is_ahead & ~is_leader] = 0
+    return fittest()
 
 
 def agreement(wording: Wording, offsets: np.ndarray, recurring: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

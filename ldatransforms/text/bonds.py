@@ -13,7 +13,7 @@ from ldatransforms.text.tokens import Tokens
 
 MIN_ARTICLES = 3
 _LEAST_SHARE = 0.7
-_MOST_FREQUENT_PIECE = 1000  # a count in jieba's dictionary
+_MOST_FREQUENT_PIECE = 3000  # a count in jieba's dictionary
 _LONGEST_PIECE = 3
 BEFORE, AFTER = 0, 1
 

@@ -180,6 +180,12 @@ def test_a_name_that_segmenting_cut_is_whole():
     )
 
 
+def test_two_people_in_a_list_stay_two():
+    tokens = tokenized([(f"陈冬、刘洋{deed}", "") for deed in ("出席典礼", "返回地面", "接受采访")])[1]
+    found = article_keywords(tokens, build_vocabulary(tokens), np.sort(learn_bonds(tokens)))[0].as_py()
+    assert {"陈冬", "刘洋"} < {*found}
+
+
 @pytest.mark.parametrize("name", ["泽连斯基", "苏享茂", "王楚钦", "扎克伯格", "核污染水排海"])
 def test_a_corpus_of_headlines_shows_which_pieces_make_one_name(name):
     forms = "{}引发关注", "记者：{}成为焦点", "外界热议{}问题", "港口居民谈论{}"
