@@ -17,17 +17,22 @@ _READABLE_PERIODS = 100
 _FIRST_MONDAY = 4 * DAY  # of 1970
 
 
-def over_time(briefing: Briefing, rows: np.ndarray | None = None, by: str | None = None) -> dict[str, Any]:
+def over_time(
+    briefing: Briefing, rows: np.ndarray | None = None, by: str | None = None, trimmed: bool = False
+) -> dict[str, Any]:
     """Count the articles at `rows`, or all those of the briefing, in each period of its window.
 
     Periods follow the articles' own clock, and weeks start on Monday. Without `by`, they are the shortest
     of day, week and month that give at most 100. Each has its `start`, its `articles`, the `total` that
     was published in it, and the `share` that those are of the total, or None. `undated` counts the
-    articles that are in no period, because their date is missing or cannot be right.
+    articles that are in no period, because their date is missing or cannot be right. With
+    `trimmed`, the periods run only from the first of the `rows` to the last.
     """
     index = briefing.index
     rows = np.flatnonzero(briefing.inside) if rows is None else rows
     times = np.where(briefing.in_period, briefing.times, np.nan)
+    if trimmed and not np.isnan(times[rows]).all():
+        times[(times < np.nanmin(times[rows])) | (times > np.nanmax(times[rows]))] = np.nan
     dated = np.flatnonzero(~np.isnan(times))
     span = float(np.ptp(times[dated])) if len(dated) else 0.0
     by = by or next((name for name in ("day", "week") if span < _READABLE_PERIODS * STEPS[name]), "month")

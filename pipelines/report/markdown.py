@@ -9,7 +9,8 @@ from pipelines.inert import inert
 from pipelines.report.wording import CLIENT_ARTICLES, RISING_SHOWN, Wording, minute
 
 # What could start emphasis, a link, a tag, a table or a formula anywhere, and a block at a line's start.
-_ACTIVE = re.compile(r"[\\`*_\[\]<>&|~$]|^[-+#=]|(?<=\d)[.)](?= |$)")
+_ACTIVE = re.compile(r"[\\`*_\[\]<>&|~$]|^[-+#=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?= |$))")
 
 
 def briefing_lines(digest: Record, words: Wording) -> Iterator[str]:
@@ -97,4 +98,4 @@ def linked(headline: str | None, url: str | None) -> str:
 
 def escaped(text: str | None) -> str:
     """`text` on one line, with nothing that Markdown would act on."""
-    return _ACTIVE.sub(r"\\\g<0>", inert(text or "").strip())
+    return _LIST_NUMBER.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", inert(text or "").strip()))

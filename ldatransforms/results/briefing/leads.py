@@ -7,7 +7,7 @@ import numpy as np
 
 from ldatransforms.results.briefing.index import ArticleIndex
 from ldatransforms.results.sentences import split_sentences
-from ldatransforms.text.headlines import first_sentence
+from ldatransforms.text.headlines import shortened, without_dateline
 from ldatransforms.text.titles import width
 
 _WIDTH, _LEAST_WIDTH = 240, 24
@@ -23,9 +23,9 @@ _FURNITURE = re.compile(
     r"_.*_|\|.*\||>.*>|(?:来源|作者|编辑|原标题|时间)\s*[:：]|摄\W?$|供图|^\W?(?:资料图|图为)"
 )
 # The sentence says that people met or spoke, and stops before what they said.
-_ONLY_THE_OCCASION = re.compile(
+ONLY_THE_OCCASION = re.compile(
     r"(?:(?:召开|举行|举办|出席|主持)[^，,]*(?:会|会议|会上)|(?:会|会议)[^，,]{0,20}(?:召开|举行|举办)"
-    r"|(?:介绍|通报|发布)[^，,]*情况|[答回]记者[提]?问|(?:作出?|进行)了?(?:回应|解答|介绍|解读)|发表(?:重要)?讲话"
+    r"|(?:介绍|通报|发布)[^，,]*情况|[答回]记者[提]?问|(?:作出?|进行)了?(?:回应|解答|介绍|解读)|发表(?:重要)?讲话|表态"
     r"|(?:held|gave|hosted) an? (?:\w+ )?(?:conference|briefing|meeting)(?: \w+){0,5})\W*$"
 )
 # It starts by pointing back to a sentence that the reader will not see.
@@ -49,14 +49,19 @@ def words_of(text: str) -> set[str]:
     return set(_WORDS.findall(_LITTLE_WORDS.sub(" ", text.lower())))
 
 
+def is_whole(sentence: str) -> bool:
+    """Whether a sentence ends with a stop, unlike a heading or one that was cut short."""
+    return bool(_STOP.search(sentence))
+
+
 def lead_of(headline: str, text: str) -> str:
     """The sentence near the start that covers most of the headline, or "" if none is related to it."""
     wanted, best, best_merit = words_of(headline), "", 0.0
     for place, sentence in enumerate(prose(headline, text[:_SEARCHED], _WIDTH)):
         shared = len(wanted & words_of(sentence)) / len(wanted) if wanted else 1.0
         merit = (shared + 0.2 * bool(WHEN.search(sentence))) * _PLACE_FACTOR**place
-        merit *= 0.05 if _ONLY_THE_OCCASION.search(sentence) else 0.5 if LEANS_BACK.match(sentence) else 1
-        merit *= 1 if _STOP.search(sentence) else 0.7 if sentence.endswith("…") else 0.01
+        merit *= 0.05 if ONLY_THE_OCCASION.search(sentence) else 0.5 if LEANS_BACK.match(sentence) else 1
+        merit *= 1 if is_whole(sentence) else 0.7 if sentence.endswith("…") else 0.01
         if merit > best_merit:
             best, best_merit = sentence, merit
     return best
@@ -77,21 +82,10 @@ def prose(headline: str, text: str, widest: int) -> Iterator[str]:
         text = text[len(headline) :]
     title = _letters(headline)
     for sentence in split_sentences(text):
-        if width(sentence) < _LEAST_WIDTH:
-            continue
-        # `first_sentence` finds where the dateline ends. Stops are masked so that it does not split there.
-        masked = re.sub(r"[。！？.!?]", "·", sentence)
-        body = first_sentence(masked, widest)
-        start, is_cut = masked.find(body.removesuffix("…")), body.endswith("…") and body not in masked
-        sentence = sentence[max(start, 0) :] if not is_cut else sentence[start:][: len(body) - 1] + "…"
+        sentence = without_dateline(sentence.lstrip('" ')) if width(sentence) >= _LEAST_WIDTH else ""
         is_title = len(_letters(sentence).replace(title, "")) < 4 or _letters(sentence) in title
-        if (
-            start >= 0
-            and width(sentence) >= _LEAST_WIDTH
-            and not is_title
-            and not _FURNITURE.search(sentence)
-        ):
-            yield sentence
+        if width(sentence) >= _LEAST_WIDTH and not is_title and not _FURNITURE.search(sentence):
+            yield shortened(sentence, widest)
 
 
 def _letters(text: str) -> str:

@@ -62,14 +62,16 @@ def _from_articles(index: ArticleIndex, level: Level, rows: np.ndarray) -> Names
     words = lists.flatten().dictionary_encode()
     owners = pc.list_parent_indices(lists).to_numpy()
     weights = 1 / (3 + ranks_within(owners))  # an article's keywords come best first
-    pairs, pair_of = np.unique(groups[owners] << 32 | words.indices.to_numpy(), return_inverse=True)
+    pairs, firsts, pair_of = np.unique(
+        groups[owners] << 32 | words.indices.to_numpy(), return_index=True, return_inverse=True
+    )
     totals = np.bincount(pair_of, weights, len(pairs))
     shared = np.bincount(owners, weights * (totals[pair_of] - weights), len(rows))
 
     in_series = level.flag("recurring")[level.of[rows]]
     fitness = (0.01 + shared) * headline_merit(headlines, in_series)
     best = np.lexsort([-fitness, index.is_reprint[rows], groups])[starts]
-    pairs = pairs[np.lexsort([-totals, pairs >> 32])]
+    pairs = pairs[np.lexsort([firsts, -totals, pairs >> 32])]
     pairs = pairs[ranks_within(pairs >> 32) < KEYWORDS]
     offsets = np.searchsorted(pairs >> 32, np.arange(len(starts) + 1)).astype(np.int32)
     keywords = pa.ListArray.from_arrays(offsets, words.dictionary.take(pairs & 0xFFFFFFFF))

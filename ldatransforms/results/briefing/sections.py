@@ -57,8 +57,11 @@ def _by_topic(results: ResultTables) -> tuple[list[str], np.ndarray]:
     for part in results.article_parts(["topic_mixture"]):
         mixtures = part["topic_mixture"].combine_chunks()
         largest = np.full(len(mixtures), -1)
-        has_mixture = mixtures.value_lengths().fill_null(0).to_numpy() > 0
-        largest[has_mixture] = mixtures.flatten().to_numpy().reshape(-1, len(names)).argmax(axis=1)
+        lengths = mixtures.value_lengths().fill_null(0).to_numpy()
+        # A feed's model can gain topics, so its older articles have shorter mixtures.
+        for length in np.unique(lengths[lengths > 0]):
+            shares = mixtures.filter(lengths == length).flatten().to_numpy().reshape(-1, length)
+            largest[lengths == length] = shares[:, : len(names)].argmax(axis=1)
         pieces.append(largest)
     return names, np.concatenate(pieces)
 

@@ -5,7 +5,9 @@ does not have to load numba.
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +27,7 @@ _KINDS = {"nr": PERSON, "nrfg": PERSON, "nrt": PERSON, "ns": PLACE, "nt": BODY, 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # The share of words that are people's names which the dictionary lacks, by the given name's length.
 _NEW_NAMES = {1: 0.003, 2: 0.01}
+_COMMON_SURNAME = 0.0005
 _UNQUOTED_HAN = re.compile(r'["“「][^"”」]*["”」]|(?P<sign>[-－]?)(?P<han>[一-鿿]{3,})')
 
 
@@ -80,15 +83,32 @@ def best_cuts(log_probabilities: np.ndarray) -> np.ndarray:
     return cuts
 
 
+def words_in(phrases: Sequence[str]) -> list[list[tuple[str, int]]]:
+    """The words of each of some short Chinese phrases, with their kinds. A likely name is of kind UNKNOWN."""
+    width = max([3, *map(len, phrases)])
+    padded = to_units("".join(phrase.ljust(width, "\0") for phrase in phrases))
+    scores, kinds = lattice_of(fold_table()[padded].reshape(-1, width))
+    return [
+        [
+            (phrase[a:b], int(known[a, b - a - 1]))
+            for a, b in pairwise(np.flatnonzero(cuts[: len(phrase) + 1]))
+        ]
+        for phrase, known, cuts in zip(phrases, kinds, best_cuts(scores), strict=True)
+    ]
+
+
+def has_surname(name: str) -> bool:
+    """Whether a name starts with a character that is a fairly common surname."""
+    return bool(dictionary().surname[fold_table()[to_units(name)[0]]] >= np.log(_COMMON_SURNAME))
+
+
 def set_apart(query: str) -> str:
     """`query` with spaces between the Chinese words that it runs together, outside quotes and exclusions."""
 
     def spaced(found: re.Match[str]) -> str:
         if not found["han"] or found["sign"]:
             return found[0]
-        scores = lattice_of(fold_table()[to_units(found["han"])][None]).log_probabilities
-        cuts = np.flatnonzero(best_cuts(scores)[0])
-        words = [found["han"][a:b] for a, b in zip(cuts, cuts[1:], strict=False)]
+        words = [word for word, _ in words_in([found["han"]])[0]]
         # Nearly any article has all of a few single characters.
         return found[0] if min(map(len, words)) == 1 else " ".join(words)
 

@@ -1,0 +1,130 @@
+"""What happened, in a few sentences that are taken whole from the articles."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ldatransforms.results.briefing.leads import (
+    LEANS_BACK,
+    ONLY_THE_OCCASION,
+    WHEN,
+    is_whole,
+    prose,
+    words_of,
+)
+from ldatransforms.results.dossier.coverage import Coverage
+from ldatransforms.results.dossier.developments import Development
+
+SENTENCES = 6
+_OPENING, _WIDEST, _USUAL_WORDS = 1200, 300, 80
+# Shares of a sentence that may repeat an earlier one, and of a headline that a sentence must cover.
+_MOST_REPEATED, _LEAST_COVERED = 0.6, 0.35
+# A headline needs no sentence of its own if the summary already has most of it.
+_LEAST_UNTOLD = 0.35
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|June?|July?|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_DATE = re.compile(rf"\d+月\d+日|{_MONTH} \d\d?\b|\d+ {_MONTH}")
+# Read later, a plan or a state of play misleads.
+_SOON_STALE = re.compile(r"目前|尚未|正在协调|预计|即将|或将|截至发稿|\b(?:will|expected to)\b")
+_NOT_A_REPORT = re.compile(r"[？！?!]|我们|小编|网友|[讯电]\d|日消息|[(（]记者|^\W|\b(?:I|[Ww]e|[Yy]ou)\b")
+
+
+class Sentence(NamedTuple):
+    """A sentence, the article that it is from, its rough words, and the first article to say the same."""
+
+    text: str
+    article: int
+    words: set[str]
+    turn: int = 0
+
+
+def summarise(coverage: Coverage, headline: str, developments: Sequence[Development]) -> list[Sentence]:
+    """A sentence for the event itself, then one for the story's headline and each main development."""
+    candidates = {
+        article: [
+            Sentence(sentence, article, words_of(sentence))
+            for sentence in prose(coverage.headlines[article], text[:_OPENING], _WIDEST)
+            if is_whole(sentence) and not LEANS_BACK.match(sentence)
+        ]
+        for article, text in coverage.texts.items()
+    }
+    told = _the_event(candidates, developments)
+    opening = len(told)
+    goals = [(words_of(headline), list(candidates))] + [
+        (
+            coverage.headline_words[each.named_for if each.later is None else each.later],
+            each.articles.tolist(),
+        )
+        for each in _main(developments)
+    ]
+    for wanted, articles in goals:
+        untold = wanted.difference(*(sentence.words for sentence in told))
+        if len(told) < SENTENCES and coverage.weight(untold) >= _LEAST_UNTOLD * coverage.weight(wanted):
+            told += _telling(
+                coverage, untold, [each for n in articles for each in candidates.get(n, [])[:3]], told
+            )
+    return told[:opening] + sorted(told[opening:], key=lambda sentence: sentence.turn)
+
+
+def _telling(
+    coverage: Coverage, wanted: set[str], sentences: Sequence[Sentence], told: Sequence[Sentence]
+) -> list[Sentence]:
+    """The sentence that best says the `wanted` words, in terms that other reports bear out."""
+    least = _LEAST_COVERED * coverage.weight(wanted)
+    sentences = [each for each in sentences if coverage.weight(wanted & each.words) >= least]
+    shared = Counter(word for words in {frozenset(each.words) for each in sentences} for word in words)
+    weights = {
+        word: coverage.weight([word]) * (count / len(sentences) + (word in wanted))
+        for word, count in shared.items()
+    }
+
+    def is_new(sentence: Sentence) -> bool:
+        most = _MOST_REPEATED * coverage.weight(sentence.words)
+        return all(coverage.weight(sentence.words & old.words) < most for old in told)
+
+    first_told = min((each.article for each in sentences), default=0)
+    return [best._replace(turn=first_told) for best in _best(list(filter(is_new, sentences)), weights)]
+
+
+def _the_event(
+    candidates: Mapping[int, list[Sentence]], developments: Sequence[Development]
+) -> list[Sentence]:
+    """Reports of every development recall the event, so its words and date are those that all share."""
+    words: Counter[str] = Counter()
+    dates: Counter[str] = Counter()
+    for development in developments:
+        read = [candidates[article] for article in development.articles.tolist() if article in candidates]
+        for totals, found in ((words, words_of), (dates, _DATE.findall)):
+            counts = Counter(item for each in read for item in set(found(" ".join(one.text for one in each))))
+            totals.update({item: math.isqrt(100 * count) for item, count in counts.items()})
+    # A later sentence that recounts several developments has more of those words, but is not about the start.
+    early = [sentence for each in list(candidates.values())[: 5 + len(candidates) // 5] for sentence in each]
+    date = max(sorted(dates), key=dates.__getitem__, default=None)
+    return _best(
+        [sentence for sentence in early if _DATE.findall(sentence.text)[:1] == [date]] or early, words
+    )
+
+
+def _main(developments: Sequence[Development]) -> list[Development]:
+    """Largest first, except that the last one of some size leads, since it says how things stand."""
+    by_size = sorted(developments, key=lambda development: -len(development.articles))
+    sizeable = [each for each in developments if 4 * len(each.articles) >= len(by_size[0].articles)]
+    return [sizeable[-1], *(each for each in by_size if each is not sizeable[-1])]
+
+
+def _best(sentences: Sequence[Sentence], weights: Mapping[str, float]) -> list[Sentence]:
+    """The sentence with most weight for its length, if any has weight."""
+
+    def merit(sentence: Sentence) -> float:
+        gain = math.fsum(weights.get(word, 0) for word in sentence.words) / (
+            _USUAL_WORDS + len(sentence.words)
+        )
+        gain *= 1 if _DATE.search(sentence.text) else 0.8 if WHEN.search(sentence.text) else 0.6
+        gain *= 0.7 if _SOON_STALE.search(sentence.text) else 1
+        return gain * (
+            0.3 if _NOT_A_REPORT.search(sentence.text) or ONLY_THE_OCCASION.search(sentence.text) else 1
+        )
+
+    best = max(sentences, key=merit, default=None)
+    return [best] if best is not None and merit(best) > 0 else []
