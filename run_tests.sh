@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests; arguments go to pytest. Those that need redis-server, weed or chromium skip without it.
+# Runs the tests; arguments go to pytest. Those that need a server or a browser skip without it.
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 prepare dev
