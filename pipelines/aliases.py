@@ -31,15 +31,21 @@ _ROWS_AT_ONCE = 2_000
 
 
 def stage_aliases(staging: Staging, snapshot: Snapshot, before: ReadSettings, now: ReadSettings) -> None:
-    """Stage the keys that the stored articles get when read as `now` says, if they were read otherwise."""
-    if (now.fields, now.date_order) == (before.fields, before.date_order):
-        return
+    """Stage the further keys that the stored articles get when they are read again as `now` says.
+
+    With unchanged settings, only a derived id can differ: a later release may recognise more of its fields.
+    """
+    is_same = (now.fields, now.date_order) == (before.fields, before.date_order)
     now, aliases = replace(now, encoding=None), [_SCHEMA.empty_table()]
     unread = RESULT_COLUMNS | set(article_schema().names) - {*FIELDS, "key", "extra"}
     columns = [name for name in snapshot.schema(ARTICLES).names if name not in unread]
     for part in snapshot.parts(ARTICLES, columns):
         for batch in part.to_batches(_ROWS_AT_ONCE):
-            messages = [json.dumps(record, default=str).encode() for record in _records(batch, before.fields)]
+            has_no_id = _has_derived_id(batch)
+            if is_same and not has_no_id.true_count:
+                continue
+            records = _records(batch, has_no_id, before.fields)
+            messages = [json.dumps(record, default=str).encode() for record in records]
             again = read_messages(messages, snapshot.folder, [""] * len(messages), now).articles
             again = pa.table(again.select(_SCHEMA.names)).cast(_SCHEMA)
             aliases.append(again.filter(~pc.field("key").isin(batch["key"])))
@@ -63,12 +69,18 @@ def stored_aliases(snapshot: Snapshot) -> Iterator[pa.Table]:
         yield files.read_table(files.join(snapshot.folder, name))
 
 
-def _records(batch: pa.RecordBatch, columns: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    """Stored rows as the records that they came from: fields under their old names, and no id of ours."""
+def _has_derived_id(batch: pa.RecordBatch) -> pa.BooleanArray:
     circumstances = [batch["published"].cast(pa.int64()), batch["source"], batch["url"]]
     _, derived, _ = identify([None] * len(batch), batch["title"], batch["text"], circumstances)
-    for row, derived_id in zip(batch.drop_columns("key").to_pylist(), derived, strict=True):
-        if row["id"] == derived_id:
+    return pc.equal(batch["id"], pa.array(derived, pa.string()))
+
+
+def _records(
+    batch: pa.RecordBatch, has_no_id: pa.BooleanArray, columns: Mapping[str, str]
+) -> Iterator[dict[str, Any]]:
+    """Stored rows as the records that they came from: fields under their old names, and no id of ours."""
+    for row, is_derived in zip(batch.drop_columns("key").to_pylist(), has_no_id.to_pylist(), strict=True):
+        if is_derived:
             row["id"] = None
         fields = {columns.get(field) or field: row.pop(field) for field in FIELDS}
         others = json.loads(row.pop("extra") or "{}") | {name: v for name, v in row.items() if v is not None}

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ldatransforms.results.folder import ResultTables
 
 _COLUMNS = ["key", "published", "duplicate_of"]
+_MOST_JUMPS = 3  # each doubles the length of the chains that are followed
 _LEAST_ROWS_BACK = 4096
 
 
@@ -20,7 +21,8 @@ def corrected_originals(results: ResultTables, since: int) -> pa.Table:
     places = np.arange(len(articles))
     # A new reprint cites the copy that was stored first, which may by now cite another.
     family = np.where(cited < 0, places, cited)
-    family = family[family]
+    for _ in range(_MOST_JUMPS):
+        family = family[family]
     members = np.flatnonzero(np.isin(family, family[(places >= since - start) & (cited >= 0)]))
     times = articles["published"].cast(pa.int64()).fill_null(np.iinfo(np.int64).max).to_numpy()
     if "version_of" in articles.column_names:  # a later version never stands for the first

@@ -1,30 +1,40 @@
 """Which of a step's records are new, and whether so many are bad that the feed should stop."""
 
+import posixpath
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
 from ldatransforms.articles.chunks import Chunk
+from ldatransforms.articles.keys import identify
 from ldatransforms.articles.layout import RESULT_COLUMNS, conform, folder_schema
 from ldatransforms.articles.schema import REJECTED_SCHEMA
+from ldatransforms.articles.sniff import TEXT_SUFFIXES
 from ldatransforms.articles.tally import EMPTY, Tally
+from ldatransforms.articles.values import matches
 from ldatransforms.errors import UserError
 from ldatransforms.store.shards import as_batch
 from pipelines.feed.keys import KeySet, rejection_keys
 
 STREAK_RECORDS, STREAK_SHARE = 50, 0.9
+_SUFFIX = "|".join(map(re.escape, filter(None, TEXT_SUFFIXES)))
+_FILE_NAME = rf"(?i)^([^/]+/)?[^/]+({_SUFFIX})$"
 _MOST_REASONS, _OTHER_REASONS = 20, "other reasons"
 
 
-def admit(chunks: Sequence[Chunk], keys: KeySet, stored: pa.Schema | None) -> Chunk:
-    """The records that `keys` lacks, which it gains. `stored` is the folder's schema, once it has one.
+def admit(chunks: Sequence[Chunk], keys: KeySet, stored: pa.Schema | None, source: str) -> Chunk:
+    """The records whose keys are not in `keys`, to which they are added.
 
-    As in a batch run, the tally counts repeated articles. A rejected record that is read again is no news.
+    `stored` is the folder's schema, once it has one. As in a batch run, the tally counts repeated articles.
+    It leaves out a rejected record that is read a second time.
     """
     tally = sum((chunk.tally for chunk in chunks), Tally())
-    batches = [chunk.articles.filter(keys.admit(chunk.articles["key"].to_pylist())) for chunk in chunks]
+    batches = [_without_renamed_files(chunk.articles, keys, source) for chunk in chunks]
+    batches = [batch.filter(keys.admit(batch["key"].to_pylist())) for batch in batches]
     batches = [batch for batch in batches if batch.num_rows]
     schema = stored or folder_schema(batch.schema for batch in batches)
     schema = pa.schema([column for column in schema if column.name not in RESULT_COLUMNS])
@@ -41,12 +51,28 @@ def admit(chunks: Sequence[Chunk], keys: KeySet, stored: pa.Schema | None) -> Ch
     return Chunk(articles, rejected, tally)
 
 
+def _without_renamed_files(articles: pa.RecordBatch, keys: KeySet, source: str) -> pa.RecordBatch:
+    """`articles` without the text files that `run` has stored under another id.
+
+    A text file's id is its name. `run` puts its folder's name in front if its inputs lie in several folders,
+    and a feed does so for the files in subfolders.
+    """
+    rows = np.flatnonzero(matches(articles["id"], _FILE_NAME))
+    if not len(rows):
+        return articles
+    named, folder = articles.take(rows), posixpath.basename(source)
+    ids = [id.rpartition("/")[2] if "/" in id else f"{folder}/{id}" for id in named["id"].to_pylist()]
+    is_new = np.ones(len(articles), bool)
+    is_new[rows] = ~keys.holds(identify(ids, named["title"], named["text"], [])[0])
+    return articles.filter(is_new)
+
+
 def next_streak(streak: Sequence[int], tally: Tally) -> tuple[int, int]:
-    """The records, and the bad ones, since input last looked healthy, after a step with this `tally`."""
+    """The counts of records and of bad ones in the current run of bad input, after a step's `tally`."""
     for records, bad in (streak, (0, 0)):
         records, bad = records + tally.records, bad + tally.rejected + tally.wordless
         if bad >= STREAK_SHARE * records:
-            # Only the latest count, so that a long bad run does not taint the good input after it.
+            # Scaled down to the last few records, so that a long bad run ends soon after input recovers.
             scale = min(1, STREAK_RECORDS / max(records, 1))
             return round(scale * records), round(scale * bad)
     return 0, 0
@@ -66,7 +92,7 @@ def check_streak(streak: tuple[int, int], tally: Tally) -> None:
 
 
 def bounded(tally: Tally) -> Tally:
-    """`tally` with its rarest reasons counted together. Some quote the input, so they have no end."""
+    """`tally` with its rarest reasons counted together. Reasons may quote the input, so they pile up."""
     if len(tally.reasons) <= _MOST_REASONS + 1:
         return tally
     kept = Counter(dict(Counter(tally.reasons).most_common(_MOST_REASONS)))

@@ -88,7 +88,7 @@ class Feed:
 
     def take(self, source: str, delivery: Delivery) -> Counts:
         """Commit a delivery's new records, the clusterer's change and the source's marks together."""
-        articles, rejected, tally = admit(delivery.chunks, self._keys, self._schema)
+        articles, rejected, tally = admit(delivery.chunks, self._keys, self._schema, source)
         streak = next_streak(self.note.streak, tally)
         if not self._keep_rejecting:
             check_streak(streak, tally)

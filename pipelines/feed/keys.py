@@ -1,4 +1,4 @@
-"""The keys of all that a folder holds, so that nothing is stored twice however long ago it came."""
+"""The keys of every record in a folder, so that a repeat is recognised however old its twin is."""
 
 import os
 import tempfile
@@ -38,7 +38,16 @@ class KeySet:
         self._append(halves[:, is_new])
         return is_new[np.argsort(order)]
 
+    def holds(self, keys: Iterable[str]) -> np.ndarray:
+        """A mask of the `keys` that are there."""
+        halves = _halves(keys)
+        found = np.zeros(halves.shape[1], bool)
+        for run in self._runs:
+            found |= _holds(run, halves)
+        return found
+
     def add(self, keys: Iterable[str]) -> None:
+        """Add `keys`, without looking whether they are there already."""
         halves = _halves(keys)
         self._append(halves[:, np.argsort(halves[0])])
 
@@ -73,13 +82,13 @@ def _holds(run: np.ndarray, halves: np.ndarray) -> np.ndarray:
 
 
 def rejection_keys(rejected: pa.RecordBatch | pa.Table) -> list[str]:
-    """A rejected record is known by where it was and what it held."""
+    """A key for each rejected record, from its place in the input and its bytes."""
     rows = zip(*(rejected[name].to_pylist() for name in ("input", "place", "raw")), strict=True)
     return [xxh3_128_hexdigest(f"{input}\0{place}\0".encode() + (raw or b"")) for input, place, raw in rows]
 
 
 def add_stored_keys(keys: KeySet, snapshot: Snapshot) -> None:
-    """The set is rebuilt from the tables at each start, so it can never disagree with them."""
+    """Add the folder's keys. They are read from its tables at each start, so the two never disagree."""
     for part in snapshot.parts(ARTICLES, ["key"]):
         keys.add(part["key"].to_pylist())
     for part in snapshot.parts(REJECTED):

@@ -19,7 +19,7 @@ _COLUMNS = ("key", "published", "content_hash", "title", "text", "source", "url"
 
 
 def needs_refresh(note: FeedNote, rows: int, now: float) -> bool:
-    """A young model is refreshed as often as the feed grows by half, so that no early article shapes it."""
+    """Whether a refresh is due. It is whenever the feed has grown by half, so first articles soon fade."""
     unseen = rows - note.model_rows
     is_behind = unseen >= min(max(note.model_rows // 2, 1), _MOST_ARTICLES_BETWEEN)
     is_old = unseen >= _LEAST_ARTICLES_BETWEEN and now - note.refreshed >= _SECONDS_BETWEEN
@@ -29,7 +29,7 @@ def needs_refresh(note: FeedNote, rows: int, now: float) -> bool:
 def refreshed_model(results: Results, seen_rows: int, threads: int | None) -> TopicModel:
     """The folder's model, having taken in a sample of the articles after the first `seen_rows`."""
     model, rows = results.model, len(results)
-    # A sample is all that will be fitted, so most of a long stretch need not even be tokenised.
+    # Only a sample is fitted, so the articles are thinned out by their hashes before they are tokenised.
     share = min(1.0, _SAMPLE_LIMITS[0] / (rows - seen_rows))
     last_hash = min(int((2 * share - 1) * 2**63), 2**63 - 1)
     parts = []
@@ -39,7 +39,7 @@ def refreshed_model(results: Results, seen_rows: int, threads: int | None) -> To
     if not parts:
         return model
     tokens, learnt = training_tokens(parts, _SAMPLE_LIMITS, model.tokenizer, threads)
-    # Hashes have no age, so past the limit the old ones go at random. Any still in use is learnt again.
+    # Past the limit, earlier boilerplate is dropped at random. What is still in use is learnt again.
     room = max(_MOST_BOILERPLATE - len(learnt), 0)
     boilerplate = np.union1d(learnt, np.random.default_rng(rows).permutation(model.boilerplate)[:room])
     return refresh_topics(model, without_boilerplate(tokens, boilerplate), boilerplate, threads)

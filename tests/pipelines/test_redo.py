@@ -1,5 +1,7 @@
 """Redoing a folder and following its source again must not store an article twice."""
 
+import os
+
 import pytest
 
 from ldatransforms import Settings, UserError
@@ -50,3 +52,14 @@ def test_an_article_that_a_redo_left_out_can_come_again(source, tmp_path):
     catch_up(source, tmp_path / "old", Settings.of(fields={"source": "lai"}))
     assert len(run_batch([tmp_path / "old"], tmp_path / "new", Settings.of(since="2024-02-01T08:10"))) == 10
     assert len(catch_up(source, tmp_path / "new")) == 20
+
+
+@pytest.mark.parametrize("folders", [["day1"], ["", "day1"]])
+def test_text_files_that_run_stored_are_repeats_to_a_feed(tmp_path, folders):
+    for number, record in enumerate(records()[:6]):
+        path = tmp_path / "texts" / folders[number % len(folders)] / f"{number}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(record["text"], "utf-8")
+        os.utime(path, (0, 0))  # a feed waits for a text file that has just been written
+    run_batch([tmp_path / "texts"], tmp_path / "out")
+    assert len(catch_up(tmp_path / "texts", tmp_path / "out")) == 6
