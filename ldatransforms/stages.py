@@ -6,19 +6,19 @@ Each takes record batches, or shards that stand for them, and gives the same kin
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ldatransforms import progress
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.clustering.features import CLUSTER_INPUTS, cluster_features
+from ldatransforms.clustering.revising import revise
 from ldatransforms.clustering.settings import ClusterSettings
-from ldatransforms.clustering.settle import settle
 from ldatransforms.clustering.state import ClusterState
-from ldatransforms.clustering.step import step
+from ldatransforms.clustering.step import append, cluster_rows, link_columns, step
 from ldatransforms.errors import UserError
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.naming.keywords import article_keywords
@@ -29,6 +29,7 @@ from ldatransforms.text.articles import DRAFT_HEADLINE, TEXT_INPUTS, clean_artic
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokens import TOKEN_COLUMNS, Tokens, offsets_of
 
+RELATED_COLUMN = "_nt_related"  # the ids of the stories that are related to an article's own
 _TOKENIZER = "_nt_tokenizer"
 _STEP_THAT_ADDS = {
     "tokens": "Tokenize (add_tokens)",
@@ -100,19 +101,20 @@ def add_features(part: P, model: TopicModel, settings: ClusterSettings, layer: s
 def add_clusters(
     parts: Sequence[P], state: ClusterState, threads: int | None = None, layer: str = "clusters"
 ) -> list[P]:
-    """Add `CLUSTER_COLUMNS` to a whole corpus in order, with merges resolved, a part at a time."""
-    passed = []
-    with progress.task("Clustering", sum(part.num_rows for part in parts)) as advance:
-        for part in parts:
-            rows, _ = step(state, read_part(part, CLUSTER_INPUTS))
-            passed.append(extend(part, f"{layer}-pass", columns_of(rows)))
-            advance(part.num_rows)
-
-    def again() -> Iterator[pa.RecordBatch]:
-        return (read_part(part, [*CLUSTER_INPUTS, *CLUSTER_COLUMNS.names]) for part in passed)
-
-    settled = zip(parts, settle(state, again, threads), strict=True)
-    return [extend(part, layer, columns_of(rows)) for part, rows in settled]
+    """Add `CLUSTER_COLUMNS`, and `RELATED_COLUMN`, to a whole corpus in order. `state` must be new."""
+    is_revised, links = state.settings.method == "hybrid", []
+    for part in parts:
+        batch = read_part(part, CLUSTER_INPUTS)
+        links.append(append(state, batch) if is_revised else link_columns(step(state, batch)[0]))
+        state.tables.release()
+    revise(state, threads)
+    related, clustered, first = state.related(), [], 0
+    for part, own_links in zip(parts, links, strict=True):
+        rows = cluster_rows(state, first, part.num_rows, own_links)
+        lists = related["related"].take(pc.index_in(rows["story_id"], related["story_id"].combine_chunks()))
+        clustered.append(extend(part, layer, columns_of(rows) | {RELATED_COLUMN: lists.combine_chunks()}))
+        first += part.num_rows
+    return clustered
 
 
 def stored_rows(part: Part) -> pa.Table:

@@ -5,15 +5,27 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.text.index import WordIndex
-from ldatransforms.text.tokens import Tokens
+
+_STEM_LETTERS = 6
 
 
-def english_counts(tokens: Tokens) -> np.ndarray:
-    """For each of `tokens.words`, a count on the scale of jieba's dictionary, or 0."""
+def stems_of(words: pa.StringArray) -> pa.StringArray:
+    """Words of Latin letters without an English ending and cut to six letters, so that their forms match."""
+    is_latin = pc.ascii_is_alpha(words)
+    stems = pc.replace_substring_regex(
+        words.filter(is_latin), r"^(.{3,}?)(?:ie[sd]|e[sd]|ing|ly|[sey])$", r"\1"
+    )
+    return pc.replace_with_mask(words, is_latin, pc.utf8_slice_codeunits(stems, 0, _STEM_LETTERS))
+
+
+def english_counts(stems: pa.StringArray) -> np.ndarray:
+    """For each stem, a count on the scale of jieba's dictionary, or 0."""
     index, counts = _english()
-    return counts[index.find(tokens.word_hashes)]
+    return counts[index.find(hash_strings(stems))]
 
 
 @cache
@@ -24,11 +36,7 @@ def _english() -> tuple[WordIndex, np.ndarray]:
             count = int(line)
         elif not line.startswith("#"):
             listed.update(dict.fromkeys(line.split(), count))
-    # Forms that no one writes are harmless.
-    counts = {form: count // 2 for word, count in listed.items() for form in _forms(word)} | listed
+    # The list runs from common to rare, so read backwards a stem keeps the count of its commonest word.
+    stems = stems_of(pa.array(list(listed))).to_pylist()
+    counts = dict(zip(reversed(stems), reversed(listed.values()), strict=True))
     return WordIndex.of(pa.array(list(counts))), np.array([*counts.values(), 0])
-
-
-def _forms(word: str) -> list[str]:
-    stems = word.removesuffix("e"), word + word[-1], word.removesuffix("y") + "i"
-    return [word + "s", word + "ly", *(stem + ending for stem in stems for ending in ("ed", "ing"))]

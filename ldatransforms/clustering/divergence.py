@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldatransforms.clustering.online.compiling import kernel_entry
+from ldatransforms.clustering.compiling import kernel_entry
 
 
 @kernel_entry

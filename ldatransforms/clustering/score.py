@@ -1,64 +1,85 @@
-"""The scores of "hybrid". Change them here; their constants are `Weights` in settings.py."""
+"""The fitted rule: boosted trees that give the log-odds that two groups of articles are one story.
 
-import math
+Their features are in evidence.py. Their weights, with those of the sub-topics' rule, are in weights.npz,
+which `python -m benchmarks.fitting` rebuilds.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_entry
-from ldatransforms.clustering.online.records import Record
+from ldatransforms.clustering.compiling import kernel_entry
+from ldatransforms.kernels.llvm import LANES, Argument, Code, inlined, instruction
+from ldatransforms.kernels.simd import VECTOR, load, splat, store
 
-# What is known of a story and an article, or of two stories. No score may rise with `divergence` or
-# `conflict`: they are only worked out where a score with both at 0 could win.
-EVIDENCE = np.dtype(
-    [
-        ("cosine", "f8"),  # of their terms
-        ("crowd", "f8"),  # the cosine of the also-rans, which likeness of genre is enough to reach
-        ("gap", "f8"),  # days between them; NaN if either is undated
-        ("divergence", "f8"),  # the JS divergence of their topic mixtures, in bits
-        ("conflict", "f8"),  # from 0 to 1: how far each dwells on a word that the other lacks
-        ("novelty", "f8"),  # the share of recent articles that were like no story
-        ("members", "f8"),  # of the story
-        ("coherence", "f8"),  # the product of the lengths of their mean vectors; 1 for two articles
-    ]
-)
+WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
+DEPTH = 4
 
-_USUAL_NOVELTY = 0.24
-_PORTAL_NOVELTY = 0.7  # past this the score gets no stricter, so that stories can still form
-_FULL_CONFLICT = 0.3  # every word of a headline weighs more, and must not count for more
-_UNSEEN_COUNT = 5.0  # what a word outside the dictionary is taken to have there
-_COUNT_OF_EVERY_ARTICLE = 60_000.0  # the count there of a word that nearly every article uses
+
+class Weights(NamedTuple):
+    """A row for each tree, which is complete and `DEPTH` deep. Node i's children are 2i + 1 and 2i + 2.
+
+    A pair goes to the first child where its feature is at most the node's threshold. `subtopics` holds the
+    coefficients of the logistic rule in subtopics/likeness.py.
+    """
+
+    features: np.ndarray
+    thresholds: np.ndarray
+    leaves: np.ndarray
+    subtopics: np.ndarray
+
+
+@cache
+def load_weights(path: str | Path | None = None) -> Weights:
+    """The weights in a file, by default those that come with the package."""
+    with np.load(path or WEIGHTS_FILE) as arrays:
+        return Weights(*(arrays[name] for name in Weights._fields))
+
+
+@instruction(VECTOR)
+def _where_at_most(code: Code, values: Argument, limit: Argument, first: Argument, second: Argument) -> Any:
+    """`np.where(values <= limit, first, second)`."""
+    return code.builder.select(code.builder.fcmp_ordered("<=", values[0], limit[0]), first[0], second[0])
+
+
+@inlined
+def _branch(
+    weights: Weights, tree: int, node: int, evidence: np.ndarray, start: int, low: Any, high: Any
+) -> Any:
+    values = load(evidence, start + LANES * weights.features[tree, node])
+    return _where_at_most(values, splat(weights.thresholds[tree, node]), low, high)
+
+
+@inlined
+def _four_leaves(weights: Weights, tree: int, quarter: int, evidence: np.ndarray, start: int) -> Any:
+    leaves, first, node = weights.leaves, 4 * quarter, 3 + quarter
+    left = splat(leaves[tree, first]), splat(leaves[tree, first + 1])
+    right = splat(leaves[tree, first + 2]), splat(leaves[tree, first + 3])
+    low = _branch(weights, tree, 2 * node + 1, evidence, start, left[0], left[1])
+    high = _branch(weights, tree, 2 * node + 2, evidence, start, right[0], right[1])
+    return _branch(weights, tree, node, evidence, start, low, high)
+
+
+@inlined
+def _eight_leaves(weights: Weights, tree: int, half: int, evidence: np.ndarray, start: int) -> Any:
+    low = _four_leaves(weights, tree, 2 * half, evidence, start)
+    high = _four_leaves(weights, tree, 2 * half + 1, evidence, start)
+    return _branch(weights, tree, 1 + half, evidence, start, low, high)
 
 
 @kernel_entry
-def rarity(weights: Record, frequency: float, documents: float, background: float) -> float:
-    """A word's idf. The dictionary stands in for earlier articles, so one event's words stay rare."""
-    prior = weights.background_articles
-    expected = prior * (background + _UNSEEN_COUNT) / (background + _COUNT_OF_EVERY_ARTICLE)
-    return math.log((documents + prior + 1) / (frequency + expected + 0.5))
+def score_evidence(weights: Weights, evidence: np.ndarray, scores: np.ndarray) -> None:
+    """Fill `scores`, 16 for each block of `evidence`, with the sums of the trees' leaves.
 
-
-@kernel_entry
-def story_score(weights: Record, evidence: Record, merging: bool) -> float:
-    """An article joins, or a story merges with, the best story that is over the threshold."""
-    terms = evidence.cosine - weights.crowding * evidence.crowd
-    topics = 1 - weights.divergence * evidence.divergence
-    # Time never rules a story out, since stories come back.
-    time = weights.time_floor + (1 - weights.time_floor) / (1 + evidence.gap / weights.half_days)
-    if math.isnan(time):
-        time = weights.undated
-    # A loose match is seldom the same event in a portal's feed, and usually is in a crawl of a few events.
-    novelty = min(evidence.novelty, _PORTAL_NOVELTY)
-    stream = math.exp(weights.novelty * (_USUAL_NOVELTY - novelty))
-    # There, too, two fires that dwell on different places are two stories.
-    conflict = min(evidence.conflict, _FULL_CONFLICT) / _FULL_CONFLICT
-    names = math.exp(-weights.conflict * conflict**2 * novelty**3)
-    # Big stories draw more follow-ups. Coherence falls as they spread, so each merge makes the next harder.
-    size = evidence.coherence**weights.coherence_power if merging else evidence.members**weights.size_power
-    return terms * topics * names * time * stream * size
-
-
-@kernel_entry
-def subtopic_score(weights: Record, cosine: float, gap: float) -> float:
-    """An article joins the best sub-topic that is over `subtopic_share` of its cosine with the story."""
-    floor, days = weights.subtopic_time_floor, weights.subtopic_half_days
-    return cosine * (floor + (1 - floor) / (2 if math.isnan(gap) else 1 + gap / days))
+    Every node is worked out for 16 pairs at once, which is quicker than following one path for each.
+    """
+    root, second = np.int64(0), np.int64(1)
+    for block in range(len(evidence)):
+        start, sums = block * evidence.shape[1] * LANES, splat(0)
+        for tree in range(np.uint64(len(weights.leaves))):
+            low = _eight_leaves(weights, tree, root, evidence, start)
+            high = _eight_leaves(weights, tree, second, evidence, start)
+            sums += _branch(weights, tree, root, evidence, start, low, high)
+        store(scores, block * LANES, sums)

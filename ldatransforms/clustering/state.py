@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ldatransforms.clustering.online.records import ACTIVE_STORIES
+from ldatransforms.clustering.records import ACTIVE_STORIES
+from ldatransforms.clustering.related import related_stories
 from ldatransforms.clustering.saving import every_row, read_frames, write_frames
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.tables import Tables
@@ -18,14 +19,16 @@ from ldatransforms.store.merges import flatten_merges
 from ldatransforms.store.tables import MERGES_SCHEMA
 
 SNAPSHOT_NAME = "clusters.state"
+_LEAST_BETWEEN_REVISIONS = 2_000
+_NEW_SHARE = 0.25
 
 
 class ClusterState:
-    """The stories, sub-topics, word frequencies and reprints so far.
+    """Every article's terms and ids so far, with the stories and the reprint index.
 
     `scratch` is a local folder, this state's alone, for what leaves memory. Nothing in it outlives the
-    process: to go on later, keep a `snapshot` and each step's change since. The `active_stories` most
-    recent stories are searched exactly; older ones lie dormant until their key terms come up.
+    process: to go on later, keep a `snapshot` and each `Change` since. The `active_stories` most
+    recent stories are searched; older ones lie dormant until their key words come up.
     """
 
     def __init__(self, settings: ClusterSettings, scratch: str, active_stories: int = ACTIVE_STORIES) -> None:
@@ -33,11 +36,12 @@ class ClusterState:
             raise ValueError(f"active_stories must be from 1 to {ACTIVE_STORIES}, not {active_stories}.")
         os.makedirs(scratch, exist_ok=True)
         self.settings, self.scratch, self.active_stories = settings, scratch, active_stories
-        self.tables = Tables(settings, scratch, active_stories)
+        self.tables = Tables(scratch, active_stories)
         self.reprints = ReprintIndex()
 
     @property
     def articles(self) -> int:
+        """How many articles it has seen."""
         return int(self.tables.totals["articles"])
 
     @property
@@ -50,9 +54,35 @@ class ClusterState:
         """The highest sub-topic id so far."""
         return int(self.tables.totals["subtopics"])
 
+    @property
+    def unrevised(self) -> int:
+        """How many original articles the pass has placed since the last revision."""
+        return int(self.tables.totals["unrevised"])
+
+    @property
+    def revision_due(self) -> bool:
+        """Whether enough articles have come, beside the size of the stories that a revision would go over."""
+        return self.unrevised >= max(_LEAST_BETWEEN_REVISIONS, self.tables.totals["changed"] * _NEW_SHARE)
+
+    def reserve_ids(self, stories: int, subtopics: int) -> None:
+        """Never give out these ids or lower ones. Take a snapshot afterwards."""
+        totals = self.tables.totals
+        totals["stories"], totals["subtopics"] = max(self.stories, stories), max(self.subtopics, subtopics)
+        self.tables.reserve()
+
+    def labels(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The present story and sub-topic of the articles with these numbers, or 0 for the unclustered."""
+        articles = self.tables["articles"]
+        return self.tables.live(articles["story"][rows]), articles["subtopic"][rows].astype(np.int64)
+
+    def related(self) -> pa.Table:
+        """`story_id` and `related`, its nearest other stories, for the stories that have any."""
+        return related_stories(self.tables)
+
     def merges(self, since: int = 0) -> pa.Table:
         """Every merge but the first `since`, with chains followed to a live id."""
         merges = self.tables["merges"][since : self.tables.totals["merges"]]
+        merges = merges[merges["id"] > 0]
         if not len(merges):
             return _NO_MERGES
         levels = np.where(merges["is_story"], "story", "subtopic")
@@ -75,7 +105,7 @@ class ClusterState:
         changes: Iterable[bytes] = (),
         active_stories: int = ACTIVE_STORIES,
     ) -> "ClusterState":
-        """The state after `snapshot`, which may be empty, and the changes of the steps since, in order."""
+        """The state after `snapshot`, which may be empty, and the changes since, in order."""
         if snapshot and SNAPSHOT_NAME not in snapshot:
             raise UserError(f"The clusterer's saved state lacks {SNAPSHOT_NAME}. Restore it from a backup.")
         state = ClusterState(settings, scratch, active_stories)
@@ -85,8 +115,8 @@ class ClusterState:
                 with io.BytesIO(saved) if isinstance(saved, bytes) else open(saved, "rb") as source:
                     state.reprints = ReprintIndex.restore(read_frames(source, settings.method, state.tables))
             for change in changes:
-                state.reprints.apply(read_frames(io.BytesIO(change), settings.method, state.tables))
-            state.tables.index_stories(every=False)
+                if reprints := read_frames(io.BytesIO(change), settings.method, state.tables):
+                    state.reprints.apply(reprints)
         except BaseException:
             state.close()
             raise

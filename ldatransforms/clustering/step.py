@@ -1,110 +1,100 @@
-"""The clusterer's one function: articles in, their stories and sub-topics out."""
-
-import io
-from dataclasses import dataclass, field
+"""Taking in articles, and giving each its story and sub-topic at once."""
 
 import numpy as np
 import pyarrow as pa
 
-from ldatransforms.clustering.features import read_articles, topic_count
-from ldatransforms.clustering.online.paper import paper_pass
-from ldatransforms.clustering.online.records import FREQUENCY_CELLS, OUTCOME, Record
+from ldatransforms.clustering.change import Change
+from ldatransforms.clustering.compiling import blank
+from ldatransforms.clustering.dormancy import HITS
+from ldatransforms.clustering.evidence import evidence_for
+from ldatransforms.clustering.features import read_articles
+from ldatransforms.clustering.groups.neighbours import NEAREST
+from ldatransforms.clustering.groups.vectors import PROBE
+from ldatransforms.clustering.online.memory import RULES, Memory
+from ldatransforms.clustering.online.postings import INDEX, post_all
 from ldatransforms.clustering.online.single_pass import single_pass
-from ldatransforms.clustering.saving import Rows, write_frames
+from ldatransforms.clustering.records import OUTCOME, as_bytes
+from ldatransforms.clustering.score import load_weights
+from ldatransforms.clustering.settings import METHODS
 from ldatransforms.clustering.state import ClusterState
-from ldatransforms.clustering.tables import ROWS_AT_ONCE
+from ldatransforms.kernels.llvm import LANES
 from ldatransforms.store.tables import CLUSTER_COLUMNS
 
 NO_WORDS = "no usable words"
 NO_KNOWN_WORDS = "no word known to the model"
-
-
-@dataclass(frozen=True, eq=False)
-class Change:
-    """What a step did to the state. `merges` are this step's alone."""
-
-    merges: pa.Table
-    new_stories: int
-    _state: ClusterState = field(repr=False)
-    _before: Record = field(repr=False)
-    _outcomes: np.ndarray = field(repr=False)
-    _terms: np.ndarray = field(repr=False)
-
-    def to_bytes(self) -> bytes:
-        """The rows that the step changed, for `ClusterState.restore`. Ask before the next step."""
-        state, since = self._state, int(self._before["articles"])
-        if state.articles != since + len(self._outcomes):
-            raise RuntimeError("A change must be turned into bytes before the next step.")
-        out = io.BytesIO()
-        write_frames(out, state.settings.method, since, state.tables, self._rows(), state.reprints.change())
-        return out.getvalue()
-
-    def _rows(self) -> Rows:
-        tables, outcomes = self._state.tables, self._outcomes
-        new = {
-            "placements": np.arange(self._before["articles"], tables.totals["articles"]),
-            "merges": np.arange(self._before["merges"], tables.totals["merges"]),
-        }
-        yield from new.items()
-        merges = tables["merges"][new["merges"]]
-        for name, level, others in ("stories", "story", [outcomes["retired"]]), ("subtopics", "subtopic", []):
-            merged = merges[merges["is_story"] == (level == "story")]
-            ids = np.unique(np.concatenate([outcomes[level], merged["id"], merged["merged_into"], *others]))
-            yield name, ids[ids > 0]
-            yield f"{level}_mixtures", ids[ids > 0]
-        yield "keys", np.unique(outcomes["key_buckets"][outcomes["retired"] > 0])
-        yield "frequencies", np.unique(self._terms["hash"] & np.uint32(FREQUENCY_CELLS - 1))
+_LINKS = "duplicate_of", "version_of"
+_ROWS_AT_ONCE = 2048  # articles between releases of the mapped pages
 
 
 def step(state: ClusterState, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, Change]:
     """Cluster a batch with `CLUSTER_INPUTS`, in its order, and give a row of `CLUSTER_COLUMNS` for each.
 
-    The rows depend on the articles and their order, and never on where batches begin. An id in them
+    The rows depend on the articles and their order, and never on where batches begin. A story's id in them
     may merge later, even within this step. After an error, such as a full disk, restore the state.
     """
-    tables, before = state.tables, state.tables.totals.copy()
-    tables.reserve(len(batch), topic_count(batch))
-    articles = read_articles(batch, tables.topics)
+    change, tables, first = Change(state), state.tables, state.articles
+    links = append(state, batch)
+    tables.reserve(stories=len(batch), merges=len(batch))
+    memory, outcomes = _memory(state), np.zeros(len(batch), OUTCOME)
+    for start in range(0, len(batch), _ROWS_AT_ONCE):
+        single_pass(memory, first + start, outcomes[start : start + _ROWS_AT_ONCE])
+        if (first + start) % _ROWS_AT_ONCE + len(batch) - start >= _ROWS_AT_ONCE:
+            tables.release()
+    tables.totals["placed"] = state.articles
+    tables.touch("stories", outcomes["stories"].ravel())
+    tables.touch("articles", outcomes["relinked"])
+    return cluster_rows(state, first, len(batch), links), change.close()
 
-    numbers = np.arange(state.articles, state.articles + len(batch))
+
+def append(state: ClusterState, batch: pa.RecordBatch) -> dict[str, pa.Array]:
+    """Take in articles without clustering them, and give the columns that link them to earlier copies.
+
+    They wait for `revise` to find their stories, or for `place` to be told them.
+    """
+    tables, first = state.tables, state.articles
+    numbers = np.arange(first, first + len(batch))
     reprints = state.reprints.add(batch)
     state.reprints.tag(numbers)
-    tables["placements"]["original"][numbers] = np.where(
-        reprints.row >= 0, numbers[reprints.row], reprints.tag
-    )
-
-    memory, outcomes = tables.memory(), np.zeros(len(batch), OUTCOME)
-    for start in range(0, len(batch), ROWS_AT_ONCE):
-        stop = min(start + ROWS_AT_ONCE, len(batch))
-        if state.settings.method == "lda-js":
-            slots = min(state.active_stories, state.stories + stop - start) + 1
-            paper_pass(memory, articles, start, stop, outcomes, np.empty((tables.topics, slots), np.float32))
-        else:
-            single_pass(memory, articles, start, stop, outcomes)
-        if state.articles // ROWS_AT_ONCE > (state.articles - (stop - start)) // ROWS_AT_ONCE:
-            tables.release()
-
-    distances = tables["placements"]["distance"][numbers]
-    rows = cluster_rows(state, outcomes["story"], outcomes["subtopic"], distances, reprints.duplicate_of)
-    merges, new_stories = state.merges(int(before["merges"])), state.stories - int(before["stories"])
-    return rows, Change(merges, new_stories, state, before, outcomes, articles.terms)
+    new = read_articles(batch, np.where(reprints.row >= 0, numbers[reprints.row], reprints.tag))
+    start, topics = int(tables.totals["terms"]), new.mixtures.shape[1]
+    new.rows["start"] += start
+    tables.reserve(topics, articles=len(batch), terms=len(new.terms))
+    as_bytes(tables["articles"])[first : first + len(batch)] = as_bytes(new.rows)
+    as_bytes(tables["terms"])[start : start + len(new.terms)] = as_bytes(new.terms)
+    tables["article_mixtures"][first : first + len(batch), :topics] = new.mixtures
+    tables.totals["articles"] += len(batch)
+    tables.totals["terms"] += len(new.terms)
+    return {name: getattr(reprints, name) for name in _LINKS}
 
 
-def cluster_rows(
-    state: ClusterState,
-    stories: np.ndarray,
-    subtopics: np.ndarray,
-    distances: np.ndarray,
-    duplicate_of: pa.Array,
-) -> pa.RecordBatch:
-    """`CLUSTER_COLUMNS`, with nulls for ids of 0 and for distances that had no mixture to go by."""
-    left_out = stories == 0
+def link_columns(rows: pa.RecordBatch) -> dict[str, pa.Array]:
+    """Those of a step's columns that `append` would have given."""
+    return {name: rows[name] for name in _LINKS}
+
+
+def cluster_rows(state: ClusterState, first: int, count: int, links: dict[str, pa.Array]) -> pa.RecordBatch:
+    """The `CLUSTER_COLUMNS` of `count` articles from number `first` on. `links` is what `append` gave."""
+    articles = state.tables["articles"][first : first + count]
+    left_out, distances = articles["story"] == 0, articles["distance"].copy()
     reason = NO_KNOWN_WORDS if state.settings.method == "lda-js" else NO_WORDS
-    columns = [
-        pa.array(stories.astype(np.int64), mask=left_out),
-        pa.array(subtopics.astype(np.int64), mask=left_out),
-        pa.array(distances, mask=left_out | np.isnan(distances)),
-        duplicate_of,
-        pa.array([None, reason], pa.string()).take(left_out.astype(np.int8)),
-    ]
-    return pa.record_batch(columns, schema=CLUSTER_COLUMNS)
+    columns = links | {
+        "story_id": pa.array(articles["story"].astype(np.int64), mask=left_out),
+        "subtopic_id": pa.array(articles["subtopic"].astype(np.int64), mask=left_out),
+        "js_distance": pa.array(distances, mask=left_out | np.isnan(distances)),
+        "unclustered_reason": pa.array([None, reason], pa.string()).take(left_out.astype(np.int8)),
+    }
+    return pa.record_batch([columns[name] for name in CLUSTER_COLUMNS.names], schema=CLUSTER_COLUMNS)
+
+
+def _memory(state: ClusterState) -> Memory:
+    tables, settings = state.tables, state.settings
+    is_hybrid = settings.method == "hybrid"
+    if tables.index is None:
+        tables.index = blank(INDEX)
+        post_all(tables.index, tables.seats, tables.centroids, is_hybrid)
+    rules = blank(RULES)
+    rules["method"] = METHODS.index(settings.method)
+    rules["bar"] = settings.bar if is_hybrid else settings.effective_threshold
+    room = blank(PROBE), blank(NEAREST), blank(HITS), evidence_for(LANES), np.empty(LANES, np.float32)
+    arrays = tables.articles, tables.stories, tables.seating, tables["merges"], tables.index
+    return Memory(rules, tables.totals, *arrays, load_weights(settings.weights), *room)

@@ -1,115 +1,119 @@
 """The arrays of a clusterer's state."""
 
-from dataclasses import asdict
+from collections import defaultdict
 
 import numpy as np
 
+from ldatransforms.clustering import records
+from ldatransforms.clustering.compiling import blank
 from ldatransforms.clustering.disk import DiskArray
-from ldatransforms.clustering.online import records
-from ldatransforms.clustering.online.dormancy import activate_all
-from ldatransforms.clustering.online.postings import INDEX
-from ldatransforms.clustering.online.records import Level, Record
-from ldatransforms.clustering.online.search import NEAREST
-from ldatransforms.clustering.online.single_pass import Memory
-from ldatransforms.clustering.online.vectors import PROBE
-from ldatransforms.clustering.score import EVIDENCE
-from ldatransforms.clustering.settings import ClusterSettings
-
-_NOVELTY_AT_FIRST = 0.3
-ROWS_AT_ONCE = 512  # articles between releases of the mapped pages
+from ldatransforms.clustering.records import Articles, Groups, Record, Seats
+from ldatransforms.kernels.llvm import LANES
 
 # The arrays that grow, the total that counts each one's rows, and its first row.
 GROWING = {
+    "articles": ("articles", 0),
+    "article_mixtures": ("articles", 0),
+    "terms": ("terms", 0),
     "stories": ("stories", 1),
-    "story_mixtures": ("stories", 1),
-    "subtopics": ("subtopics", 1),
-    "subtopic_mixtures": ("subtopics", 1),
-    "placements": ("articles", 0),
     "merges": ("merges", 0),
 }
 
-
-def blank(dtype: np.dtype) -> Record:
-    """A record of zeros that kernels can write to."""
-    return np.zeros(1, dtype)[0]
-
-
-def _rules(settings: ClusterSettings, active_stories: int) -> Record:
-    values = asdict(settings.weights) | {
-        "hybrid": settings.method == "hybrid",
-        "merging": settings.method == "hybrid" and settings.weights.merging,
-        "threshold": settings.effective_threshold,
-        "subtopic_bar": settings.weights.subtopic_share * settings.fineness**0.5,
-        "active_stories": active_stories,
-    }
-    return np.array([tuple(values.values())], [(name, "f8") for name in values])[0]
+Rows = dict[str, np.ndarray]  # row numbers, by the name of their array
 
 
 class Tables:
-    """The frequencies, keys and index are of a fixed size, in memory. The rest is mapped from `scratch`."""
+    """What grows with the archive is mapped from files in `scratch`. The rest has a fixed size, in memory.
 
-    def __init__(self, settings: ClusterSettings, scratch: str, active_stories: int) -> None:
-        self.rules = _rules(settings, active_stories)
+    Only active stories have a centroid and a mixture, in slots from 1. Slot 0 and the last are room to work.
+    """
+
+    def __init__(self, scratch: str, active_stories: int) -> None:
         self.totals = blank(records.TOTALS)
-        self.totals["novelty"] = _NOVELTY_AT_FIRST
-        self.frequencies = np.zeros(records.FREQUENCY_CELLS, np.float32)
+        self.centroids = np.zeros(active_stories + 2, records.CENTROID)
+        self.mixtures = np.zeros((active_stories + 2, LANES), np.float32)
+        self.seats = np.zeros(active_stories + 1, records.SEAT)
         self.keys = np.zeros(records.KEY_BUCKETS, records.KEY_BUCKET)
-        self.index = blank(INDEX)
-        self._room = blank(PROBE), blank(NEAREST), blank(EVIDENCE)
+        self.index: Record | None = None  # the pass builds it when it needs it
         self.growing = {
-            "stories": DiskArray(scratch, records.CLUSTER),
-            "story_mixtures": DiskArray(scratch, np.float32, 1),
-            "subtopics": DiskArray(scratch, records.CLUSTER),
-            "subtopic_mixtures": DiskArray(scratch, np.float32, 1),
-            "placements": DiskArray(scratch, records.PLACEMENT),
+            "articles": DiskArray(scratch, records.ARTICLE),
+            "article_mixtures": DiskArray(scratch, np.uint16, LANES),
+            "terms": DiskArray(scratch, records.TERM),
+            "stories": DiskArray(scratch, records.GROUP),
             "merges": DiskArray(scratch, records.MERGE),
         }
-        self.reserve(1)
+        self._dirty_keys = np.zeros(records.KEY_BUCKETS, np.bool_)
+        self._touched: dict[str, list[np.ndarray]] = defaultdict(list)
+        self.reserve()
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.growing[name].rows if name in self.growing else getattr(self, name)
 
     @property
     def topics(self) -> int:
-        return self["story_mixtures"].shape[1]
+        """The width of a mixture, which is a whole number of vectors."""
+        return self.mixtures.shape[1]
+
+    @property
+    def articles(self) -> Articles:
+        """The articles as kernels take them. This and the next two are good until the next `reserve`."""
+        return Articles(self["articles"], self["terms"], self["article_mixtures"])
+
+    @property
+    def stories(self) -> Groups:
+        return Groups(self["stories"], self.centroids, self.mixtures)
+
+    @property
+    def seating(self) -> Seats:
+        return Seats(self.seats, self.keys, self._dirty_keys)
 
     def used(self, name: str) -> range:
         """The rows of a growing array that hold something."""
         total, first = GROWING[name]
         return range(first, first + int(self.totals[total]))
 
-    def reserve(self, articles: int, topics: int = 0) -> None:
-        """Make room for whatever this many more articles can add, and for this many topics."""
+    def reserve(self, topics: int = 0, **more: int) -> None:
+        """Make room for this many topics, and for `more` of each total that is named."""
         if topics > self.topics:
-            for name in ("story_mixtures", "subtopic_mixtures"):
-                self.growing[name] = self.growing[name].widened(topics)
+            self.growing["article_mixtures"] = self.growing["article_mixtures"].widened(topics)
+            self.mixtures = np.pad(self.mixtures, [(0, 0), (0, topics - self.topics)])
         for name, array in self.growing.items():
-            array.reserve(self.used(name).stop + articles * (2 if name == "merges" else 1))
+            array.reserve(self.used(name).stop + more.get(GROWING[name][0], 0))
 
-    def memory(self) -> Memory:
-        """Good until the next `reserve`."""
-        return Memory(
-            self.rules,
-            self.totals,
-            self.index,
-            *self._room,
-            self.frequencies,
-            self.keys,
-            Level(self["stories"], self["story_mixtures"]),
-            Level(self["subtopics"], self["subtopic_mixtures"]),
-            self["placements"],
-            self["merges"],
-        )
+    def live(self, stories: np.ndarray) -> np.ndarray:
+        """The stories that these have become, through any merges."""
+        stories, merged_into = stories.astype(np.int64), self["stories"]["merged_into"]
+        waiting = np.flatnonzero(merged_into[stories])
+        while len(waiting):
+            stories[waiting] = merged_into[stories[waiting]]
+            waiting = waiting[merged_into[stories[waiting]] > 0]
+        return stories
 
-    def index_stories(self, every: bool) -> None:
-        """Fill an empty index with the stories that were active, or with every one, retiring the excess."""
-        outcome, stories = blank(records.OUTCOME), self["stories"]
-        for part in self.growing["stories"].slices(self.used("stories").stop, 1):
-            ids = np.arange(part.start, part.stop)
-            ids = ids if every else ids[stories["slot"][part] != 0]
-            activate_all(self.rules, self.totals, self.index, self.keys, stories, ids, outcome)
+    def touch(self, name: str, rows: np.ndarray) -> None:
+        """Note that these rows of a growing array have changed. Rows that were added need no note."""
+        self._touched[name].append(rows)
+
+    def take_changed_rows(self, before: Record) -> Rows:
+        """The rows that have changed since the last call, when the totals were `before`."""
+        rows = {}
+        for name, (total, first) in GROWING.items():
+            added = range(first + int(before[total]), self.used(name).stop)
+            touched = np.unique(np.concatenate([np.empty(0, np.int64), *self._touched.pop(name, [])]))
+            touched = touched[(touched >= first) & (touched < added.start)]
+            rows[name] = np.concatenate([touched, np.arange(added.start, added.stop)])
+        slots = np.flatnonzero(self.seats["dirty"])
+        filled = slots[self.seats["story"][slots] > 0]
+        rows |= {
+            "seats": slots,
+            "centroids": filled,
+            "mixtures": filled,
+            "keys": np.flatnonzero(self._dirty_keys),
+        }
+        self.seats["dirty"], self._dirty_keys[rows["keys"]] = 0, False
+        return rows
 
     def release(self) -> None:
+        """Let the system take back the memory of the mapped arrays."""
         for array in self.growing.values():
             array.release()
 

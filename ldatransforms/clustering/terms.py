@@ -1,116 +1,208 @@
-"""An article's heaviest words, weighed by how often and how early they come."""
+"""An article's terms: its heaviest words, and grams, which are the small pieces of its title.
+
+Grams match where words do not, as when a name is segmented in two ways. They are each Chinese character or
+the first four letters of each other word, and each pair of those that stand next to each other.
+"""
 
 import math
 
 import numpy as np
+import pyarrow as pa
 
-from ldatransforms.clustering.background import english_counts
-from ldatransforms.clustering.online.compiling import kernel_entry, wide
-from ldatransforms.clustering.online.records import TERM, TERMS
-from ldatransforms.clustering.online.vectors import cutoff
-from ldatransforms.clustering.settings import Weights
+from ldatransforms.clustering.background import english_counts, stems_of
+from ldatransforms.clustering.compiling import kernel_entry, kernel_part, wide
+from ldatransforms.clustering.groups.vectors import cutoff
+from ldatransforms.clustering.records import (
+    FULL,
+    GRAM,
+    GRAMS,
+    KIND_SHIFT,
+    NAME,
+    NUMBER,
+    TERM,
+    WORD,
+    WORDS,
+    record,
+)
+from ldatransforms.kernels.hashing import hash_strings, mix, utf8_buffers
 from ldatransforms.text import lexicon
 from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import Vocabulary
 from ldatransforms.text.weights import inverse_document_frequency
 
-_LEAD_WORDS = 35.0  # the lead's extra weight has halved by this word of the body
+_TITLE = 4.0  # what a use in the title counts for; one late in the body counts for 1, and the first for 2
+_LEAD_WORDS = 30  # the words of the body that are its lead
+_UNTITLED_WORDS = 14  # the opening words that give the grams of an article with no title
 _REPEAT_POWER = 0.7
-_NUMBER = 0.5
-_UNKNOWN_IN_SUBTOPICS = 0.7
-_SINGLE_CHARACTER = 0.05
+_GRAM_LETTERS = 4
+# Beside a noun's weight of 1.
+_NAME, _OTHER_WORD, _NUMBER, _SINGLE_CHARACTER = 1.3, 0.75, 0.6, 0.05
+_RARITY_POWER = 0.7
 _IS_NOUN = np.array([tag[:1] in ("n", "j", "") or tag in ("vn", "l", "i", "s") for tag in lexicon.TAGS])
 
-
-@kernel_entry
-def _heaviest(
-    offsets: np.ndarray,
-    ids: np.ndarray,
-    title_lengths: np.ndarray,
-    words: np.ndarray,
-    rarities: np.ndarray,
-    emphasis: tuple[float, float, float, float, float],
-    sums: np.ndarray,
-    seen: np.ndarray,
-    ranks: np.ndarray,
-    term_offsets: np.ndarray,
-    terms: np.ndarray,
-) -> None:
-    """Each word's `TERM` scaled by its use in an article, in order of first use. Three arguments are room."""
-    story_title, story_lead, subtopic_title, subtopic_lead, power = emphasis
-    kept = 0
-    for row in range(len(offsets) - 1):
-        count, body = 0, offsets[row] + title_lengths[row]
-        for at in range(offsets[row], offsets[row + 1]):
-            word = ids[at]
-            if sums[word, 0] == 0:
-                seen[count], sums[word, 2] = word, at < body
-                count += 1
-            earliness = _LEAD_WORDS / (_LEAD_WORDS + at - body)
-            sums[word, 0] += story_title if at < body else 1 + story_lead * earliness
-            sums[word, 1] += subtopic_title if at < body else 1 + subtopic_lead * earliness
-        for at in range(count):
-            word = seen[at]
-            sums[word, 0] = math.pow(sums[word, 0], np.float32(power)) * words[word].for_story
-            ranks[at] = sums[word, 0] * rarities[word] / (1 + 1e-5 * at)  # of equals, the earlier
-        least = cutoff(ranks[:count], wide(TERMS))
-        for at in range(count):
-            word = seen[at]
-            if ranks[at] > least:
-                term = terms[kept]
-                term.hash, term.background, term.in_title = (
-                    words[word].hash,
-                    words[word].background,
-                    sums[word, 2],
-                )
-                term.for_story = sums[word, 0]
-                term.for_subtopic = math.pow(sums[word, 1], np.float32(power)) * words[word].for_subtopic
-                kept += 1
-            sums[word, 0] = sums[word, 1] = 0
-        term_offsets[row + 1] = kept
+# A distinct word of a batch. `uses` and `lead_uses` are those of the article in hand.
+_ENTRY = record(hash="u4", weight="f4", uses="f4", lead_uses="f4")
 
 
-def _select(
-    tokens: Tokens, words: np.ndarray, rarities: np.ndarray, emphasis: tuple[float, ...]
-) -> tuple[np.ndarray, np.ndarray]:
-    words["hash"] = tokens.word_hashes >> np.uint64(32)
-    offsets = np.zeros(len(tokens) + 1, np.int64)
-    terms = np.empty(np.minimum(tokens.lengths, TERMS).sum(), TERM)
-    room = (
-        np.zeros((len(words), 3), np.float32),
-        np.empty(len(words), np.int32),
-        np.empty(len(words), np.float32),
+def hybrid_terms(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and `TERM`s of each article. Names, and words that are rare in the language, weigh most."""
+    stems = stems_of(tokens.words).dictionary_encode()
+    words = stems.dictionary
+    facts = lexicon.describe(words)
+    counts = facts.frequency + english_counts(words)
+    is_name = facts.is_name | (counts == 0)  # most names in the news are in no dictionary
+    weights = np.select(
+        [facts.is_number, facts.length == 1, is_name, _IS_NOUN[facts.part_of_speech]],
+        [_NUMBER, _SINGLE_CHARACTER, _NAME, 1],
+        _OTHER_WORD,
     )
-    constants: tuple = tuple(map(float, emphasis))
-    rarities = rarities.astype(np.float32)
-    _heaviest(
-        tokens.offsets, tokens.ids, tokens.title_lengths, words, rarities, constants, *room, offsets, terms
-    )
-    return offsets, terms[: offsets[-1]]
-
-
-def hybrid_terms(tokens: Tokens, weights: Weights) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets and `TERM`s of each article. Names tell stories apart, but not a story's sub-topics."""
-    facts = lexicon.describe(tokens.words)
-    counts = facts.frequency + english_counts(tokens)
-    is_unknown = counts == 0  # as most names in the news are
-    slight = np.where(facts.is_number, _NUMBER, np.where(facts.length == 1, _SINGLE_CHARACTER, 0))
-    by_kind = np.where(_IS_NOUN[facts.part_of_speech], 1, weights.other_words)
-    words = np.zeros(len(tokens.words), TERM)
-    words["for_story"] = np.where(
-        slight, slight, np.where(facts.is_name | is_unknown, weights.names, by_kind)
-    )
-    words["for_subtopic"] = np.where(slight, slight, np.where(is_unknown, _UNKNOWN_IN_SUBTOPICS, 1))
-    words["background"] = np.minimum(counts, np.iinfo(np.uint16).max)
-    rarities = np.log1p(60_000 / (counts + 10.0))
-    emphasis = weights.story_title, weights.story_lead, weights.subtopic_title, weights.subtopic_lead
-    return _select(tokens, words, rarities, (*emphasis, _REPEAT_POWER))
+    weights *= np.log1p(60_000 / (counts + 10.0)) ** _RARITY_POWER
+    kinds = np.select([facts.is_number, is_name], [NUMBER, NAME], WORD)
+    return _terms(tokens, stems.indices.to_numpy()[tokens.ids], words, weights, kinds, is_hybrid=True)
 
 
 def vsm_terms(tokens: Tokens, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
     """Tan and Wang's tf * log(N / df + 0.1) for content words. A word that the model lacks has a df of 1."""
     frequencies = np.append(vocabulary.document_frequency, 1)[vocabulary.lookup(tokens.words)]
     idf = inverse_document_frequency(frequencies, vocabulary.documents)
-    words = np.zeros(len(tokens.words), TERM)
-    words["for_story"] = words["for_subtopic"] = idf * lexicon.is_content_word(tokens.words)
-    return _select(tokens, words, np.ones(len(words)), (1, 0, 1, 0, 1))
+    weights = idf * lexicon.is_content_word(tokens.words)
+    return _terms(tokens, tokens.ids, tokens.words, weights, np.full(len(weights), WORD), is_hybrid=False)
+
+
+def _terms(
+    tokens: Tokens,
+    ids: np.ndarray,
+    words: pa.StringArray,
+    weights: np.ndarray,
+    kinds: np.ndarray,
+    is_hybrid: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    entries = np.zeros(len(words), _ENTRY)
+    entries["hash"] = (
+        hash_strings(words) >> np.uint64(64 - KIND_SHIFT) | kinds.astype(np.uint64) << KIND_SHIFT
+    )
+    entries["weight"] = weights
+    offsets = np.zeros(len(tokens) + 1, np.int64)
+    terms = np.empty(np.minimum(tokens.lengths, WORDS).sum() + GRAMS * len(tokens) * is_hybrid, TERM)
+    room = np.empty(len(words), np.int32), np.empty(len(words), np.float32)
+    _fill(
+        tokens.offsets,
+        ids,
+        tokens.title_lengths,
+        entries,
+        *utf8_buffers(words),
+        is_hybrid,
+        *room,
+        offsets,
+        terms,
+    )
+    return offsets, terms[: offsets[-1]]
+
+
+@kernel_entry
+def _fill(
+    offsets: np.ndarray,
+    ids: np.ndarray,
+    title_lengths: np.ndarray,
+    entries: np.ndarray,
+    letters: np.ndarray,
+    letter_offsets: np.ndarray,
+    is_hybrid: bool,
+    seen: np.ndarray,
+    ranks: np.ndarray,
+    term_offsets: np.ndarray,
+    terms: np.ndarray,
+) -> None:
+    """Fill `term_offsets` and `terms`. `seen` and `ranks` are room to work."""
+    for row in range(len(offsets) - 1):
+        article, title, start = (
+            ids[offsets[row] : offsets[row + 1]],
+            wide(title_lengths[row]),
+            term_offsets[row],
+        )
+        stop = start + _add_words(article, title, entries, is_hybrid, seen, ranks, terms[start:])
+        if is_hybrid and stop > start:
+            stop += _add_grams(article[: title or _UNTITLED_WORDS], letters, letter_offsets, terms[stop:])
+        term_offsets[row + 1] = stop
+
+
+@kernel_part
+def _add_words(
+    article: np.ndarray,
+    title: int,
+    entries: np.ndarray,
+    is_hybrid: bool,
+    seen: np.ndarray,
+    ranks: np.ndarray,
+    terms: np.ndarray,
+) -> int:
+    """Write an article's heaviest words in the order of their first use, and give their number."""
+    count = 0
+    for at in range(len(article)):
+        entry = entries[np.uint32(article[at])]
+        if entry.uses == 0:
+            seen[count] = article[at]
+            count += 1
+        entry.uses += (
+            1 if not is_hybrid else _TITLE if at < title else 1 + _LEAD_WORDS / (_LEAD_WORDS + at - title)
+        )
+        entry.lead_uses += 2 if at < title else at < title + _LEAD_WORDS
+    for at in range(count):
+        entry = entries[seen[at]]
+        entry.uses = entry.weight * (
+            math.pow(entry.uses, np.float32(_REPEAT_POWER)) if is_hybrid else entry.uses
+        )
+        entry.lead_uses = entry.weight * math.sqrt(entry.lead_uses)
+        ranks[at] = entry.uses / (1 + 1e-5 * at)  # of equals, the earlier
+    least, squares, lead_squares = cutoff(ranks[:count], wide(WORDS)), 1e-20, 1e-20
+    for at in range(count):
+        if ranks[at] > least:
+            squares += entries[seen[at]].uses ** 2
+            lead_squares += entries[seen[at]].lead_uses ** 2
+    scale, lead_scale, kept = FULL / math.sqrt(squares), FULL / math.sqrt(lead_squares), 0
+    for at in range(count):
+        entry = entries[seen[at]]
+        if ranks[at] > least:
+            term = terms[kept]
+            term.hash, term.weight, term.lead = (
+                entry.hash,
+                max(1, entry.uses * scale),
+                entry.lead_uses * lead_scale,
+            )
+            kept += 1
+        entry.uses = entry.lead_uses = 0
+    return kept
+
+
+@kernel_part
+def _add_gram(terms: np.ndarray, count: int, value: np.uint64) -> int:
+    gram = np.uint32(mix(value) >> np.uint64(64 - KIND_SHIFT) | np.uint64(GRAM << KIND_SHIFT))
+    for at in range(count):
+        if terms[at].hash == gram:
+            return count
+    if count < GRAMS:
+        terms[count].hash = gram
+    return min(count + 1, GRAMS)
+
+
+@kernel_part
+def _add_grams(title: np.ndarray, letters: np.ndarray, letter_offsets: np.ndarray, terms: np.ndarray) -> int:
+    """Write a title's first distinct grams, all of one weight, and give their number."""
+    count, previous = wide(0), np.uint64(0)
+    for token in range(len(title)):
+        at, stop = wide(letter_offsets[title[token]]), wide(letter_offsets[title[token] + 1])
+        while at < stop:
+            is_wide = (
+                letters[at] >= 0xE3
+            )  # the first of the three bytes of a Chinese, Japanese or Korean letter
+            size = 3 if is_wide else _GRAM_LETTERS * (1 if letters[at] < 0x80 else 2)
+            piece = np.uint64(0)
+            for byte in range(at, min(at + size, stop)):
+                piece = piece << np.uint64(8) | np.uint64(letters[byte])
+            count = _add_gram(terms, count, piece)
+            if previous:
+                count = _add_gram(terms, count, mix(previous) + piece)
+            at, previous = at + size if is_wide else stop, piece
+    for at in range(count):
+        terms[at].weight, terms[at].lead = FULL / math.sqrt(count), 0
+    return count

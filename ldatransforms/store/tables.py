@@ -22,6 +22,7 @@ CLUSTER_COLUMNS = pa.schema(
         ("subtopic_id", pa.int64()),
         ("js_distance", pa.float32()),
         ("duplicate_of", pa.string()),
+        ("version_of", pa.string()),
         ("unclustered_reason", pa.string()),
     ]
 )

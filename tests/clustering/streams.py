@@ -1,16 +1,19 @@
 """Small seeded streams with known stories, in the form that `step` reads."""
 
+import zlib
 from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
 
+from ldatransforms.clustering.evaluation.metrics import score
 from ldatransforms.clustering.features import CLUSTER_INPUTS, cluster_features
 from ldatransforms.clustering.settings import ClusterSettings
-from ldatransforms.clustering.settle import settle
 from ldatransforms.clustering.step import step
 from ldatransforms.reprints.fingerprints import fingerprint_columns
+from ldatransforms.stages import add_clusters
 from ldatransforms.store.merges import resolve_merges
+from ldatransforms.store.tables import CLUSTER_COLUMNS
 from ldatransforms.text.tokens import Tokens
 from ldatransforms.text.vocabulary import build_vocabulary
 
@@ -19,8 +22,9 @@ TOPICS = 6
 
 
 def word(kind, *numbers):
-    """Letters only, since figures mean something to the search for reprints."""
-    return kind + "q".join("".join(chr(ord("a") + int(digit)) for digit in str(number)) for number in numbers)
+    """Six letters that no stemming changes. Figures would mean something to the search for reprints."""
+    code = zlib.crc32(repr((kind, *map(int, numbers))).encode())
+    return "".join("abcfhijkmnopqrtu"[code >> shift & 15] for shift in range(0, 24, 4))
 
 
 def article(random, story, angle=0, day=0.0, own=14):
@@ -89,9 +93,12 @@ def followed(state, batch):
     return resolve_merges(rows, state.merges())
 
 
-def settled(state, batch, size=10_000):
+def revised(state, batch, size=10_000, threads=None):
     """The rows as a batch run writes them."""
-    rows = stepped(state, batch, size)
-    for name in rows.column_names:
-        batch = batch.append_column(name, rows[name].combine_chunks())
-    return pa.Table.from_batches(list(settle(state, lambda: iter(pieces(batch, size)))))
+    return pa.Table.from_batches(add_clusters(pieces(batch, size), state, threads)).select(
+        CLUSTER_COLUMNS.names
+    )
+
+
+def f1(truth, found):
+    return score(truth, np.asarray(found)).bcubed_f1

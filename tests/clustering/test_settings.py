@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ldatransforms.clustering.settings import ClusterSettings, Weights
+from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.errors import UserError
 
 
@@ -15,6 +15,6 @@ def test_bad_settings_are_refused(options):
 
 
 def test_settings_survive_json_with_their_threshold_spelt_out():
-    settings = ClusterSettings("hybrid", 0.2, Weights(crowding=0))
+    settings = ClusterSettings("hybrid", 0.2)
     assert ClusterSettings.from_dict(json.loads(json.dumps(settings.to_dict()))) == settings
     assert ClusterSettings("vsm").to_dict()["threshold"] == ClusterSettings("vsm").effective_threshold

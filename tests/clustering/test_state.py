@@ -1,17 +1,16 @@
 import struct
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
 import pytest
 
 from ldatransforms.clustering import disk
-from ldatransforms.clustering.online.frequencies import HALVE_AT
+from ldatransforms.clustering.revising import revise
+from ldatransforms.clustering.saving import OutdatedState
 from ldatransforms.clustering.settings import METHODS, ClusterSettings
 from ldatransforms.clustering.state import SNAPSHOT_NAME
 from ldatransforms.clustering.step import step
 from ldatransforms.errors import UserError
-from tests.clustering.streams import article, batch_of, pieces, stepped, stream
+from tests.clustering.streams import batch_of, pieces, stepped, stream
 
 
 def saved(state):
@@ -23,22 +22,23 @@ def test_restarts_change_nothing(new_state, method):
     settings = ClusterSettings(method)
     batch = batch_of(stream(500), settings)
     straight, state = new_state(settings, active_stories=12), new_state(settings, active_stories=12)
-    for each in straight, state:
-        each.tables.totals["documents"] = HALVE_AT - 100
-    expected, snapshot, changes, rows = stepped(straight, batch), {}, [], []
+    snapshot, changes = {}, []
     for number, piece in enumerate(pieces(batch, 23)):
         found, change = step(state, piece)
-        rows.append(found)
+        assert found.equals(step(straight, piece)[0])
         changes.append(change.to_bytes())
+        if number % 3 == 0:
+            change = revise(state)
+            assert change.moves.equals(revise(straight).moves)
+            changes.append(change.to_bytes())
         if number % 10 == 2:
             snapshot, changes = saved(state), []
         if number % 4 == 1:
             state = new_state(settings, snapshot, changes, active_stories=12)
-    assert pa.Table.from_batches(rows).equals(expected)
     assert state.merges().equals(straight.merges())
+    assert state.related().equals(straight.related())
     assert state.tables.totals == straight.tables.totals
-    assert (state.tables.frequencies == straight.tables.frequencies).all()
-    assert state.tables.totals["halvings"] == (method == "hybrid")
+    assert state.tables.totals["retirements"] or method == "lda-js"
 
 
 def test_pages_handed_back_to_the_system_lose_nothing(new_state, monkeypatch):
@@ -62,7 +62,7 @@ def test_a_change_is_refused_once_the_state_has_moved_on(new_state):
     state, (first, second) = new_state(), pieces(batch_of(stream(10)), 5)
     _, change = step(state, first)
     step(state, second)
-    with pytest.raises(RuntimeError, match="before the next step"):
+    with pytest.raises(RuntimeError, match="before the next one"):
         change.to_bytes()
 
 
@@ -85,11 +85,6 @@ def test_damaged_newer_and_mismatched_states_are_refused(new_state):
         new_state(ClusterSettings("vsm"), changes=changes)
 
 
-def test_a_state_of_format_1_still_opens(new_state):
-    """The file holds five articles of each of stories 0 to 5, two of them dormant. Never save it again."""
-    state = new_state(snapshot={SNAPSHOT_NAME: Path(__file__).with_name("format_1.state")}, active_stories=4)
-    assert (state.articles, state.stories, state.subtopics) == (30, 6, 6)
-    assert state.tables["stories"]["members"][1:7].tolist() == [5] * 6
-    random = np.random.default_rng(1)
-    later = batch_of([article(random, story) for story in range(7)])
-    assert stepped(state, later)["story_id"].to_pylist() == [1, 2, 3, 4, 5, 6, 7]
+def test_a_state_of_format_1_asks_to_be_rebuilt(new_state):
+    with pytest.raises(OutdatedState):
+        new_state(snapshot={SNAPSHOT_NAME: Path(__file__).with_name("format_1.state")})

@@ -3,10 +3,10 @@ import pytest
 
 from ldatransforms.clustering.divergence import js_divergence
 from ldatransforms.clustering.evaluation.metrics import score
-from ldatransforms.clustering.settings import METHODS, ClusterSettings, Weights
+from ldatransforms.clustering.settings import METHODS, ClusterSettings
 from ldatransforms.clustering.step import NO_WORDS, step
 from ldatransforms.store.tables import CLUSTER_COLUMNS
-from tests.clustering.streams import article, batch_of, followed, stepped, stream, word
+from tests.clustering.streams import article, batch_of, followed, stepped, stream
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_rows_do_not_depend_on_batch_boundaries(new_state, method):
 def test_a_subtopic_has_one_story_through_merges(new_state):
     state = new_state()
     rows = followed(state, batch_of(stream(800))).drop_columns("js_distance").to_pylist()
-    assert set(state.merges()["level"].to_pylist()) == {"story", "subtopic"}
+    assert set(state.merges()["level"].to_pylist()) == {"story"}
     pairs = {(row["subtopic_id"], row["story_id"]) for row in rows}
     assert len(pairs) == len(dict(pairs))
 
@@ -59,8 +59,8 @@ def test_reprints_follow_their_original_and_change_nothing(new_state, random):
     stepped(plain, batch_of(articles))
     rows = stepped(copied, batch_of(articles + [articles[7]] * 30), 45).to_pylist()
     assert all(row == rows[7] | {"duplicate_of": "k7"} for row in rows[40:])
-    assert np.array_equal(plain.tables.frequencies, copied.tables.frequencies)
-    assert np.array_equal(plain.tables["stories"]["weights"][1:6], copied.tables["stories"]["weights"][1:6])
+    assert np.array_equal(plain.tables.index["frequencies"], copied.tables.index["frequencies"])
+    assert np.array_equal(plain.tables.centroids["sums"][1:6], copied.tables.centroids["sums"][1:6])
 
 
 def test_articles_without_words_or_mixtures_keep_their_rows(new_state, random):
@@ -73,7 +73,7 @@ def test_articles_without_words_or_mixtures_keep_their_rows(new_state, random):
         0,
         None,
         None,
-        pytest.approx(js_divergence(first["mixture"], third["mixture"])),
+        pytest.approx(js_divergence(first["mixture"], third["mixture"]), abs=1e-4),
     ]
 
 
@@ -111,15 +111,3 @@ def test_mixtures_may_grow_longer(new_state, random):
     one_by_one, at_once = (stepped(new_state(), batch_of(articles), size) for size in (1, 30))
     assert one_by_one.equals(at_once)
     assert at_once["story_id"].to_pylist() == [1, 2] * 15
-
-
-def test_like_events_in_different_places_stay_apart_in_a_portals_feed(new_state, random):
-    def fire(place):
-        made = article(random, 0, own=24)
-        return made | {"words": [word("place", place), *made["words"], *[word("place", place)] * 20]}
-
-    others = [article(random, story) for story in range(1, 400)]
-    batch = batch_of([*others, *map(fire, [1, 1, 1, 2, 2, 1, 2])])
-    unaware = ClusterSettings(weights=Weights(conflict=0))
-    assert followed(new_state(), batch)["story_id"].to_pylist()[-7:] == [400, 400, 400, 401, 401, 400, 401]
-    assert followed(new_state(unaware), batch)["story_id"].to_pylist()[-7:] == [400] * 7

@@ -1,1 +1,1 @@
-"""The single pass: its records, its index and its kernels."""
+"""The pass that gives each article of a feed a story as soon as it arrives."""

@@ -1,39 +1,35 @@
-"""An inverted index of the active stories' centroids.
+"""An inverted index of the active stories' words, which follows them as they change.
 
 It is derived from the stories, and no result depends on its layout, so it is never saved.
 """
 
 import numpy as np
 
-from ldatransforms.clustering.online.compiling import kernel_part, wide
-from ldatransforms.clustering.online.records import ACTIVE_STORIES, TERMS, Record
+from ldatransforms.clustering.compiling import kernel_entry, kernel_part, wide
+from ldatransforms.clustering.groups.neighbours import offer
+from ldatransforms.clustering.groups.vectors import count_terms
+from ldatransforms.clustering.records import ACTIVE_STORIES, FREQUENCY_CELLS, WORDS, Record, record
 
-BUCKETS = 1 << 18
+_BUCKETS = 1 << 18
 _SLOTS = ACTIVE_STORIES + 1
 # Blocks double as they fill, so a fresh index takes under four times its postings.
-_ROOM = 5 * _SLOTS * TERMS
+_ROOM = 5 * _SLOTS * WORDS
 
-# One record, so that kernels pass one pointer. A posting is a term's `hash`, `slot`, place and `weight`.
-INDEX = np.dtype(
-    [
-        ("used_room", "i8"),
-        ("used_slots", "i8"),
-        ("free_count", "i8"),
-        ("free", "i4", _SLOTS),
-        ("story", "i4", _SLOTS),
-        ("posted", "i4", _SLOTS),
-        ("worth", "f8", _SLOTS),
-        ("inverse_norm", "f4", _SLOTS),
-        ("dot", "f4", _SLOTS),
-        ("terms", "u4", (_SLOTS, TERMS)),
-        ("ranks", "i4", (_SLOTS, TERMS)),  # where in its bucket each posting is
-        ("buckets", "i4", (BUCKETS, 3)),  # start, length, capacity
-        ("hash", "u4", _ROOM),
-        ("slot", "u2", _ROOM),
-        ("place", "u1", _ROOM),
-        ("weight", "f4", _ROOM),
-    ],
-    align=True,
+# One record, so that kernels pass one pointer. A posting is a word's `hash`, `slot`, `place` and `weight`.
+INDEX = record(
+    used_room="i8",
+    used_slots="i8",
+    stories="i8",
+    posted=("i4", _SLOTS),
+    dot=("f4", _SLOTS),
+    terms=("u4", (_SLOTS, WORDS)),
+    ranks=("i4", (_SLOTS, WORDS)),  # where in its bucket each posting is
+    buckets=("i4", (_BUCKETS, 3)),  # start, length, capacity
+    hash=("u4", _ROOM),
+    slot=("u2", _ROOM),
+    place=("u1", _ROOM),
+    weight=("f4", _ROOM),
+    frequencies=("u2", FREQUENCY_CELLS),  # how many active stories have each term
 )
 
 
@@ -45,7 +41,7 @@ def _move(index: Record, source: int, to: int) -> None:
 
 @kernel_part
 def _remove(index: Record, slot: int, place: int) -> None:
-    bucket, rank = index.terms[slot, place] & (BUCKETS - 1), index.ranks[slot, place]
+    bucket, rank = index.terms[slot, place] & (_BUCKETS - 1), index.ranks[slot, place]
     index.buckets[bucket, 1] -= 1
     start = wide(index.buckets[bucket, 0])
     last = start + index.buckets[bucket, 1]
@@ -54,12 +50,11 @@ def _remove(index: Record, slot: int, place: int) -> None:
 
 
 @kernel_part
-def _post(index: Record, story: Record) -> bool:
-    """Bring a story's postings up to date. False if there was no room, which leaves the index unusable."""
-    slot = wide(story.slot)
-    for place in range(wide(story.length)):
-        term = story.terms[place]
-        bucket = term & (BUCKETS - 1)
+def _post(index: Record, centroid: Record, slot: int) -> bool:
+    """Bring a slot's postings up to date. False if there was no room, which leaves the index unusable."""
+    for place in range(wide(centroid.lengths[0])):
+        term = centroid.terms[place]
+        bucket = term & (_BUCKETS - 1)
         if place >= index.posted[slot] or index.terms[slot, place] != term:
             if place < index.posted[slot]:
                 _remove(index, slot, place)
@@ -76,52 +71,55 @@ def _post(index: Record, story: Record) -> bool:
             index.hash[at], index.slot[at], index.place[at] = term, slot, place
             index.terms[slot, place], index.ranks[slot, place] = term, length
             index.buckets[bucket, 1] += 1
-        index.weight[index.buckets[bucket, 0] + index.ranks[slot, place]] = story.weights[place]
-    index.posted[slot] = story.length
-    index.inverse_norm[slot] = 1 / story.norm if story.length else 0
+        index.weight[index.buckets[bucket, 0] + index.ranks[slot, place]] = centroid.units[place]
+    index.posted[slot] = centroid.lengths[0]
     return True
 
 
 @kernel_part
-def post(index: Record, stories: np.ndarray, story: int) -> None:
-    """Index a story as it now is. One with no slot gets one; the caller sees to it that one is free."""
-    if not stories[story].slot:
-        if index.free_count:
-            index.free_count -= 1
-            stories[story].slot = index.free[index.free_count]
-        else:
-            index.used_slots += 1
-            stories[story].slot = index.used_slots
-        index.story[stories[story].slot] = story
-    if _post(index, stories[story]):
+def post(index: Record, seats: np.ndarray, centroids: np.ndarray, slot: int) -> None:
+    """Index the centroid in `slot` as it now is."""
+    index.used_slots = max(index.used_slots, slot)
+    if _post(index, centroids[slot], slot):
         return
     index.used_room = 0
-    for bucket in range(BUCKETS):
+    for bucket in range(_BUCKETS):
         index.buckets[bucket, 1] = index.buckets[bucket, 2] = 0
-    for slot in range(1, index.used_slots + 1):
-        index.posted[slot] = 0
-        if index.story[slot]:
-            _post(index, stories[index.story[slot]])
+    for other in range(1, index.used_slots + 1):
+        index.posted[other] = 0
+        if seats[other].story:
+            _post(index, centroids[other], other)
 
 
 @kernel_part
-def withdraw(index: Record, story: Record) -> None:
-    """Take a story out of the index, if it is there."""
-    slot = wide(story.slot)
-    if slot:
-        for place in range(wide(index.posted[slot])):
-            _remove(index, slot, place)
-        index.posted[slot] = index.story[slot] = story.slot = 0
-        index.free[index.free_count] = slot
-        index.free_count += 1
+def withdraw(index: Record, slot: int) -> None:
+    """Take a slot's postings out of the index."""
+    for place in range(wide(index.posted[slot])):
+        _remove(index, slot, place)
+    index.posted[slot] = 0
+
+
+@kernel_entry
+def post_all(index: Record, seats: np.ndarray, centroids: np.ndarray, counts_terms: bool) -> None:
+    """Fill a blank index with the stories in `seats`."""
+    for slot in range(1, len(seats)):
+        if seats[slot].story:
+            post(index, seats, centroids, slot)
+            count_terms(index.frequencies, centroids[slot], wide(counts_terms))
+            index.stories += 1
 
 
 @kernel_part
-def add_dots(index: Record, query: Record) -> None:
-    """Add to `index.dot` the product of `query`'s unit vector with each slot's weights."""
-    for place in range(query.length):
-        term, weight = query.terms[place], query.weights[place] / query.norm
-        bucket = term & (BUCKETS - 1)
+def search(index: Record, seats: np.ndarray, query: Record, skip: int, nearest: Record) -> None:
+    """Fill `nearest` with the active stories, but `skip`, whose words are most like the query's. It is exact."""
+    for place in range(query.lengths[0]):
+        term, unit = query.terms[place], query.units[place]
+        bucket = term & (_BUCKETS - 1)
         start = np.uint64(index.buckets[bucket, 0])
         for at in range(start, start + np.uint64(index.buckets[bucket, 1])):
-            index.dot[index.slot[at]] += weight * index.weight[at] * np.float32(index.hash[at] == term)
+            index.dot[index.slot[at]] += unit * index.weight[at] * np.float32(index.hash[at] == term)
+    nearest.count, bar = 0, np.float32(1e-9)
+    for slot in range(np.uint64(index.used_slots + 1)):
+        if index.dot[slot] >= bar and seats[slot].story != skip:
+            bar = offer(nearest, wide(seats[slot].story), index.dot[slot])
+        index.dot[slot] = 0

@@ -1,4 +1,4 @@
-"""How the clusterer's kernels are compiled. None allocates, so none needs numba's reference counts."""
+"""How the clusterer's kernels are compiled. Most allocate nothing, so they skip numba's reference counts."""
 
 from typing import Any
 
@@ -14,3 +14,8 @@ kernel_part = kernel_with(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=
 # numba compiles a callee again for each literal and each width of integer that it is passed. So kernels
 # pass `wide(number)`, which to a type checker is a plain int.
 wide: Any = np.int64
+
+
+def blank(dtype: np.dtype) -> Any:
+    """A record of zeros that kernels can write to."""
+    return np.zeros(1, dtype)[0]

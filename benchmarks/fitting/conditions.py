@@ -1,0 +1,186 @@
+"""The corpora that the story rule is fitted on: each labelled set under many conditions.
+
+A rule fitted on the sets as they are learns which set it is in, such as "dated means large stories". So each
+is also used without its dates or bodies, thinned, cut to a few events or one, and mixed with others.
+"""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.labelled import Records, load_records, without
+
+# Sets of one source are left out of a fit together.
+FAMILIES = {
+    "dtels": ("stories_dtels",),
+    "eventmonitor": ("stories_eventmonitor",),
+    "googlenews": ("stories_googlenews",),
+    "chinanews": ("feed_chinanews",),
+    "ecbplus": ("stories_ecbplus",),
+    "allsides": ("stories_allsides", "stories_allsides_dated"),
+    "epimine": ("stories_epimine",),
+    "uci": ("stories_uci",),
+    "gnews": ("stream_gnews",),
+}
+_MOST_ARTICLES = 3500  # of a set under a changed condition
+
+
+class Condition(NamedTuple):
+    """One corpus to fit on.
+
+    Attributes:
+        families: Those whose labels it uses. With none, it has no labels: see `_of_themes`.
+        slices: The number of slices to merge it in, so that the rule also meets an archive's old stories.
+        topics: Too few topics, such as a feed's first model has, or None for the default number.
+    """
+
+    name: str
+    families: tuple[str, ...]
+    records: Records
+    slices: int = 1
+    topics: int | None = None
+
+
+def conditions(data: Path) -> Iterator[Condition]:
+    """Every condition, the same each time."""
+    sets = {}
+    for family, names in FAMILIES.items():
+        for name in names:
+            sets[name] = records = load_records(data, name)
+            make = _of_stream if family == "gnews" else _of_portal if family == "chinanews" else _of_events
+            for label, chosen, slices in make(records, random.Random(name)):
+                yield Condition(f"{name}/{label}", (family,), chosen, slices)
+    yield from _mixtures(sets, random.Random(0))
+    yield from _with_few_topics(sets, random.Random(0))
+    yield from _of_themes(data, random.Random(0))
+
+
+def _of_events(records: Records, lots: random.Random) -> Iterator[tuple[str, Records, int]]:
+    if len({row.get("published") for row in records}) > 1 and len(_stories(records)[0]) <= 3:
+        records = _jittered(records, lots)  # a story's reports share one date there, as real ones do not
+    yield "whole", _some_stories(records, 7000, lots), 1
+    some = _some_stories(records, _MOST_ARTICLES, lots)
+    for label, changed in _stripped(some):
+        yield label, changed, lots.choice([1, 1, 3])
+    for label, changed in [("whole", records), *_stripped(records)]:
+        yield f"thinned, {label}", _some_stories(_thinned(changed, lots), _MOST_ARTICLES // 2, lots), 1
+        yield f"few, {label}", _some_stories(changed, lots.choice([150, 400, 800]), lots), lots.choice([1, 2])
+        yield f"tiny, {label}", _some_stories(_thinned(changed, lots), lots.choice([8, 20, 60]), lots), 1
+    largest = [story for story in _stories(records) if len(story) >= 12 and not story[0]["aside"]][:12]
+    for number, story in enumerate(lots.sample(largest, min(len(largest), 5))):
+        yield f"one event {number}", lots.choice([story, story, *(each for _, each in _stripped(story))]), 1
+
+
+def _of_portal(records: Records, lots: random.Random) -> Iterator[tuple[str, Records, int]]:
+    labelled = [row for row in records if row["label"]]
+    for label, changed in [("whole", records), *_stripped(records)]:
+        yield label, changed, 1
+    yield "in slices", records, 4
+    for label, changed in [("whole", labelled), *_stripped(labelled)]:
+        yield f"few, {label}", _some_stories(changed, 400, lots), 1
+        yield f"tiny, {label}", _some_stories(changed, lots.choice([8, 20, 60]), lots), 1
+
+
+def _of_stream(records: Records, lots: random.Random) -> Iterator[tuple[str, Records, int]]:
+    records = [row for row in records if not row["aside"]]
+
+    def stretch(length: int) -> Records:
+        start = lots.randrange(len(records) - length)
+        return records[start : start + length]
+
+    yield "archive", stretch(24_000), 2
+    for number in range(2):
+        yield f"week {number}", stretch(4000), 1
+        yield f"day {number}", stretch(500), 1
+        yield f"thinned {number}", _thinned(stretch(4000), lots), 1
+    yield "undated week", without(stretch(3000), "published"), 1
+    for number, size in enumerate([4, 6, 10, 20, 40, 80]):
+        yield f"tiny {number}", lots.sample(stretch(60 * size), size), 1
+
+
+def _mixtures(sets: dict[str, Records], lots: random.Random) -> Iterator[Condition]:
+    """Large stories among small ones, and sets with and without dates or bodies together."""
+    sets = sets | {"stream_gnews": [row for row in sets["stream_gnews"] if not row["aside"]][50_000:52_000]}
+    pairs = [
+        ("stories_eventmonitor", "feed_chinanews"),
+        ("stories_dtels", "stream_gnews"),
+        ("stories_eventmonitor", "stories_dtels"),
+        ("stories_epimine", "stories_allsides"),
+        ("stories_ecbplus", "stories_googlenews"),
+        ("stories_uci", "stories_allsides"),
+    ]
+    for names in pairs:
+        records = [row for name in names for row in _some_stories(sets[name], 1200, lots)]
+        families = tuple(family for family, members in FAMILIES.items() if set(members) & set(names))
+        yield Condition(" + ".join(names), families, records)
+
+
+def _with_few_topics(sets: dict[str, Records], lots: random.Random) -> Iterator[Condition]:
+    for family, (name, *_) in FAMILIES.items():
+        for articles, topics in (1500, lots.choice([4, 8])), (400, lots.choice([1, 2, 3])):
+            records = (
+                sets[name][80_000:82_000]
+                if family == "gnews"
+                else [row for row in sets[name] if row["label"]]
+            )
+            yield Condition(
+                f"{name}/{topics} topics", (family,), _some_stories(records, articles, lots), 1, topics
+            )
+
+
+def _of_themes(data: Path, lots: random.Random) -> Iterator[Condition]:
+    """News that is full of themes and has few large stories: channels of portals, and a slow daily bulletin."""
+    for name in "classes_qq", "classes_thucnews", "classes_reuters", "headlines_thucnews":
+        records = load_records(data, name)
+        channel = _stories(records)[0]
+        for label, chosen, size in ("channels", records, 2500), ("one channel", channel, 800):
+            yield Condition(f"{name}/{label}", (), lots.sample(chosen, min(len(chosen), size)))
+        if records[0]["text"]:
+            leads = [row | {"text": row["text"][:250]} for row in lots.sample(records, 1900)]
+            yield Condition(f"{name}/leads", (), leads)
+    bulletins = load_records(data, "feed_xinwenlianbo")
+    yield Condition("feed_xinwenlianbo/months", (), bulletins[:4000], 2)
+    yield Condition("feed_xinwenlianbo/weeks", (), bulletins[4000:4600])
+
+
+def _stripped(records: Records) -> Iterator[tuple[str, Records]]:
+    """The records without each of the fields that they have and can spare."""
+    if any(row.get("published") for row in records):
+        yield "undated", without(records, "published")
+    if any(row["title"] and row["text"] for row in records):
+        yield "titles", [row for row in without(records, "text") if row["title"]]
+    elif any(row["text"] for row in records):
+        yield "leads", [row | {"text": row["text"][:300]} for row in records]
+
+
+def _stories(records: Records) -> list[Records]:
+    """The records of each label, largest first."""
+    stories = defaultdict(list)
+    for row in records:
+        stories[row["label"] or row["id"]].append(row)
+    return sorted(stories.values(), key=len, reverse=True)
+
+
+def _some_stories(records: Records, articles: int, lots: random.Random) -> Records:
+    """Whole stories, drawn until there are about this many articles."""
+    stories, chosen = _stories(records), []
+    lots.shuffle(stories)
+    while stories and len(chosen) < articles:
+        chosen += stories.pop()
+    return chosen
+
+
+def _thinned(records: Records, lots: random.Random) -> Records:
+    """Most stories cut to one to five reports, and a few left large, as in one outlet's feed."""
+    sizes = ((story, int(lots.paretovariate(0.8))) for story in _stories(records))
+    return [row for story, size in sizes for row in lots.sample(story, min(len(story), size))]
+
+
+def _jittered(records: Records, lots: random.Random) -> Records:
+    def later(day: str) -> str:
+        return (datetime.fromisoformat(day) + timedelta(lots.expovariate(2))).isoformat(timespec="minutes")
+
+    return [row | {"published": later(row["published"])} for row in records]

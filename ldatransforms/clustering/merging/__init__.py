@@ -1,0 +1,1 @@
+"""Merging groups of articles into stories, in rounds and on every core."""

@@ -1,0 +1,130 @@
+"""Moving stories and articles from the state into a pool, and the pool's groups back."""
+
+import numpy as np
+
+from ldatransforms.clustering.compiling import blank, kernel_entry, wide
+from ldatransforms.clustering.dormancy import HITS, fill_dormant_matches, fill_worths, leave_all_keys
+from ldatransforms.clustering.groups.building import rebuild, start_group
+from ldatransforms.clustering.groups.vectors import PROBE
+from ldatransforms.clustering.merging.rounds import Pool
+from ldatransforms.clustering.merging.search import in_tasks
+from ldatransforms.clustering.records import CENTROID, GROUP, Articles, Groups, Record, as_bytes
+from ldatransforms.clustering.tables import Tables
+from ldatransforms.kernels.threads import map_threads
+
+_ROWS_A_TASK = 2048
+
+
+def stories_around(tables: Tables, numbers: np.ndarray, threads: int | None) -> np.ndarray:
+    """The active stories, and the dormant ones that these articles wake, from the oldest to the newest."""
+
+    def woken(some: np.ndarray) -> np.ndarray:
+        found = np.zeros(len(some), np.int64)
+        fill_dormant_matches(tables.keys, tables["stories"], tables.articles, some, blank(HITS), found)
+        return found
+
+    tasks = in_tasks(numbers, _ROWS_A_TASK) if tables.totals["retirements"] else []
+    ids = np.unique(
+        np.concatenate([tables.seats["story"].astype(np.int64), *map_threads(woken, tasks, threads)])
+    )
+    return ids[ids > 0][np.argsort(tables["stories"]["newest"][ids[ids > 0]])]
+
+
+def pool_of(tables: Tables, stories: np.ndarray, numbers: np.ndarray, threads: int | None) -> Pool:
+    """A pool of copies of `stories`, and then a group for each of the articles at `numbers`."""
+    size = len(stories) + len(numbers)
+    tasks = in_tasks(np.arange(size), _ROWS_A_TASK)
+    slots = size + len(tasks)  # each task has a spare one
+    groups = Groups(
+        np.zeros(size, GROUP), np.empty(slots, CENTROID), np.empty((slots, tables.topics), np.float32)
+    )
+    sources = np.concatenate([stories, numbers])
+
+    def fill(task: int) -> None:
+        _fill(
+            tables.stories,
+            tables.articles,
+            len(stories),
+            sources,
+            tasks[task],
+            blank(PROBE),
+            size + task,
+            groups,
+        )
+
+    map_threads(fill, range(len(tasks)), threads)
+    return Pool(groups, np.concatenate([tables["stories"]["oldest"][stories], numbers]))
+
+
+@kernel_entry
+def _fill(
+    stories: Groups,
+    articles: Articles,
+    story_count: int,
+    sources: np.ndarray,
+    rows: np.ndarray,
+    probe: Record,
+    spare_slot: int,
+    groups: Groups,
+) -> None:
+    for at in range(len(rows)):
+        row, source = rows[at], sources[rows[at]]
+        if row >= story_count:
+            start_group(groups, row, row, articles, source)
+            continue
+        slot = wide(stories.rows[source].slot)
+        groups.rows[row] = stories.rows[source]
+        groups.rows[row].slot = row
+        if slot:
+            _copy_slot(stories, slot, groups, row)
+        else:
+            rebuild(probe, groups, row, spare_slot, articles)
+
+
+@kernel_entry
+def _copy_slot(source: Groups, slot: int, target: Groups, target_slot: int) -> None:
+    target.centroids[target_slot] = source.centroids[slot]
+    for topic in range(source.mixtures.shape[1]):
+        target.mixtures[target_slot, topic] = source.mixtures[slot, topic]
+
+
+@kernel_entry
+def _copy_slots(source: Groups, slots: np.ndarray, target: Groups, target_slots: np.ndarray) -> None:
+    for at in range(len(slots)):
+        _copy_slot(source, slots[at], target, target_slots[at])
+
+
+def unseat(tables: Tables, stories: np.ndarray) -> None:
+    """Free the slots of those of `stories` that have one."""
+    slots = tables["stories"]["slot"][stories]
+    tables.seats[slots[slots > 0]] = (0, 1, 0.0)
+    tables["stories"]["slot"][stories] = 0
+    tables.touch("stories", stories)
+    tables.index = None
+
+
+def store(tables: Tables, groups: Groups, rows: np.ndarray, ids: np.ndarray) -> None:
+    """Make the groups at `rows` the stories `ids`. Of all the stories, those of most worth stay active."""
+    stories, seats = tables["stories"], tables.seats
+    as_bytes(stories)[ids] = as_bytes(groups.rows)[rows]
+    for name in "slot", "merged_into", "changed":
+        stories[name][ids] = 0
+    stories["due"][ids] = stories["members"][ids]
+    tables.touch("stories", ids)
+
+    active = seats["story"][seats["story"] > 0].astype(np.int64)
+    everyone, worths = np.concatenate([active, ids]), np.empty(len(active) + len(ids))
+    fill_worths(stories, everyone, len(seats) - 1, worths)
+    stays = np.zeros(len(everyone), bool)
+    stays[np.lexsort((stories["oldest"][everyone], -worths))[: len(seats) - 1]] = True
+    tables.totals["retirements"] += np.count_nonzero(~stays)
+    retired, is_seated = active[~stays[: len(active)]], stays[len(active) :]
+    retired = retired[np.argsort(stories["oldest"][retired])]
+    leave_all_keys(tables.seating, stories, tables.centroids, retired)
+    leave_all_keys(tables.seating, groups.rows, groups.centroids, rows[~is_seated])
+    unseat(tables, retired)
+
+    slots = np.flatnonzero(seats["story"] == 0)[1 : 1 + np.count_nonzero(is_seated)]
+    seats["story"][slots], seats["dirty"][slots] = ids[is_seated], 1
+    seats["worth"][slots], stories["slot"][ids[is_seated]] = worths[len(active) :][is_seated], slots
+    _copy_slots(groups, rows[is_seated], tables.stories, slots)

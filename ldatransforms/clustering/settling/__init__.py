@@ -1,1 +1,0 @@
-"""What a batch run does once it has seen every article."""

@@ -1,0 +1,1 @@
+"""Dividing a story into its sub-topics."""
