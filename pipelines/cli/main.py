@@ -50,12 +50,12 @@ class _WithoutPandas:
             raise ModuleNotFoundError("pandas is not used by this command", name=name)
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """The parser of every command. Building it imports nothing heavy."""
+def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+    """The parser of the commands called `names`. Building it imports nothing heavy."""
     parser = _Parser(prog="newstopics", description="Sort crawled news into stories and sub-topics.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in filter(lambda name: find_spec(f"pipelines.cli.{name}"), COMMANDS):
+    for name in filter(lambda name: find_spec(f"pipelines.cli.{name}"), names):
         module = import_module(f"pipelines.cli.{name}")
         about = module.__doc__ or ""
         # An abbreviation could swallow one of Beam's options.
@@ -68,7 +68,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = build_parser()
+    # Importing only the command that is named shortens its start.
+    parser = build_parser(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
     args, unknown = parser.parse_known_args(arguments)
     if hasattr(args, "beam_options"):
         args.beam_options = [*args.beam_options, *unknown]
@@ -120,6 +121,7 @@ def command() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that has no Chinese
     if sys.argv[1:2] in (["show"], ["search"], ["dossier"]):
         sys.meta_path.insert(0, _WithoutPandas)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin while NumPy loads
     with ending_on_interrupt():
         main()
     gc.freeze()
