@@ -1,163 +1,242 @@
-"""The data that a page carries, as columns. Times are seconds since 1970 on the articles' own clock."""
+"""The data that report.html carries, as columns, from which its scripts can brief on any dates.
 
-import posixpath
+Articles and clusters are given by their positions in these columns, with -1 for none. Times are seconds since
+1970, or NaN.
+"""
+
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.results import Results
-from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.kernels.threads import thread_count
+from ldatransforms.naming.style import headline_merit
+from ldatransforms.results.briefing import rising
+from ldatransforms.results.briefing.briefing import STARRED_SHARE, Briefing
+from ldatransforms.results.briefing.index import Level
 from ldatransforms.results.briefing.leads import article_leads
-from ldatransforms.results.briefing.window import DAY, HOUR, WEEK, Window
+from ldatransforms.results.briefing.links import web_links
+from ldatransforms.results.briefing.ranking import ORDERS, SILENCE, WEIGHTS
+from ldatransforms.results.briefing.sections import article_sections
+from ldatransforms.results.briefing.window import Window
+from ldatransforms.results.clients.mentions import find_mentions
 from pipelines.report.account import account
-from pipelines.report.listing import Listing, choose_listing, count_unlisted
+from pipelines.report.clock import zone_offsets
+from pipelines.report.listing import Listing, choose_listing, count_unlisted, positions_of
+from pipelines.report.overview import overview, recent_windows
+from pipelines.report.sentences import client_sentences
 from pipelines.report.topics import topic_content
 
 Columns = dict[str, Any]
 
 # Leads are the only reason to read the articles' text, which is most of a result's bytes.
-_LEADS, _LEADS_IF_LARGE, _LARGE = 300, 10, 100_000
+_LEADS, _LEADS_IF_LARGE, _LARGE = 100, 10, 100_000
+_MOST_SENTENCES = 5000
+# Enough of a key to tell 60,000 articles apart in a link. The script's ANCHOR_LENGTH is the same.
+_KEY_LENGTH = 10
+_RULES = {
+    **{name.lstrip("_"): value for name, value in vars(rising).items() if name.isupper()},
+    "WEIGHTS": WEIGHTS,
+    "SILENCE": SILENCE,
+    "STARRED_SHARE": STARRED_SHARE,
+}
 
 
 def periods_of(asked: Briefing) -> dict[str, Briefing]:
-    """The window that was asked for, the last day and week if there is more than that, and the whole."""
-    index, window = asked.index, asked.window
+    """The page's own periods: the one that was asked for comes first, and "all" comes last."""
+    window = asked.window
     whole = Window(None, window.as_of, window.start, window.end)
-    windows = {} if window.since is None else {"window": window}
-    for name, length in (("day", DAY), ("week", WEEK)):
-        if window.start is not None and window.end is not None and window.end - window.start > length:
-            if window.length is not None and abs(window.length - length) <= 1:
-                windows = {name: windows.pop("window"), **windows}
-            else:
-                windows[name] = whole.last(length)
-    everything = Briefing(index, whole, asked.watchlist)
-    return {name: everything.within(each) for name, each in windows.items()} | {"all": everything}
+    periods = {name: asked.within(each) for name, each in recent_windows(whole).items()}
+    if window.since is not None or asked.sent is not None:
+        same = [name for name, each in periods.items() if each.window == window and asked.sent is None]
+        periods = {
+            same[0] if same else "window": asked,
+            **{n: p for n, p in periods.items() if n not in same},
+        }
+        return periods | {"all": asked.within(whole)}
+    return periods | {"all": asked}
 
 
 class PageContent:
-    """The slow parts, leads and topics, are made once and serve any number of calls of `listed`."""
+    """The slow parts, such as leads and topics, are made once for any number of calls of `listed`."""
 
-    def __init__(self, periods: dict[str, Briefing]) -> None:
-        self._periods, self._whole = periods, periods["all"]
-        index = self._whole.index
-        self._clock = _clock(index.timestamps(index.time))
-        most = _LEADS if len(index) <= _LARGE else _LEADS_IF_LARGE
-        rows = [_rows_for_leads(period, most) for period in periods.values()]
-        self._leads = article_leads(index, np.concatenate(rows))
-        self._topics, self._main_topics = topic_content(self._whole, self._clock)
+    def __init__(self, asked: Briefing) -> None:
+        self.periods = periods_of(asked)
+        self._whole = whole = self.periods["all"]
+        opening = None if asked is whole else next(iter(self.periods))
+        # Reading Parquet and matching patterns release the interpreter's lock.
+        with ThreadPoolExecutor(min(2, thread_count())) as pool:
+            topics = pool.submit(topic_content, whole)
+            leads = pool.submit(self._find_leads)
+            self.overview = overview(whole, opening) | {"periods": list(self.periods)}
+            self._account, self._hits = account(whole), _client_hits(whole)
+            (self._topics, self._main_topics), self._leads = topics.result(), leads.result()
+
+    def _find_leads(self) -> dict[int, str]:
+        most = _LEADS if len(self._whole.index) <= _LARGE else _LEADS_IF_LARGE
+        heads = [
+            (each, np.union1d(each.ranked()[:most], each.ranked("rising")[:most]))
+            for each in self.periods.values()
+        ]
+        return article_leads(
+            self._whole.index, np.concatenate([each.story_table(places)[1] for each, places in heads])
+        )
 
     def listed(self, most_articles: int) -> Columns:
-        whole, index, clock = self._whole, self._whole.index, self._clock
-        listing = choose_listing(list(self._periods.values()), most_articles)
-        positions = np.full(len(index) + 1, -1)
-        positions[listing.rows] = np.arange(len(listing.rows))
-        stories, times, counts = count_unlisted(whole, listing, clock)
+        """All the page's data, with at most `most_articles` articles."""
+        whole, index = self._whole, self._whole.index
+        listing = choose_listing(list(self.periods.values()), most_articles)
+        rows = positions_of(listing.rows, len(index))
+        is_partial = len(listing.rows) < whole.published.sum()
+        listed = {"articles": int(whole.known[listing.rows].sum()), "stories": len(listing.stories)}
+        facts = {"built": index.moment(int(time.time())), "listed": listed if is_partial else None}
         return {
-            "title": posixpath.basename(index.results.folder),
-            "timezone": index.zone.key,
-            "built": _seconds(index.timestamps(np.array([time.time()])))[0],
-            # Where most articles have a day and no hour, an axis of hours would mislead.
-            "least_step": DAY if 2 * (clock % DAY == 0).sum() > (~np.isnan(clock)).sum() else HOUR,
-            "totals": {"articles": int(whole.known.sum()), "stories": int((whole.counts.total > 0).sum())},
-            "story_ids": index.stories.ids[listing.stories].tolist(),
-            "merged": _merged(index.results, index.stories.ids[listing.stories]),
-            "subtopics": _subtopics(whole, listing),
-            "articles": _articles(whole, listing, positions)
-            | {"topic": self._main_topics[listing.rows].tolist()},
-            "topics": self._topics,
-            "unlisted": {
-                "story": np.searchsorted(listing.stories, stories).tolist(),
-                "time": times.astype(int).tolist(),
-                "count": counts.tolist(),
-            },
+            "overview": self.overview | facts,
+            "stories": _stories(whole, listing, rows),
+            "subtopics": _clusters(index.subtopics, listing.subtopics, rows),
+            "articles": _articles(whole, listing, rows) | {"topic": self._main_topics[listing.rows]},
+            "unlisted": count_unlisted(whole, listing),
+            "sources": index.sources,
+            "sections": {name: self._sections(name, listing) for name in self.overview["sections"]},
+            "leads": {int(rows[row]): lead for row, lead in self._leads.items() if rows[row] >= 0},
             "watchlist": [
-                {"name": entry.name, "articles": np.sort(positions[rows][positions[rows] >= 0]).tolist()}
-                for entry, rows in zip(whole.watchlist, whole.mentions, strict=True)
+                [hit | {"article": int(rows[row])} for row, hit in hits.items() if rows[row] >= 0]
+                for hits in self._hits
             ],
-            "account": account(whole),
-            "periods": [self._period(name, period, listing) for name, period in self._periods.items()],
+            "periods": {name: _period(period, listing, rows) for name, period in self.periods.items()},
+            "rules": _RULES,
+            "topics": self._topics,
+            "account": self._account,
         }
 
-    def _period(self, name: str, period: Briefing, listing: Listing) -> Columns:
-        """Its listed stories come largest first, and the bulletins last."""
-        places = np.concatenate([period.ranked(), period.ranked(recurring=True)])
-        places = places[np.isin(places, listing.stories)]
-        table, named_for = period.story_table(places)
-        window, rising = period.window, period.rising
-        bounds = np.array([window.since, window.start, window.end, rising.period.since], float)
-        since, start, end, rising_since = _seconds(period.index.timestamps(bounds))
-        return {
-            "name": name,
-            "since": since,
-            "start": start,
-            "end": end,
-            "rising_since": rising_since,
-            "rising_unknown": rising.unknown,
-            "articles": int(period.inside.sum()),
-            "story_count": int((period.counts.articles > 0).sum()),
-            "mentions": [len(rows) for rows in period.mentions],
-            "stories": {
-                **_columns(table.drop_columns("story_id")),
-                "story": np.searchsorted(listing.stories, places).tolist(),
-                "lead": list(map(self._leads.get, named_for.tolist())),
-            },
+    def _sections(self, by: str, listing: Listing) -> Columns:
+        index = self._whole.index
+        if by in index.results.schema.names:
+            names, of = article_sections(index, by)
+        else:
+            # The same as `article_sections` gives, without reading the mixtures a second time.
+            names, of = [" ".join(words[:3]) for words in self._topics["words"]], self._main_topics
+        return {"names": names, "of": of[listing.rows]}
+
+
+def _client_hits(whole: Briefing) -> list[dict[int, Columns]]:
+    """For each name on the watchlist, the rows that mention it. The leading ones have their sentences."""
+    index = whole.index
+    mentions = find_mentions(index, whole.watchlist, whole.published & ~index.is_hidden)
+    most = max(1, _MOST_SENTENCES // max(1, sum(len(found.rows) > 0 for found in mentions)))
+    clients = []
+    for entry, found in zip(whole.watchlist, mentions, strict=True):
+        hits = {
+            row: {"about": about}
+            for row, about in zip(found.rows.tolist(), found.about.tolist(), strict=True)
         }
+        leading = whole.newest_first(found.rows)[:most]
+        for row, sentence in zip(leading.tolist(), client_sentences(index, entry, leading), strict=True):
+            hits[row] |= {name: sentence[name] for name in ("sentence", "marks")}
+        clients.append(hits)
+    return clients
 
 
-def _rows_for_leads(period: Briefing, most: int) -> np.ndarray:
-    return period.story_table(np.union1d(period.ranked()[:most], period.ranked("rising")[:most]))[1]
-
-
-def _merged(results: Results, story_ids: np.ndarray) -> dict[int, int]:
-    """Where the ids on a feed's earlier pages lead now, so that bookmarks keep working."""
-    merges = results.merges.filter((pc.field("level") == "story") & pc.field("merged_into").isin(story_ids))
-    return dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True))
-
-
-def _subtopics(whole: Briefing, listing: Listing) -> Columns:
-    table = whole.subtopic_table(listing.subtopics)
+def _clusters(level: Level, places: np.ndarray, rows: np.ndarray) -> Columns:
+    """What the result stores of each cluster, whatever the period."""
+    stored = level.stored.select(["name", "keywords", "size"]).take(places)
     return {
-        "story": np.searchsorted(listing.stories, whole.parents[listing.subtopics]).tolist(),
-        **_columns(
-            table.select(
-                ["subtopic_id", "headline", "keywords", "articles", "first_published", "last_published"]
-            )
-        ),
+        "id": level.ids[places].astype(float),
+        "name": stored["name"],
+        "keywords": _joined(stored["keywords"]),
+        "size": stored["size"].fill_null(0).to_numpy(),
+        "representative": rows[level.representative[places]],
+        **{name: level.flag(name)[places] for name in ("recurring", "hidden", "renamed")},
+    }
+
+
+def _stories(whole: Briefing, listing: Listing, rows: np.ndarray) -> Columns:
+    """`merged` says where the ids on earlier pages lead now, so that bookmarks keep working."""
+    index = whole.index
+    positions = positions_of(listing.stories, len(index.stories.ids))
+    owners, others = (positions[places] for places in index.related)
+    is_listed = (owners >= 0) & (others >= 0)
+    is_ours = (pc.field("level") == "story") & pc.field("merged_into").isin(
+        index.stories.ids[listing.stories]
+    )
+    merges = index.results.merges.filter(is_ours)
+    return _clusters(index.stories, listing.stories, rows) | {
+        "related": {"owner": owners[is_listed], "other": others[is_listed]},
+        "merged": dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True)),
     }
 
 
 def _articles(whole: Briefing, listing: Listing, positions: np.ndarray) -> Columns:
-    """`original` is the position of the article that a reprint repeats, or -1."""
     index, rows = whole.index, listing.rows
-    table = whole.article_table(rows)
-    sources = table["source"].combine_chunks().dictionary_encode()
-    subtopics = index.subtopics.of[rows]
+    table = index.take(rows, ["key", "id", "headline", "keywords", "url"])
+    stories, headlines = index.stories.of[rows], table["headline"].combine_chunks().fill_null("")
+    # A headline's merit matters only where it has a rival.
+    rivals = np.flatnonzero((stories >= 0) & (np.bincount(stories + 1)[stories + 1] > 1))
+    merit = np.ones(len(rows))
+    merit[rivals] = headline_merit(headlines.take(rivals), index.stories.flag("recurring")[stories[rivals]])
+    first_versions = positions[index.first_version[rows]]
     return {
-        **_columns(table.select(["id", "headline", "keywords", "published", "url"])),
-        "sources": sources.dictionary.to_pylist(),
-        "source": sources.indices.fill_null(-1).to_numpy().tolist(),
-        "subtopic": np.where(subtopics < 0, -1, np.searchsorted(listing.subtopics, subtopics)).tolist(),
-        "original": positions[index.original[rows]].tolist(),
-        "reprint": index.is_reprint[rows].astype(int).tolist(),
-        "earliest": np.flatnonzero(whole.is_earliest[rows]).tolist(),
+        "key": pc.utf8_slice_codeunits(table["key"], 0, _KEY_LENGTH),
+        "id": table["id"],
+        "headline": headlines,
+        "keywords": _joined(table["keywords"]),
+        "url": web_links(table["url"]),
+        "skipped_rows": np.diff(rows, prepend=-1) - 1,
+        "time": index.time[rows],
+        "offset": zone_offsets(index, index.time[rows]),
+        "story": positions_of(listing.stories, len(index.stories.ids))[stories],
+        "subtopic": positions_of(listing.subtopics, len(index.subtopics.ids))[index.subtopics.of[rows]],
+        "source": index.source[rows],
+        "reprint": index.is_reprint[rows],
+        "original": positions[index.original[rows]],
+        "first_version": np.where(first_versions == np.arange(len(rows)), -1, first_versions),
+        "misdated": index.is_misdated[rows],
+        "merit": merit,
     }
 
 
-def _columns(table: pa.Table) -> Columns:
-    columns = {}
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if name == "keywords":
-            column = pc.binary_join(column, "\t").fill_null("")
-        columns[name] = _seconds(column) if pa.types.is_timestamp(column.type) else column.to_pylist()
-    return columns
+def _period(period: Briefing, listing: Listing, rows: np.ndarray) -> Columns:
+    """One of the page's own periods, ranked and named here from all its articles, listed or not."""
+    stories = period.index.stories
+    positions = positions_of(listing.stories, len(stories.ids))
+    places = listing.stories[period.counts.articles[listing.stories] > 0]
+    table, named_for = period.story_table(places)
+    # Most names of a long period are the stored ones, which the page has already.
+    is_stored = named_for == stories.representative[places]
+    is_stored &= pc.equal(
+        _joined(table["keywords"]), _joined(stories.stored["keywords"].take(places))
+    ).to_numpy()
+    cards = {
+        "story": positions[places],
+        "named_for": rows[named_for],
+        "has_stored_name": is_stored,
+        "headline": pc.if_else(is_stored, "", table["headline"]),
+        "keywords": pc.if_else(is_stored, "", _joined(table["keywords"])),
+        "status": table["status"],
+        **{name: table[name].to_numpy() for name in ("articles", "sources", "reprints", "total_articles")},
+        **{name: table[name].to_numpy().astype(float) for name in table.column_names if "rising" in name},
+        "first": period.counts.first[places],
+        "latest": period.counts.latest[places],
+    }
+
+    def listed(ranked: np.ndarray) -> np.ndarray:
+        return positions[ranked][positions[ranked] >= 0]
+
+    return {
+        "bounds": vars(period.window),
+        "sent": None if period.sent is None else period.sent[listing.rows],
+        "window": period.period(),
+        "cards": cards,
+        "ranked": {order: listed(period.ranked(order)) for order in ORDERS},
+        "bulletins": {order: listed(period.ranked(order, recurring=True)) for order in ORDERS},
+        "rising_since": period.rising.period.since,
+        "rising_unknown": period.rising.unknown,
+        "mentions": [len(found) for found in period.mentions],
+    }
 
 
-def _clock(times: pa.Array) -> np.ndarray:
-    return pc.local_timestamp(times).cast(pa.int64()).to_numpy(zero_copy_only=False) // 1_000_000
-
-
-def _seconds(times: pa.Array) -> list[int | None]:
-    return list(pa.array(_clock(times), from_pandas=True).cast(pa.int64()).to_pylist())
+def _joined(keywords: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.binary_join(keywords, "\t").fill_null("")

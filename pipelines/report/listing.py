@@ -8,13 +8,14 @@ import numpy as np
 from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.window import DAY, HOUR
+from pipelines.report.clock import zone_offsets
 
 ARTICLES_PER_STORY = 4
 _MAX_UNLISTED_CELLS = 100_000
 
 
 class Listing(NamedTuple):
-    """The sorted places of the stories and sub-topics, and the rows of the articles by time."""
+    """The places of the listed stories and sub-topics, and the rows of the listed articles, all sorted."""
 
     stories: np.ndarray
     subtopics: np.ndarray
@@ -24,21 +25,27 @@ class Listing(NamedTuple):
 def choose_listing(periods: Sequence[Briefing], most: int) -> Listing:
     """At most `most` articles. The last of `periods` is the whole, and each gets its share of the stories."""
     whole, index = periods[-1], periods[-1].index
-    known = np.flatnonzero(whole.known)
-    if len(known) <= most:
-        stories, rows = np.flatnonzero(whole.counts.total), known
-    else:
+    rows = np.flatnonzero(whole.published)
+    if len(rows) > most:
         stories = _stories(periods, max(1, most // ARTICLES_PER_STORY))
-        rows = _articles(periods, known[np.isin(index.stories.of[known], stories)], most)
-    subtopics = np.flatnonzero(index.subtopics.count(rows[index.subtopics.of[rows] >= 0]))
-    return Listing(stories, subtopics, whole.by_time(rows))
+        rows = _articles(periods, np.flatnonzero(whole.known & np.isin(index.stories.of, stories)), most)
+    levels = (index.stories, index.subtopics)
+    stories, subtopics = (np.flatnonzero(level.count(rows[level.of[rows] >= 0])) for level in levels)
+    return Listing(stories, subtopics, rows)
+
+
+def positions_of(chosen: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` things, its position among the `chosen`, or -1. Index -1 also gives -1."""
+    positions = np.full(count + 1, -1)
+    positions[chosen] = np.arange(len(chosen))
+    return positions
 
 
 def _stories(periods: Sequence[Briefing], most: int) -> np.ndarray:
-    """Take from the head of every list in turn."""
+    """The `most` stories that stand highest in any list of any period."""
     best_rank = np.full(len(periods[-1].index.stories.ids), np.inf)
     for period in periods:
-        # The number slows a list down: the 1,000th newest story counts as much as the 4,000th largest.
+        # A rank is multiplied by its list's number: the 1,000th newest story ties with the 4,000th largest.
         lists: list[tuple[np.ndarray, float]] = [
             (period.ranked("top"), 1),
             (period.ranked("rising"), 1),
@@ -55,7 +62,7 @@ def _stories(periods: Sequence[Briefing], most: int) -> np.ndarray:
 def _articles(periods: Sequence[Briefing], rows: np.ndarray, most: int) -> np.ndarray:
     """Each story's earliest and newest report and the watched ones, then an even share of each sub-topic."""
     whole, index = periods[-1], periods[-1].index
-    newest_first = rows[np.argsort(-whole.window.credible(index.time[rows]), kind="stable")]
+    newest_first = whole.newest_first(rows)
     rows = newest_first[np.argsort(index.is_reprint[newest_first], kind="stable")]
     cost = np.sqrt(1.0 + _ranks(index.stories.of[rows])) * (1 + _ranks(index.subtopics.of[rows]))
     cost[index.is_reprint[rows]] *= 4
@@ -68,26 +75,25 @@ def _articles(periods: Sequence[Briefing], rows: np.ndarray, most: int) -> np.nd
 
 
 def _ranks(groups: np.ndarray) -> np.ndarray:
-    """How many equal values come before each."""
+    """For each value, how many times it has occurred before."""
     order = np.argsort(groups, kind="stable")
     ranks = np.empty(len(groups), int)
     ranks[order] = ranks_within(groups[order])
     return ranks
 
 
-def count_unlisted(whole: Briefing, listing: Listing, times: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The story, the time and the number of the listed stories' other articles, by the hour or coarser."""
-    stories = whole.index.stories.of
-    wanted = (
-        whole.known & np.isin(stories, listing.stories) & ~np.isnan(whole.window.credible(whole.index.time))
-    )
+def count_unlisted(whole: Briefing, listing: Listing) -> dict[str, np.ndarray]:
+    """How many articles are not listed, for each listed story (or -1) and each hour or longer step."""
+    index = whole.index
+    wanted = whole.known & ~index.is_hidden
     wanted[listing.rows] = False
-    stories, times = stories[wanted].astype(np.int64), times[wanted]
-    first = times.min() // DAY * DAY if len(times) else 0
+    stories = positions_of(listing.stories, len(index.stories.ids))[index.stories.of[wanted]]
+    # Steps follow the articles' own clock, so that a day's count is exact while the step is a day or less.
+    times = whole.times[wanted]
+    offsets = zone_offsets(index, times)
     for step in (HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY):
-        cells, counts = np.unique(
-            stories << 32 | ((times - first) // step).astype(np.int64), return_counts=True
-        )
-        if len(cells) <= _MAX_UNLISTED_CELLS:
+        steps = np.nan_to_num((times + offsets) // step, nan=-(1 << 30)).astype(np.int64) + (1 << 30)
+        _, firsts, counts = np.unique((stories + 1) << 32 | steps, return_index=True, return_counts=True)
+        if len(counts) <= _MAX_UNLISTED_CELLS:
             break
-    return cells >> 32, first + (cells & 0xFFFFFFFF) * step, counts
+    return {"story": stories[firsts], "time": times[firsts], "offset": offsets[firsts], "count": counts}

@@ -1,87 +1,99 @@
-"""report.html: one file that holds its data, style and scripts, and may load nothing else."""
+"""The page: one file that holds its style and scripts, and in report.html its data too."""
 
 import base64
 import hashlib
-import json
-import time
-from collections.abc import Iterator, Sequence
+import tomllib
+from collections.abc import Sequence
 from functools import cache
 from importlib import resources
+from typing import Any
 
 import jinja2
-from isal import isal_zlib
 
 from ldatransforms.results.briefing.briefing import Briefing
-from ldatransforms.results.briefing.window import DAY
 from ldatransforms.text.segmenting.traditional import AMBIGUOUS, simplified_characters
-from pipelines.report.content import Columns, PageContent, periods_of
+from pipelines.report.content import PageContent
+from pipelines.report.packing import pack
 from pipelines.report.wording import Wording, all_labels, language_of
 
 MAX_ARTICLES = 60_000
 MAX_DATA_BYTES = 6_750_000  # 9 MB in base64
 
-# They run as one module, in this order.
-_SCRIPTS = ("dom", "format", "data", "query", "charts", "controls")
-_SCRIPTS_OF_VIEWS = ("stories", "story", "topics", "account", "app")
-_WITHOUT_SCRIPT = 20
+# The scripts run as one module: the frame, the views, one of the two backends, and last frame/app.js.
+_SCRIPTS = {
+    "frame": ("dom", "unpack", "format", "text", "address", "place", "charts", "controls"),
+    "views": ("stories", "sidebar", "search", "clients", "story", "timeline", "reports", "topics", "account"),
+    "offline": ("index", "naming", "rising", "briefing", "search", "front", "story", "backend"),
+    "served": ("backend", "dialogs", "live", "editing"),
+}
+_STORIES_WITHOUT_SCRIPT = 20
+_DATA_TAG = b'<script id="data" type="application/octet-stream">'
 
 
 def render_page(briefing: Briefing, language: str | None = None, notices: Sequence[str] = ()) -> bytes:
-    """The page, opening on the briefing's window. It stays under 10 MB by listing fewer articles."""
+    """report.html, opening on the briefing's window. It stays under 10 MB by listing fewer articles."""
     language = language or language_of(briefing.index.results)
-    periods = periods_of(briefing)
-    opening = _opening(periods, briefing)
-    extras: Columns = {"language": language, "labels": all_labels(), "notices": notices, "opening": opening}
-    extras["characters"] = _characters()
+    source = PageContent(briefing)
+    source.overview["notices"] = notices
     most = min(MAX_ARTICLES, len(briefing.index))
-    source = PageContent(periods)
-    while len(packed := _packed(content := source.listed(most) | extras)) > MAX_DATA_BYTES and most > 1:
+    while len(packed := pack(source.listed(most) | _words(language))) > MAX_DATA_BYTES and most > 1:
         most = max(1, int(0.9 * most * MAX_DATA_BYTES / len(packed)))
 
-    stories = next(period["stories"] for period in content["periods"] if period["name"] == opening)
-    script = "\n".join(_asset(f"assets/{name}.js") for name in _SCRIPTS + _SCRIPTS_OF_VIEWS)
+    opening = source.periods[source.overview["opening"]]
+    top = opening.story_table(opening.ranked()[:_STORIES_WITHOUT_SCRIPT])[0].select(["headline", "articles"])
+    return _page("offline", source.overview["title"], language, packed, top.to_pylist())
+
+
+def render_served_page(title: str, language: str) -> bytes:
+    """The same page without data, which it fetches from the server's routes instead."""
+    return _page("served", title, language, pack(_words(language)), [])
+
+
+def _page(backend: str, title: str, language: str, packed: bytes, top: list[dict[str, Any]]) -> bytes:
+    script = script_of([*script_names(backend), "frame/app"])
     page = _template().render(
         language=language,
         words=Wording(language),
-        title=content["title"],
+        title=title,
+        is_served=backend == "served",
         style=_asset("assets/style.css"),
         scripts=[_asset("vendor/chart.umd.min.js"), script],
-        data=base64.b64encode(packed).decode(),
-        top=list(zip(stories["headline"][:_WITHOUT_SCRIPT], stories["articles"], strict=False)),
+        top=top,
     )
-    return page.encode()
+    # Megabytes of data would be copied several times on their way through the template.
+    before, _, after = page.encode(errors="replace").partition(_DATA_TAG)
+    return b"".join([before, _DATA_TAG, base64.b64encode(packed), after])
 
 
-def _packed(content: Columns) -> bytes:
-    compressor = isal_zlib.compressobj(2)
-    return b"".join([*(compressor.compress(piece.encode()) for piece in _json(content)), compressor.flush()])
+def script_names(backend: str) -> list[str]:
+    """The scripts of the "offline" or the "served" page, in order, without the one that starts it."""
+    return [f"{folder}/{name}" for folder in ("frame", "views", backend) for name in _SCRIPTS[folder]]
 
 
-def _json(value: object) -> Iterator[str]:
-    """A column at a time, since the whole as one string would take more memory than the data does."""
-    if not isinstance(value, dict) or not value:
-        yield json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-        return
-    for place, (name, inner) in enumerate(value.items()):
-        yield f"{',' if place else '{'}{json.dumps(str(name))}:"
-        yield from _json(inner)
-    yield "}"
-
-
-def _opening(periods: dict[str, Briefing], asked: Briefing) -> str:
-    """What was asked for; or the last day, if the collection reaches up to today."""
-    window = asked.window
-    if window.since is not None:
-        return next(iter(periods))
-    is_live = window.as_of is None and window.end is not None and time.time() - window.end < 2 * DAY
-    return "day" if is_live and "day" in periods else "all"
+def script_of(names: Sequence[str]) -> str:
+    """The named scripts as one."""
+    return "\n".join(_asset(f"assets/{name}.js") for name in names)
 
 
 @cache
-def _characters() -> dict[str, str]:
-    """Traditional characters and, place by place, their simplified forms, so that search finds either."""
-    pairs = simplified_characters() | AMBIGUOUS
-    return {"traditional": "".join(pairs), "simplified": "".join(pairs.values())}
+def page_labels() -> dict[str, dict[str, Any]]:
+    """By language and name: the labels of the terminal, and the page's own."""
+    own = tomllib.loads(_asset("assets/labels.toml"))
+    return {
+        language: shared | {name: both[language] for name, both in own.items()}
+        for language, shared in all_labels().items()
+    }
+
+
+@cache
+def _words(language: str) -> dict[str, Any]:
+    """The labels, and the simplified form of each traditional character, so that a search finds either."""
+    return {
+        "language": language,
+        "labels": page_labels(),
+        "reasons": tomllib.loads(_asset("assets/reasons.toml")),
+        "characters": simplified_characters() | AMBIGUOUS,
+    }
 
 
 @cache
@@ -97,5 +109,5 @@ def _template() -> jinja2.Template:
 
 
 def _digest(source: str) -> str:
-    """How a content security policy names the one script or style that may run."""
+    """The hash by which a content security policy allows one script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -8,22 +8,25 @@ import pyarrow.compute as pc
 
 from ldatransforms.results import Results
 from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.window import DAY, HOUR
+from pipelines.report.clock import zone_offsets
 from pipelines.report.topic_map import lay_out, topic_divergences
 
 _STEPS = (HOUR, 3 * HOUR, DAY, 3 * DAY, 7 * DAY, 14 * DAY, 30 * DAY, 91 * DAY, 365 * DAY)
 _MOST_BINS = 32
 _LEAST_PER_BIN = 5
 _NEIGHBOURS = 4
+_STORIES = 9
 
 
-def topic_content(whole: Briefing, clock: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
-    """The page's data on topics, and each article's main topic or -1. `clock` is the articles' local time."""
+def topic_content(whole: Briefing) -> tuple[dict[str, Any], np.ndarray]:
+    """The page's data on topics, and each article's main topic or -1."""
     results = whole.index.results
     topics = results.topics
-    clock = np.where(np.isnan(whole.window.credible(whole.index.time)), np.nan, clock)
+    clock = whole.times + zone_offsets(whole.index, whole.times)
     edges = _bin_edges(clock[~np.isnan(clock)])
-    # Two further bins hold the articles that are off the axis, and those published after `as_of`.
+    # Two further bins hold the articles that are off the axis, and those that are not counted at all.
     bins = np.searchsorted(edges, clock, "right") - 1
     bins[np.isnan(clock) | (bins < 0)] = len(edges)
     bins[~whole.known] = len(edges) + 1
@@ -36,6 +39,8 @@ def topic_content(whole: Briefing, clock: np.ndarray) -> tuple[dict[str, Any], n
         **topics.select(["topic_id", "words"]).to_pydict(),
         "weights": [np.round(row, 5).tolist() for row in topics["weights"].to_pylist()],
         "share": _rounded(overall / (overall.sum() or 1)),
+        "share_of_words": _rounded(topics["share"].to_numpy()),
+        "stories": _stories_by_topic(whole, main, len(topics)),
         "coherence": _rounded(topics["coherence"].to_numpy()),
         "bins": edges.tolist(),
         "step": int(edges[1] - edges[0]) if len(edges) > 1 else 0,
@@ -47,6 +52,23 @@ def topic_content(whole: Briefing, clock: np.ndarray) -> tuple[dict[str, Any], n
     }, main
 
 
+def _stories_by_topic(whole: Briefing, main: np.ndarray, topics: int) -> list[list[dict[str, Any]]]:
+    """For each topic, the largest stories in which over half of the articles have it as their main topic."""
+    stories, totals = whole.index.stories, whole.counts.total
+    rows = np.flatnonzero(whole.known & ~whole.index.is_hidden & (stories.of >= 0) & (main >= 0))
+    pairs, counts = np.unique(main[rows].astype(np.int64) << 32 | stories.of[rows], return_counts=True)
+    owners, places = pairs >> 32, pairs & 0xFFFFFFFF
+    kept = np.flatnonzero(2 * counts > totals[places])
+    kept = kept[np.lexsort([-counts[kept], owners[kept]])]
+    kept = kept[ranks_within(owners[kept]) < _STORIES]
+    lists: list[list[dict[str, Any]]] = [[] for _ in range(topics)]
+    for pair, headline in zip(kept, whole.headlines(places[kept]), strict=True):
+        place = places[pair]
+        story = {"story_id": int(stories.ids[place]), "headline": headline}
+        lists[owners[pair]].append(story | {"on_topic": int(counts[pair]), "articles": int(totals[place])})
+    return lists
+
+
 def _curve(table: pa.Table) -> list[dict[str, Any]]:
     return list(table.filter(pc.is_finite(table["score"])).to_pylist())
 
@@ -54,7 +76,7 @@ def _curve(table: pa.Table) -> list[dict[str, Any]]:
 def _bin_edges(clock: np.ndarray) -> np.ndarray:
     if not len(clock):
         return np.empty(0)
-    # A thin tail of old dates would leave the news a corner of the chart.
+    # The oldest 1% are left off, since a few old dates would squeeze the news into a corner of the chart.
     first, last = np.quantile(clock, 0.01, method="lower"), clock.max()
     most = np.clip(len(clock) // _LEAST_PER_BIN, 2, _MOST_BINS)
     step = next(

@@ -1,12 +1,17 @@
-"""The page in headless Chromium. Every test also fails on a console error or on any request for anything."""
+"""The page as a reader uses it, offline and served. Every test also fails on a script's error."""
 
+import json
+from contextlib import ExitStack
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from ldatransforms.results import open_results
 from pipelines.report import page as pages
+from tests.pipelines.feed.feeding import append, following, lines, records, until
+from tests.pipelines.report import browsers
+from tests.pipelines.report.serving import serving
 from tests.results.briefing.folders import (
     BRIDGE,
     BULLETIN,
@@ -21,217 +26,427 @@ from tests.results.briefing.folders import (
     newsroom,
     write_result,
 )
-from tests.servers import program
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-expect.set_options(timeout=30_000)
+in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
+in_both_forms = pytest.mark.parametrize("form", ["offline", "served"])
 
 
 @pytest.fixture(scope="module")
-def context():
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--disable-sync"])
-        # The reader's own zone must change nothing.
-        yield browser.new_context(offline=True, timezone_id="America/New_York")
-        browser.close()
+def started(tmp_path_factory):
+    """Gives a browser by name, and starts it when it is first asked for."""
+    starts = {
+        "chromium": browsers.chromium,
+        "firefox": lambda: browsers.firefox(tmp_path_factory.mktemp("fox")),
+    }
+    running = {}
+    with ExitStack() as stack:
+        yield lambda name: running.get(name) or running.setdefault(name, stack.enter_context(starts[name]()))
 
 
 @pytest.fixture
-def open_report(context, newstopics, tmp_path):
-    page, path, faults = context.new_page(), tmp_path / "report.html", []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url))
+def page(started, request):
+    page = started(getattr(request, "param", "chromium"))
+    page.faults.clear()
+    yield page
+    assert not page.faults
 
-    def open_page(folder, *options, address="", size=(1280, 800)):
-        newstopics("report", folder, *options, "--out", path)
-        page.set_viewport_size({"width": size[0], "height": size[1]})
-        page.goto(f"{path.as_uri()}#{address}")
-        expect(page.locator("#tabs a")).to_have_count(3)
-        return page
 
-    yield open_page
-    page.close()
-    assert not faults
+@pytest.fixture
+def opened(page, newstopics, tmp_path):
+    """Opens a folder's report.html, made with `options`, or its served page."""
+    with ExitStack() as stack:
+
+        def open_page(folder, *options, form="offline", address="", size=(1280, 800), watching=None):
+            watchlist = None if watching is None else tmp_path / "names.txt"
+            if watchlist:
+                watchlist.write_text(watching, "utf-8")
+            if form == "served":
+                root = stack.enter_context(serving(folder, watchlist=watchlist)).address
+            else:
+                names = ["--watchlist", watchlist] if watchlist else []
+                newstopics("report", folder, *options, *names, "--out", tmp_path / "report.html")
+                root = (tmp_path / "report.html").as_uri()
+            return page.open(f"{root}#{address}", size)
+
+        yield open_page
 
 
 def ranked(page):
-    return [
-        int(id)
-        for id in page.locator(".ranking .story").evaluate_all("rows => rows.map(r => r.dataset.story)")
-    ]
+    return page.each(".ranking .story", "Number(node.dataset.story)")
 
 
-def test_from_the_mornings_ranking_down_to_an_original(open_report, newsroom_folder):
-    page = open_report(newsroom_folder, *MORNING)
-    expect(page.locator("h1")).to_have_text("2020年4月8日 08:00 – 4月9日 08:00")
+def top_of(page, selector):
+    return page.each(selector, "Math.round(node.getBoundingClientRect().top)")[0]
+
+
+@in_both_browsers
+def test_from_the_mornings_ranking_down_to_an_original(opened, newsroom_folder):
+    page = opened(newsroom_folder, *MORNING)
+    assert page.text("h1") == "2020年4月8日 08:00 – 4月9日 08:00"
     assert ranked(page)[:3] == [FIRE, EXAM, TRADE] and BULLETIN not in ranked(page)
-    expect(page.locator(f"[data-story='{BRIDGE}'] .badge")).to_have_text("再度活跃")
-    expect(page.locator(".bulletins summary")).to_have_text("1 组例行通报 · 8 篇")
-    expect(page.locator(f"[data-story='{FIRE}'] .spark")).to_be_visible()
+    assert page.texts(f"[data-story='{BRIDGE}'] .badge") == ["再度活跃"]
+    assert page.text(".bulletins summary") == "1 组例行通报 · 8 篇"
+    assert "内容截至 2020年4月9日 08:00" in page.text("footer") and "生成于" in page.text("footer")
 
     page.click(f"[data-story='{FIRE}'] .headline")
-    expect(page.locator("button.lane")).to_have_count(2)
-    expect(page.locator(".subtopic").first).to_have_attribute("data-subtopic", "11")
-    assert "扑灭" not in page.inner_text("main")
+    assert page.value("document.title").startswith(page.text("h1"))
+    assert page.each(".subtopic", "node.dataset.subtopic") == ["11", "10"] and "扑灭" not in page.text()
     page.click("[data-subtopic='10'] .earlier > summary")
-    first = page.locator(".earlier .report").first
-    expect(first).to_contain_text("4月7日 20:00山火 发生 救援晚报最早收录")
-    expect(first.locator("a[target]")).to_have_attribute("href", "https://example.com/fire")
-    expect(page.get_by_text("山火 发生 转载")).to_have_count(0)
-    first.locator("summary").click()
-    expect(page.get_by_text("山火 发生 转载")).to_be_visible()
+    page.says("4月7日 20:00山火 发生 救援晚报最早收录", ".earlier .report")
+    assert page.each(".earlier a[target]", "node.href") == ["https://example.com/fire"]
+    assert "山火 发生 转载" not in page.text()
+    page.click(".earlier .copies summary")
+    page.says("山火 发生 转载")
 
-    page.go_back()
-    page.click(".orders a:has-text('升温')")
-    expect(page.locator(".ranking .story")).to_have_count(1)
+    page.back()
+    page.click(".orders a[href*=rising]")
     assert ranked(page) == [EXAM]
 
 
-def test_search_and_filters(open_report, newsroom_folder):
-    page = open_report(newsroom_folder, "--language", "en")
-    stories = page.locator(".ranking .story")
-    page.fill("#search", "起因 山火")
-    expect(stories).to_have_count(1)
-    expect(stories).to_contain_text("4 articles")
-    page.fill("#search", "病例")
-    expect(stories).to_have_attribute("data-story", str(BULLETIN))
-    page.fill("#search", f"#{EXAM}")
-    expect(stories).to_have_attribute("data-story", str(EXAM))
-    page.fill("#search", "(no such")
-    expect(page.locator(".empty")).to_contain_text("No story matches")
+@in_both_browsers
+@in_both_forms
+def test_picked_days_give_what_show_gives(opened, newstopics, newsroom_folder, form):
+    page = opened(newsroom_folder, form=form, address="lang=en")
+    for since, as_of in [
+        ("2020-04-02", "2020-04-02"),
+        ("2020-04-02", "2020-04-07"),
+        ("2020-04-08", "2020-04-08"),
+    ]:
+        page.fill("#to", as_of)
+        page.fill("#from", since)
+        shown = json.loads(
+            newstopics("show", newsroom_folder, "--since", since, "--as-of", as_of, "--limit", 30, "--json")
+        )
+        stories = shown["stories"]
+        assert ranked(page) == [story["story_id"] for story in stories]
+        assert page.texts(".ranking .headline") == [story["headline"] for story in stories]
+        assert page.texts(".ranking .badge:first-child") == [story["status"] for story in stories]
+        keywords = page.each(".ranking .keywords", "[...node.children].map(word => word.textContent)")
+        assert keywords == [story["keywords"][:5] for story in stories]
+        assert page.each("[data-rising]", "Number(node.dataset.rising)") == [
+            s["story_id"] for s in shown["rising"]
+        ]
+        assert page.text(".heading .facts span") == f"{shown['window']['articles']} articles"
+    assert shown["rising"]
+
+
+def test_dates_that_cannot_be_answered_say_why(opened, newsroom_folder):
+    page = opened(newsroom_folder, "--as-of", "2020-04-04T08:00", "--language", "en", watching="瑞幸")
+    page.go("from=2020-04-04&to=2020-04-08")
+    assert "cut off at 4 Apr 2020 08:00" in page.text(".notice") and page.text("h1").endswith("4 Apr 08:00")
+    for address, reason in [
+        ("from=2020-04-05&to=2020-04-08", "cut off at 4 Apr 2020 08:00"),
+        ("from=2020-04-03&to=2020-04-02", "is after the last"),
+        ("to=2020-03-02", "outside the collection"),
+    ]:
+        page.go(address)
+        assert reason in page.text() and "0 articles" not in page.text() and "no mention" not in page.text()
+
+
+@in_both_forms
+def test_the_strong_bars_add_up_to_the_heading(opened, tmp_path, form):
+    rows = [article(1 + n % 3, at(1, 0.7 * n)) for n in range(300)] + [article(1, None)]
+    page = opened(write_result(tmp_path / "out", rows).folder, form=form, address="period=day")
+    strong = "Object.values(Chart.instances)[0].data.datasets[0].data.reduce((a, b) => a + b)"
+    assert page.value(strong) == 35 and page.text(".heading .facts span") == "35 articles"
+    page.go("period=all")
+    assert page.value(strong) == 300 and "1 more article is undated" in page.text("aside")
+
+
+@in_both_forms
+def test_search_and_filters(opened, newsroom_folder, form):
+    page = opened(newsroom_folder, form=form, address="lang=en")
+
+    def search(query):
+        page.fill("#search", query)
+        page.until(lambda: page.value("document.title").partition(" · ")[0], query)
+        return page.each(".story", "Number(node.dataset.story)")
+
+    for query in ("起因 山火", "山火，起因", "山火起因", '"山火 起因" -扑救', "(起因 OR 调查) AND NOT 高考"):
+        assert search(query) == [FIRE] and page.text(".story .facts b") == "4 articles"
+    for query in (f"{BRIDGE}", f"＃{BRIDGE}", f"事件 {BRIDGE}", f"story #{BRIDGE}"):
+        assert search(query)[0] == BRIDGE
+    assert search("病例") == [BULLETIN]
+    assert search("貿易") == [TRADE] and page.text(".headline mark") == "贸易"
+    bars = "Object.values(Chart.instances)[0].data.datasets[0].data"
+    assert page.value(bars) == [3] * 8 + [0]
+    page.click("[data-key=by] a[href*=week]")
+    assert page.value(bars) == [15, 9]
+    page.click(".orders a[href*=articles]")
+    assert len(page.texts(".hit")) == 26
+    assert search("瑞幸") == [] and page.texts(".sentence mark") == ["瑞幸"] * (form == "served")
+
     page.click("#filters .clear")
-    expect(page.locator("#search")).to_have_value("")
+    assert page.value("document.getElementById('search').value") == ""
+    page.fill("#source", "晚报")
+    page.click(".story .headline")
+    assert page.texts(".story-heading .facts b, .subtopic .facts b") == ["3 articles"] * 2
+    assert "only the 3 of this story's 9" in page.text(".notice")
 
-    page.select_option("#source", "晚报")
-    expect(stories).to_have_count(1)
-    expect(stories).to_contain_text("3 articles")
-    page.fill("#from", "2020-04-08")
-    expect(stories).to_contain_text("2 articles")
-    page.select_option("#source", "")
-    page.fill("#from", "2020-04-02")
-    page.fill("#to", "2020-04-02")
-    expect(page.locator("h1")).to_have_text("2 Apr 2020")
-    expect(stories).to_have_count(12)
-    assert ranked(page)[0] == TRADE and BRIDGE in ranked(page)
-    expect(page.locator(f"[data-story='{BRIDGE}'] .headline")).to_have_text("大桥 封闭")
 
-    page.click(".segments a:has-text('All time')")
-    page.click(".orders a:has-text('Latest')")
-    expect(stories.first).to_have_attribute("data-story", str(FIRE))
+@in_both_forms
+def test_a_clients_row_opens_just_its_articles(opened, tmp_path, form):
+    rows = [
+        article(1, at(1, n / 2), f"疫情 进展{n}", text="世卫组织作了说明。" * (n % 4 == 0)) for n in range(20)
+    ]
+    page = opened(write_result(tmp_path / "out", rows).folder, form=form, watching="世卫组织\n瑞幸")
+    assert page.text(".watchlist li .facts").endswith("5 篇") and not page.texts(".story .watched")
+    page.click(".watchlist li a")
+    assert page.texts(".report .sentence mark") == ["世卫组织"] * 5 and len(page.texts(".report")) == 5
+    page.click("#tabs a[href*=clients]")
+    assert page.text(".client .facts b") == "5 篇" and "没有提及瑞幸" in page.text()
+
+
+@in_both_forms
+def test_sections(opened, tmp_path, form):
+    rows = [article(n, at(1, n), channel=["财经", "体育", "财经", None][n % 4]) for n in range(1, 17)]
+    page = opened(write_result(tmp_path / "out", rows).folder, form=form)
+    page.fill("#sections", "channel")
+    assert page.texts(".section h2") == ["财经8 articles", "体育4 articles", "Other4 articles"]
+    page.click(".section .more")
+    assert sorted(ranked(page)) == list(range(2, 17, 2))
+
+
+@in_both_browsers
+def test_back_returns_to_the_same_place_and_typing_is_one_step(opened, newsroom_folder):
+    page = opened(newsroom_folder, "--language", "en")
     page.click(".ranking .more")
-    expect(stories).to_have_count(80)
+    page.until(lambda: len(ranked(page)), 80)
+    link = f"[data-story='{ranked(page)[60]}'] .headline"
+    page.run(f"document.querySelector({json.dumps(link)}).scrollIntoView({{block: 'center'}})")
+    top = top_of(page, link)
+    page.click(link)
+    assert page.value("scrollY") == 0
+    page.back()
+    assert len(ranked(page)) == 80 and abs(top_of(page, link) - top) <= 1
+    assert page.each(link, "node === document.activeElement") == [True]
+
+    page.type("#from", "04072020")
+    page.shows("h1", ["7 Apr – 9 Apr 2020"])
+    page.back()
+    assert page.value("[location.hash, document.getElementById('from').value]") == ["", "2020-04-01"]
 
 
-def test_a_phone_shows_the_watchlist_first_and_never_scrolls_sideways(open_report, newsroom_folder, tmp_path):
-    (tmp_path / "names.txt").write_text("瑞幸\n", "utf-8")
-    page = open_report(newsroom_folder, *MORNING, "--watchlist", tmp_path / "names.txt", size=(360, 740))
-    assert page.locator(".watchlist").bounding_box()["y"] < page.locator(".ranking").bounding_box()["y"]
+@in_both_forms
+def test_a_link_to_an_article_survives_the_feeds_growth(opened, tmp_path, form):
+    rows = [article(1, at(5, n / 2), f"报道 之{n}", key=f"key{n}") for n in range(30)]
+    page = opened(write_result(tmp_path / "old", rows).folder, address="story=1")
+    link = page.each(".permalink", "node.hash.slice(1)")[3]
+    earlier = [article(2, at(4, n / 2), f"更早 之{n}") for n in range(30)]
+    grown = write_result(
+        tmp_path / "new", earlier + [row | {"story_id": 2, "subtopic_id": 20} for row in rows]
+    )
+    page = opened(grown.folder, form=form, address=link)
+    assert page.texts(".wanted .body > :first-child") == ["报道 之3"] and 0 < top_of(page, ".wanted") < 800
+
+
+@in_both_forms
+def test_a_story_shows_how_it_began(opened, tmp_path, form):
+    rows = [
+        article(1, at(-400), "山火 旧日期"),
+        article(1, at(1, 9), "山火 发生"),
+        *(article(1, at(1, 20 + n), f"山火 遇难{n}", subtopic_id=11) for n in range(3)),
+        *(article(1, at(3, n), f"山火 扑救{n}", key=f"v{n}") for n in range(6)),
+        article(1, at(4), "山火 扑救0 更新", version_of="v0", duplicate_of="v0"),
+        *(article(2, at(-500 + n), "林区 防火") for n in range(9)),
+    ]
+    folder = write_result(tmp_path / "out", rows, story_columns={"related": {1: [2]}}).folder
+    page = opened(folder, form=form, address="story=1&lang=en")
+    assert page.texts("button.lane time") == ["1 Apr 2020 09:00", "1 Apr 2020 20:00"]
+    assert top_of(page, ".ticks") < top_of(page, "button.lane") < 800
+    assert page.text("g:has(.first) title") == "1 Apr 2020 08:00–10:00 · 1 article\nfirst report: 山火 发生"
+    assert "山火 遇难0first report" in page.text("[data-subtopic='11']")
+    assert page.texts(".story-heading .facts")[1] == "11 articles2 sub-topics1 Apr – 4 Apr 2020"
+    page.click("[data-subtopic='10'] .more")
+    assert "山火 扑救0 更新newest of 2 versions" in page.text()
+    assert len(page.texts(".report")) == 11 and "山火 旧日期date set aside" in page.texts(".report")[7]
+    page.click(".related a")
+    assert page.text("h1") == "林区 防火"
+
+
+def test_a_phone_shows_what_was_tapped_and_never_scrolls_sideways(opened, newsroom_folder):
+    page = opened(newsroom_folder, form="served", watching="瑞幸", size=(360, 740))
+    assert top_of(page, ".watchlist") < top_of(page, ".ranking")
     for link, landmark in [
-        ("#language", ".ranking"),
-        (".watchlist li a", f"[data-subtopic='{COFFEE}0'] .wanted"),
-        ("#tabs a >> nth=1", ".topic-detail"),
-        ("#tabs a >> nth=2", ".tiles"),
+        ("#language", ".watchlist"),
+        (".watchlist li a", f"[data-subtopic='{COFFEE}0']"),
+        ("#tabs a[href*=clients]", ".client"),
+        ("#tabs a[href*=topics]", ".chart.map"),
+        ("a.topic:last-child", ".topic-detail"),
+        ("#tabs a[href*=run]", ".tiles"),
     ]:
         page.click(link)
-        expect(page.locator(landmark)).to_be_visible()
-        assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
+        assert 0 < top_of(page, landmark) < (400 if "topic-" in landmark else 740)
+        assert page.value("document.documentElement.scrollWidth") <= 360
 
 
-def test_topics_and_the_runs_summary(open_report, tmp_path):
+def test_topics_and_the_runs_summary(opened, tmp_path):
     curve = {"topics": [2, 3, 4], "score": [-9.0, -7, -8], "chosen": [False, True, False]}
     curve |= {"method": ["perplexity"] * 3, "measure": ["likelihood"] * 3}
     folder = write_result(tmp_path / "out", newsroom(), k_curve=pa.table(curve)).folder
-    page = open_report(folder, "--language", "en", address="view=topics")
-    expect(page.locator("main")).to_contain_text("3 topics, chosen by perplexity")
-    drawn = page.evaluate(
-        "() => Object.values(Chart.instances).map(c => [c.config.type, c.data.datasets[0].data.length])"
+    page = opened(folder, "--language", "en", address="view=topics")
+    assert "3 topics, chosen by perplexity" in page.text() and "topics.parquet" in page.text(".topic-detail")
+    drawn = page.value(
+        "Object.values(Chart.instances).map(c => [c.config.type, c.data.datasets[0].data.length])"
     )
     assert dict(drawn) == {"bubble": 3, "line": 9, "scatter": 3}
-    page.click("a.topic:has-text('Topic 2')")
-    expect(page.locator(".topic-detail .bars span").first).to_have_text("word8")
-    page.get_by_text("See all").click()
-    expect(page.locator(".ranking .story").first).to_have_attribute("data-story", str(EXAM))
+    page.click("a.topic[href*='topic=2']")
+    assert page.text(".topic-detail .bars span") == "word8"
+    page.click(".topic-detail h3 a")
+    assert ranked(page)[0] == EXAM
 
-    page.click("#tabs a:has-text('Run')")
-    for fact in ("not JSON1", "news.jsonlline 7", "lda.seed7", "fit1.5 s", "Undated1", "not charted)1"):
-        expect(page.locator("main")).to_contain_text(fact)
+    page.click("#tabs a[href*=run]")
+    for fact in ("not JSON1", "news.jsonl1line 7", "lda.seed7", "fit1.5 s", "Undated1", "not charted)1"):
+        assert fact in page.text()
 
 
-def test_hostile_text_stays_text(open_report, hostile_folder, tmp_path):
-    (tmp_path / "names.txt").write_text("SUM(1", "utf-8")
-    page = open_report(hostile_folder, "--watchlist", tmp_path / "names.txt")
-    expect(page.locator(".watchlist li")).to_contain_text(HOSTILE[1])
+def test_the_chinese_page_gives_reasons_in_chinese(page, newstopics, sample_path, tmp_path):
+    (tmp_path / "news.jsonl").write_bytes(sample_path.read_bytes() + b"{broken\n")
+    newstopics("run", tmp_path / "news.jsonl", "--out", tmp_path / "out")
+    page.open(f"{(tmp_path / 'out' / 'report.html').as_uri()}#view=run&lang=zh")
+    assert page.text(".rejects") == "news.jsonl1第 71 行不是有效的 JSON" and "not valid" not in page.text()
+
+
+@in_both_browsers
+@in_both_forms
+def test_hostile_text_stays_text(opened, hostile_folder, tmp_path, form):
+    page = opened(hostile_folder, form=form, watching="SUM(1\nhacked")
     for address, text in [
         ("story=1", HOSTILE[0]),
         ("story=2", HOSTILE[3]),
+        ("view=clients", HOSTILE[3]),
+        ("q=hacked&order=articles", HOSTILE[3]),
+        ("sections=source", HOSTILE[0]),
         (f"story={HOSTILE[0]}", "<img src=x"),
+        (f"client={HOSTILE[0]}&lang=constructor&view=constructor&order=x&period=x", "<img src=x"),
     ]:
-        page.evaluate("address => { location.hash = address }", address)
-        expect(page.locator("main")).to_contain_text(text)
-        links = page.locator("a").evaluate_all("links => links.map(link => link.getAttribute('href'))")
-        assert all(link.startswith(("#", "https://example.com/a")) for link in links)
-        assert page.evaluate("() => [window.hacked, document.images.length]") == [None, 0]
-    assert "<img src=x" not in Path(tmp_path, "report.html").read_text("utf-8")
+        page.go(address)
+        assert text in page.text()
+        links = page.each("a", "node.getAttribute('href')")
+        assert all(link.startswith(("#", "https://example.com/a", "api/")) for link in links)
+        assert page.value("[window.hacked ?? null, document.images.length]") == [None, 0]
+    assert form == "served" or "<img src=x" not in Path(tmp_path, "report.html").read_text("utf-8")
 
 
+@in_both_forms
 @pytest.mark.parametrize(
     "rows", [[article(1, None)] * 2, [article(None, at(1))]], ids=["undated", "no stories"]
 )
-def test_thin_results_have_every_view(open_report, tmp_path, rows):
-    page = open_report(write_result(tmp_path / "out", rows, topics=1).folder)
-    expect(page.locator("#from")).to_have_count(int(rows[0]["published"] is not None))
-    for address, text in [("view=topics", "1 topic"), ("view=run", "Run summary"), ("story=1", "tory 1")]:
-        page.evaluate("address => { location.hash = address }", address)
-        expect(page.locator("main")).to_contain_text(text)
+def test_thin_results_have_every_view(opened, tmp_path, rows, form):
+    page = opened(write_result(tmp_path / "out", rows, topics=1).folder, form=form)
+    is_dated = rows[0]["published"] is not None
+    assert len(page.texts("#from")) == is_dated and ("No article has a date" in page.text()) != is_dated
+    for address, text in [
+        ("view=topics", "1 topic"),
+        ("view=run", "Run summary"),
+        ("story=1", "tory 1"),
+        ("q=headline&order=articles&sections=topic", "A headline"),
+    ]:
+        page.go(address)
+        assert text in page.text()
 
 
-def test_a_partial_page_says_so_and_still_counts_everything(open_report, tmp_path, monkeypatch):
+def test_a_partial_page_says_so_and_still_counts_everything(opened, tmp_path, monkeypatch):
     monkeypatch.setattr(pages, "MAX_ARTICLES", 20)
     rows = [article(1 + n % 2, at(1 + n // 50, n % 24)) for n in range(200)]
-    folder = write_result(
-        tmp_path / "out", rows, merges=[{"level": "story", "id": 9, "merged_into": 1}]
-    ).folder
-    page = open_report(folder, address="from=2020-04-02&to=2020-04-03")
-    expect(page.locator(".notice")).to_contain_text("lists 20 of 200 articles")
-    expect(page.locator(".ranking .story .facts b")).to_have_text(["50 articles"] * 2)
-    page.evaluate("() => { location.hash = 'story=9' }")
-    expect(page.locator(".notice")).to_contain_text("of the story's 100 articles")
+    merges = [{"level": "story", "id": 9, "merged_into": 1}]
+    page = opened(
+        write_result(tmp_path / "out", rows, merges=merges).folder, address="from=2020-04-02&to=2020-04-03"
+    )
+    assert "lists 20 of 200 articles" in page.text(".notice")
+    assert page.texts(".ranking .story .facts b") == ["50 articles"] * 2
+    page.go("story=9")
+    assert "of the story's 100 articles" in page.text(".notice")
 
 
-def test_dates_of_the_readers_own_show_no_other_days_rising(open_report, newsroom_folder):
-    page = open_report(newsroom_folder, "--as-of", MORNING[-1], "--language", "en")
-    expect(page.locator(f"[data-story='{EXAM}'] .badge.rising")).to_be_visible()
-    for address, landmark in [("", "h1"), (f"story={EXAM}", ".story-heading"), ("order=rising", ".empty")]:
-        page.evaluate("address => { location.hash = address }", f"from=2020-04-01&to=2020-04-08&{address}")
-        expect(page.locator(landmark)).to_be_visible()
-        expect(page.locator(".badge.rising, .rising-panel")).to_have_count(0)
-    expect(page.locator(".empty")).to_contain_text("dates of your own")
-
-
-def test_a_search_in_either_script_denies_no_mention(open_report, newsroom_folder, tmp_path):
-    (tmp_path / "names.txt").write_text("瑞幸", "utf-8")
-    page = open_report(newsroom_folder, *MORNING, "--watchlist", tmp_path / "names.txt", address="q=貿易")
-    assert ranked(page) == [TRADE]
-    expect(page.locator(".headline mark")).to_have_text("贸易")
-    assert "没有" not in page.inner_text("main")
-
-
-def test_an_undated_page_says_so_and_offers_topics(open_report, tmp_path):
-    page = open_report(write_result(tmp_path / "out", [article(1, None), article(2, None)]).folder)
-    expect(page.locator(".heading")).to_contain_text("No article has a date")
-    page.click("aside li:has-text('Topic 2') a")
-    expect(page.locator(".ranking .story")).to_have_count(1)
-
-
-def test_a_topics_share_is_of_articles_like_its_chart(open_report, tmp_path):
-    rows = [article(1, at(day)) for day in range(1, 21)]
-    page = open_report(write_result(tmp_path / "out", rows).folder, address="view=topics")
-    expect(page.locator(".topic-detail")).to_contain_text("Share of articles 80.0%")
-
-
-def test_a_short_storys_sparkline_is_labelled_in_days(open_report, tmp_path):
+def test_a_short_storys_sparkline_is_labelled_in_days(opened, tmp_path):
     rows = [article(1, at(1)), article(1, at(12)), article(2, at(100))]
-    page = open_report(write_result(tmp_path / "out", rows).folder)
-    expect(page.locator("[data-story='1'] .trend span")).to_have_text(["2020-04-01", "04-12"])
+    page = opened(write_result(tmp_path / "out", rows).folder)
+    assert page.texts("[data-story='1'] .trend span") == ["2020-04-01", "04-12"]
+
+
+def test_the_watchlist_is_edited_on_the_page(opened, tmp_path):
+    page = opened(write_result(tmp_path, newsroom()).folder, form="served", address="view=clients&lang=en")
+    page.click(".edit-watchlist")
+    page.until(lambda: page.texts("dialog textarea"), [""])
+    page.fill("dialog textarea", "-瑞幸")
+    page.click("dialog .main")
+    page.says("has the line '-瑞幸'", "dialog .fault")
+    page.fill("dialog textarea", "瑞幸, Luckin")
+    page.click("dialog .main")
+    page.shows(".client .sentence", ["瑞幸咖啡承认造假。"])
+    assert (tmp_path / "watchlist.txt").read_text("utf-8") == "瑞幸, Luckin"
+
+
+def test_every_correction_is_made_and_undone_by_clicking(opened, newstopics, sample_path, tmp_path):
+    newstopics("run", sample_path, "--out", tmp_path / "out")
+
+    def stories():
+        return open_results(tmp_path / "out").articles(["story_id"])["story_id"].to_pylist()
+
+    def correct(*clicks, said):
+        for selector in clicks:
+            page.click(selector)
+        page.says(said, "#toast")
+
+    before = stories()
+    page = opened(tmp_path / "out", form="served", address="lang=en")
+    first, second = ranked(page)[:2]
+    page.click(".ranking .headline")
+    size = before.count(first)
+    page.click(".rename")
+    page.fill("dialog input", HOSTILE[0])
+    correct("dialog .main", said="renamed")
+    assert page.text("h1") == HOSTILE[0]
+
+    page.click(".subtopic .move")
+    page.fill("dialog input", f"#{second}")
+    page.until(lambda: [f"Story {second} " in text for text in page.texts(".choice")], [True])
+    correct(".choice", said="moved")
+    assert stories().count(first) < size
+    correct("#toast .undo", said="undone")
+    assert stories() == before
+    correct(".split", said="now a story")
+    assert len(set(stories())) == len(set(before)) + 1
+    correct(".hide", said="hidden")
+    page.click(".back")
+    assert first not in ranked(page)
+
+    page.click("#tabs a[href*=edits]")
+    for left in (2, 1, 0):
+        page.click(".edit .undo")
+        page.until(lambda: len(page.texts(".edit .undo")), left)
+    assert stories() == before and page.each(".edit", "node.dataset.state") == ["undone"] * 4
+
+
+@in_both_browsers
+def test_an_open_page_follows_a_feeds_step_and_a_correction(opened, tmp_path):
+    (tmp_path / "in").mkdir()
+    append(tmp_path / "in" / "news.jsonl", lines(records()[:600]))
+    with following(tmp_path / "in", tmp_path / "out") as steps:
+        until(lambda: steps and (tmp_path / "out" / "stories.parquet").exists())
+        page = opened(tmp_path / "out", form="served", address="lang=en&period=all", size=(1280, 500))
+        assert page.text(".heading .facts span") == "600 articles"
+        page.run("scrollTo(0, 400)")
+        row = page.each(".ranking .story", "node.getBoundingClientRect().top >= 0 && node.dataset.story")
+        link = f"[data-story='{next(filter(None, row))}'] .headline"
+        page.run(f"document.querySelector({json.dumps(link)}).focus({{preventScroll: true}})")
+        top = top_of(page, link)
+
+        append(tmp_path / "in" / "news.jsonl", lines(records()[600:]))
+        page.until(lambda: page.text(".heading .facts span"), "900 articles")
+        assert abs(top_of(page, link) - top) <= 1 and page.each(link, "node === document.activeElement") == [
+            True
+        ]
+        page.says("new articles have come in", "#toast")
+
+        first, second = ranked(page)[:2]
+        sizes = page.each(".ranking .facts b", "parseInt(node.textContent)")
+        page.go(f"lang=en&period=all&story={first}")
+        page.click(".actions .merge")
+        page.fill("dialog input", str(second))
+        page.until(lambda: [f"Story {second} " in text for text in page.texts(".choice")], [True])
+        page.click(".choice")
+        page.shows(".story-heading .facts b", [f"{sizes[0] + sizes[1]} articles"])
+        page.click("#toast .undo")
+        page.shows(".story-heading .facts b", [f"{sizes[0]} articles"])

@@ -1,10 +1,10 @@
-// Labels, numbers and times. Times come on the articles' own clock, so they are formatted as if in UTC.
+// Labels, numbers and times. A time is in seconds on the articles' own clock, so it is formatted as if in UTC.
 
 const HOUR = 3600;
 const DAY = 24 * HOUR;
 
 function language() {
-  return state.lang in data.labels ? state.lang : data.language;
+  return Object.hasOwn(data.labels, state.lang) ? state.lang : data.language;
 }
 
 /** The label `name`, with `{n}` and other values filled in. */
@@ -20,7 +20,6 @@ function t(name, n, values = {}) {
 const numberFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const number = (value) => numberFormat.format(value);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const words = (joined) => (joined ? joined.split("\t", 8) : []);
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const dateOf = (time) => new Date(time * 1000);
@@ -39,9 +38,11 @@ function formatTime(time, { year = true, day = true, clock = false } = {}) {
 /** An article's time: without the year if the collection has only that one, and without a bare midnight. */
 function when(time) {
   if (time === null) return t("undated");
-  const years = [time, whole.start, whole.end].map((each) => dateOf(each).getUTCFullYear());
+  const years = [time, overview.start, overview.end].map((each) => dateOf(each).getUTCFullYear());
   return formatTime(time, { year: new Set(years).size > 1, clock: time % DAY !== 0 });
 }
+
+const minuteOf = (time) => formatTime(time, { clock: true });
 
 function dayRange(first, last) {
   if (first === null || last === null) return "";
@@ -51,7 +52,7 @@ function dayRange(first, last) {
   return `${formatTime(first, { year: year || chinese })} – ${formatTime(last, { year: year || !chinese })}`;
 }
 
-/** As precise as an axis of this length needs. */
+/** A tick's date, with the year on a long axis and the hour on a short one. */
 function tickLabel(time, length) {
   return formatTime(time, { year: length > 300 * DAY, day: length < 3 * 365 * DAY, clock: length < 3 * DAY });
 }
@@ -59,11 +60,15 @@ function tickLabel(time, length) {
 function countsOf({ articles, sources, reprints }) {
   return [
     h("b", t("n_articles", articles)),
-    sources > 0 && data.articles.sources.length > 1 && h("span", t("n_sources", sources)),
+    sources > 0 && overview.sources.length > 1 && h("span", t("n_sources", sources)),
     reprints > 0 && h("span", t("n_reprints", reprints)),
   ];
 }
 
 function badge(kind, label = t(kind)) {
   return h(`span.badge.${kind}`, label);
+}
+
+function keywordLine(keywords) {
+  return h("span.keywords", (keywords ?? []).map((word) => h("span", word)));
 }

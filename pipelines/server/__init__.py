@@ -1,0 +1,1 @@
+"""`newstopics serve`: the page, backed by a result folder through JSON routes."""
