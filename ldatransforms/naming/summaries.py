@@ -17,11 +17,11 @@ from ldatransforms.naming.rhythm import rhythm_of
 from ldatransforms.naming.series import SUBJECTS, is_recurring
 from ldatransforms.naming.terms import ArticleTerms, best_keywords, profiles_of, subtopic_scores
 from ldatransforms.naming.wording import Wording
-from ldatransforms.store.tables import CLUSTER_COLUMNS, stories_schema, subtopics_schema
+from ldatransforms.store.tables import stories_schema, subtopics_schema
 
 SUMMARY_COLUMNS = [
-    *("key", "published", "source", "url", "headline", "keywords", "story_id", "subtopic_id", "duplicate_of"),
-    *({"version_of"} & {*CLUSTER_COLUMNS.names}),
+    *("key", "published", "source", "url", "headline", "keywords"),
+    *("story_id", "subtopic_id", "duplicate_of", "version_of"),
 ]
 
 Parts = Callable[[], Iterator[pa.Table]]
@@ -57,7 +57,7 @@ def summarize(
             time_type, ids = part["published"].type, part["story_id"]
             if "version_of" not in part.column_names:
                 part = part.append_column("version_of", pa.nulls(len(part), pa.string()))
-            part = part.select(list(dict.fromkeys([*SUMMARY_COLUMNS, "version_of"])))
+            part = part.select(SUMMARY_COLUMNS)
             if wanted is not None:
                 yield part.filter(pc.is_in(ids, wanted))
             else:
