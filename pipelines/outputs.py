@@ -98,4 +98,5 @@ def _result_that_owns(path: str) -> str | None:
     above, table = posixpath.split(parent)
     if name != "report.html" and files.exists(path) and name in latest_manifest(parent).entries:
         return parent
-    return above if table in (*TABLES, "model") and latest_manifest(above).entries else None
+    is_table = table in (*TABLES, "model") and above != "s3:"  # a bucket may have such a name too
+    return above if is_table and latest_manifest(above).entries else None

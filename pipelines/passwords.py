@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable
 
-# Matches the name of a setting whose value must never be shown.
-SECRET_NAME = r"(?:pass|pwd|secret|key|token|jaas|bearer)[\w.]*"
 _LOGIN = re.compile(r"(?<=:).+@")
-_SETTING = re.compile(rf"{SECRET_NAME}(=.+)", re.IGNORECASE)
+_SETTING = re.compile(r"(?:password|passwd|pwd|secret)[\w.]*(=.+)", re.IGNORECASE)
 
 
 def without_passwords(message: str, arguments: Iterable[str]) -> str:

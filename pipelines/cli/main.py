@@ -113,7 +113,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def command() -> None:
     """`main` as a process of its own, which also exits with 130 on Ctrl-C."""
-    # Beam and numba import a million objects, which the collector would walk again and again, and at exit.
+    # Importing Beam and numba makes a million objects. Collecting garbage less often, and freezing them
+    # before the exit, saves scanning them over and over.
     gc.set_threshold(100_000)
     # With one allocator, NumPy reuses what Arrow has freed, which takes a sixth off a run's peak memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

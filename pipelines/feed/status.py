@@ -13,6 +13,8 @@ STATUS_FILE = f"{PRIVATE}/status.json"
 
 
 class Counts(NamedTuple):
+    """What one step took in."""
+
     articles: int = 0
     new_stories: int = 0
     rejected: int = 0
@@ -20,6 +22,7 @@ class Counts(NamedTuple):
 
 
 def totals(manifest: Manifest) -> dict[str, Any]:
+    """The folder's totals, under the names that `Status` has for them."""
     summary = manifest.notes.get("summary", {})
     return {f"{name}_total": summary.get(name, 0) for name in ("articles", "rejected", "repeats")}
 
@@ -49,6 +52,7 @@ class Status:
     repeats_total: int = 0
 
     def line(self) -> str:
+        """The line that is printed after a step."""
         when = datetime.fromtimestamp(self.last_step or time.time()).isoformat(" ", "seconds")
         return (
             f"{when}  articles {self.articles:,}  new stories {self.new_stories:,}  "
@@ -57,9 +61,11 @@ class Status:
         )
 
     def to_json(self) -> str:
+        """Every figure, as one line of JSON."""
         return json.dumps(vars(self))
 
     def to_prometheus(self) -> str:
+        """Every number, in the format of Prometheus's textfile collector."""
         source = self.source.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
         figures = {name: value for name, value in vars(self).items() if not isinstance(value, str)}
         lines = []
@@ -69,6 +75,7 @@ class Status:
         return "\n".join(lines)
 
     def write(self, path: str) -> None:
+        """Replace the file in one step: for Prometheus if its name ends in .prom, and otherwise as JSON."""
         files.write_bytes(
             path, f"{self.to_prometheus() if path.endswith('.prom') else self.to_json()}\n".encode()
         )

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from ldatransforms.errors import UserError
-from pipelines.passwords import SECRET_NAME
 
 DEFAULT_GROUP = "newstopics"
 FORMS = "a local folder, redis://HOST:PORT/DB/STREAM or kafka://HOST:PORT/TOPIC"
 
 _HOST = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:.]+(?:%\w+)?\])(?::(\d{1,5}))?")
 _OPTION = re.compile(r"[\w.]+=")
-_SECRET_SETTING = re.compile(rf"{SECRET_NAME}\s*=|pass(word|wd)?\s*:", re.IGNORECASE)
+# Matches the name of a setting whose value must never be shown.
+_SECRET_NAME = r"(?:pass|pwd|secret|key|token|jaas|bearer)[\w.]*"
+_SECRET_SETTING = re.compile(rf"{_SECRET_NAME}\s*=|pass(word|wd)?\s*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Address:
 
     def without_secrets(self, message: object) -> str:
         """A client's message, which may quote any setting, with each password replaced by stars."""
-        secrets = [value for name, value in self.options.items() if re.search(SECRET_NAME, name, re.I)]
+        secrets = [value for name, value in self.options.items() if re.search(_SECRET_NAME, name, re.I)]
         text = str(message)
         # A login with no colon may be a password alone.
         for secret in sorted(filter(None, [self.password or self.username, *secrets]), key=len, reverse=True):
@@ -53,7 +54,7 @@ def parse_address(url: str, options: Mapping[str, str]) -> Address:
         raise UserError(f"SOURCE must be {FORMS}. In a password, write ? as %3F.")
     pairs = [pair for pair in query.split("&") if pair]
     given = {unquote(name): unquote(value) for name, _, value in (pair.partition("=") for pair in pairs)}
-    shown = [unquote(path), *(value for name, value in given.items() if not re.search(SECRET_NAME, name))]
+    shown = [unquote(path), *(value for name, value in given.items() if not re.search(_SECRET_NAME, name))]
     if (
         {"&", "="} & set(path)
         or not all(map(_OPTION.match, pairs))

@@ -34,12 +34,12 @@ class Delivery:
     arrived: float | None = None
 
     def lag(self, now: float) -> float:
-        """0 if `arrived` is no time at all, as where a producer numbers its own messages."""
+        """Seconds since `arrived`, or 0 if that is not a real time, as with a producer's own Redis ids."""
         return max(now - self.arrived, 0) if self.arrived and self.arrived >= _EARLIEST_ARRIVAL else 0.0
 
 
 class Source(Protocol):
-    """`name` holds no password: it is shown, and stored as the owner of the marks."""
+    """Where a feed gets its records. `name` is shown, and stored with the marks, so it holds no password."""
 
     name: str
     unit: str
@@ -54,6 +54,7 @@ class Source(Protocol):
         """Whether all that the source holds has been delivered."""
 
     def acknowledge(self, marks: Marks) -> None:
-        """Hear that a delivery has been committed. It may be called while another thread polls."""
+        """Called once a delivery has been committed. It may be called while another thread polls."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release connections and files."""

@@ -36,11 +36,16 @@ _Entry = tuple[bytes, dict[bytes, bytes]]
 
 @dataclass(frozen=True)
 class _Position:
-    """`last` is the id read last, and `passed` counts the entries ever added up to it.
+    """How far a stream has been read, and what it looked like then.
 
-    `added` and `deleted` are what the stream last said: its count of entries ever added, and the highest
-    id that XDEL took. `first` is its oldest entry's id. Where a producer chooses the ids, only the checksums
-    of that entry and of the last show whether the stream is still the same one.
+    Attributes:
+        last: The id of the last entry read.
+        passed: How many entries had ever been added to the stream, up to and including that one.
+        added: How many entries had ever been added in all.
+        deleted: The highest id that XDEL had removed.
+        first: The id of the oldest entry.
+        first_checksum, last_checksum: Of the entries `first` and `last`. Where a producer chooses its own
+            ids, only these show whether the stream was deleted and made anew.
     """
 
     last: str = "0-0"
@@ -61,7 +66,7 @@ def _checksum(entry: _Entry) -> int:
 
 
 def _is_another(stream: dict[str, Any] | None, position: _Position, last: _Entry | None) -> bool:
-    """Whether `stream` cannot have grown from the one at `position`. `last` is its entry at that id."""
+    """Whether the stream was made anew or rolled back since `position`. `last` is its entry at that id."""
     if stream is None:
         return position.added > 0 or position.last != "0-0"
     added, read = stream["entries-added"], _order(position.last)
@@ -69,7 +74,7 @@ def _is_another(stream: dict[str, Any] | None, position: _Position, last: _Entry
         return True
     oldest = _order(stream["first-entry"][0].decode()) if stream["length"] else None
     if oldest is None or oldest > read:
-        return added - stream["length"] < position.passed  # fewer are gone than were read
+        return added - stream["length"] < position.passed  # it has lost fewer entries than we have read
     if oldest < _order(position.first):
         return True
     if oldest == _order(position.first) and _checksum(stream["first-entry"]) != position.first_checksum:
@@ -80,7 +85,7 @@ def _is_another(stream: dict[str, Any] | None, position: _Position, last: _Entry
 
 
 class RedisSource:
-    """Nothing is deleted. A consumer group of our own only shows others how far the feed has committed."""
+    """Reads a stream and deletes nothing. Its consumer group only shows others how far we have got."""
 
     unit = "messages"
 
@@ -165,7 +170,7 @@ class RedisSource:
         return _Position(passed=removed, deleted=stream["max-deleted-entry-id"].decode())
 
     def _checked(self, position: _Position, stream: dict[str, Any] | None, last: _Entry | None) -> _Position:
-        """`position`, brought up to date with what the stream has lost."""
+        """`position`, updated from the stream's figures. Reports any entries that were removed unread."""
         if stream is not None:
             self._require_counts(stream)
         added = stream["entries-added"] if stream else 0
@@ -193,6 +198,7 @@ class RedisSource:
             raise UserError(f"{self.name} needs Redis 7 or later: older ones do not say what they trimmed.")
 
     def _taken(self, entries: list[_Entry]) -> tuple[list[str], list[bytes]]:
+        """The ids and messages of as many entries as fit in one step."""
         ids, messages, size = [], [], 0
         for entry_id, fields in entries:
             if size >= STEP_BYTES:

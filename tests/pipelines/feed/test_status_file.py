@@ -2,7 +2,11 @@ import json
 
 import pytest
 
+from ldatransforms.results import open_results
+from ldatransforms.store import outages
 from pipelines.cli.main import main
+from pipelines.feed import retrying
+from tests.pipelines.feed.feeding import append, following, lines, records, until
 
 
 @pytest.fixture
@@ -96,3 +100,21 @@ def test_a_password_in_the_wrong_argument_is_not_repeated(crawl, monkeypatch, ca
 def test_an_empty_out_is_refused(crawl, monkeypatch, capsys, command):
     monkeypatch.chdir(crawl.parent)
     assert "--out is empty" in refusal(capsys, command, crawl, "--out", "")
+
+
+def test_a_feed_waits_out_a_long_outage_of_its_store(crawl, proxy, s3_folder, monkeypatch):
+    def state():
+        return json.loads(status.read_text())["state"]
+
+    monkeypatch.setattr(outages, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(outages, "_TIDYING_SECONDS", 0)
+    monkeypatch.setattr(retrying, "_LONGEST_SECONDS", 0.1)
+    status = crawl.parent / "status.json"
+    with following(crawl, s3_folder, status_file=str(status)) as steps:
+        until(lambda: steps)
+        proxy.reset(lambda request: 503)
+        append(crawl / "in.jsonl", lines(records()[:5]))
+        until(lambda: state() == "unreachable")
+        proxy.reset()
+        until(lambda: steps[-1].articles_total == 6 and state() == "running")
+    assert len(open_results(s3_folder)) == 6
