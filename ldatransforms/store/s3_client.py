@@ -76,9 +76,9 @@ def request(verb: str, path: str, create_only: bool = False) -> Iterator[Any]:
         kind = StoreOutage if _may_pass(status, error) else OSError
         # An object that was replaced while it was being read (412) is as good as gone.
         is_gone = verb == "read" and status in (404, 412)
-        raise (FileNotFoundError if is_gone else kind)(
-            f"Cannot {verb} s3://{path}: {str(error).rstrip('.')}."
-        ) from error
+        answer = (getattr(error, "response", None) or {}).get("Error")
+        cause = f"{answer.get('Message')} ({answer.get('Code')})" if answer else str(error).rstrip(".")
+        raise (FileNotFoundError if is_gone else kind)(f"Cannot {verb} s3://{path}: {cause}.") from error
 
 
 def status_of(error: BaseException | None) -> int | None:

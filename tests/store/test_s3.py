@@ -63,7 +63,7 @@ def test_a_failed_read_is_never_taken_for_a_missing_file(proxy, s3_folder, impat
 
 
 def test_a_missing_bucket_is_an_error(s3_environment):
-    with pytest.raises(OSError, match="Cannot write s3://No_such_bucket/x.xlsx"):
+    with pytest.raises(OSError, match=r"Cannot write s3://No_such_bucket/x.xlsx: [^:]*\(\w+\)\.$"):
         files.upload(__file__, "s3://No_such_bucket/x.xlsx")
 
 
