@@ -1,4 +1,4 @@
-"""What the page costs on the crawl, and whether a morning's briefing leads with that morning's news."""
+"""What the offline and the served page cost on the crawl, and what six mornings' briefings lead with."""
 
 import re
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.rows import Row
+from benchmarks.serving import measure_views
 from ldatransforms.results import Results, open_results
 from ldatransforms.results.briefing.briefing import Briefing
 from pipelines.batch import run_batch
@@ -28,9 +29,10 @@ def measure(data: Path) -> Iterator[Row]:
         run_batch([data / "crawl.jsonl.gz"], folder / "crawl")
         start = time.perf_counter()
         page = render_page(Briefing.of(open_results(folder / "crawl")))
-        yield _at_most("Building the page of crawl", "s", time.perf_counter() - start, 0.7)
+        yield _at_most("Building the page of crawl", "s", time.perf_counter() - start, 0.3)
         yield _at_most("The page of crawl", "MB", len(page) / 1e6, 10)
         yield _at_most("Opening it in Chromium", "s", _seconds_to_open(folder / "crawl" / "report.html"), 2)
+        yield from measure_views(folder / "crawl")
 
 
 def _briefings(results: Results, folder: Path) -> Iterator[Row]:

@@ -6,13 +6,13 @@ Articles and clusters are given by their positions in these columns, with -1 for
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.kernels.threads import thread_count
 from ldatransforms.naming.style import headline_merit
 from ldatransforms.results.briefing import rising
 from ldatransforms.results.briefing.briefing import STARRED_SHARE, Briefing
@@ -50,14 +50,14 @@ def periods_of(asked: Briefing) -> dict[str, Briefing]:
     window = asked.window
     whole = Window(None, window.as_of, window.start, window.end)
     periods = {name: asked.within(each) for name, each in recent_windows(whole).items()}
-    if window.since is not None or asked.sent is not None:
-        same = [name for name, each in periods.items() if each.window == window and asked.sent is None]
-        periods = {
-            same[0] if same else "window": asked,
-            **{n: p for n, p in periods.items() if n not in same},
-        }
-        return periods | {"all": asked.within(whole)}
-    return periods | {"all": asked}
+    if asked.sent is not None:
+        name = "last"
+    elif window.since is not None:
+        name = next((name for name, each in periods.items() if each.window == window), "window")
+    else:
+        return periods | {"all": asked}
+    periods.pop(name, None)
+    return {name: asked, **periods, "all": asked.within(whole)}
 
 
 class PageContent:
@@ -67,15 +67,18 @@ class PageContent:
         self.periods = periods_of(asked)
         self._whole = whole = self.periods["all"]
         opening = None if asked is whole else next(iter(self.periods))
-        # Reading Parquet and matching patterns release the interpreter's lock.
-        with ThreadPoolExecutor(min(2, thread_count())) as pool:
-            topics = pool.submit(topic_content, whole)
-            leads = pool.submit(self._find_leads)
-            self.overview = overview(whole, opening) | {"periods": list(self.periods)}
-            self._account, self._hits = account(whole), _client_hits(whole)
-            (self._topics, self._main_topics), self._leads = topics.result(), leads.result()
+        self.overview = overview(whole, opening) | {"periods": list(self.periods)}
 
-    def _find_leads(self) -> dict[int, str]:
+    @cached_property
+    def _topics(self) -> tuple[Columns, np.ndarray]:
+        return topic_content(self._whole)
+
+    @cached_property
+    def _hits(self) -> list[dict[int, Columns]]:
+        return _client_hits(self._whole)
+
+    @cached_property
+    def _leads(self) -> dict[int, str]:
         most = _LEADS if len(self._whole.index) <= _LARGE else _LEADS_IF_LARGE
         heads = [
             (each, np.union1d(each.ranked()[:most], each.ranked("rising")[:most]))
@@ -93,32 +96,37 @@ class PageContent:
         is_partial = len(listing.rows) < whole.published.sum()
         listed = {"articles": int(whole.known[listing.rows].sum()), "stories": len(listing.stories)}
         facts = {"built": index.moment(int(time.time())), "listed": listed if is_partial else None}
+        # The articles' columns are made mostly by Arrow, which lets other Python code run meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            articles = pool.submit(_articles, whole, listing, rows)
+            (topics, main_topics), leads = self._topics, self._leads
+            periods = {name: _period(period, listing, rows) for name, period in self.periods.items()}
         return {
             "overview": self.overview | facts,
             "stories": _stories(whole, listing, rows),
             "subtopics": _clusters(index.subtopics, listing.subtopics, rows),
-            "articles": _articles(whole, listing, rows) | {"topic": self._main_topics[listing.rows]},
+            "articles": articles.result() | {"topic": main_topics[listing.rows]},
             "unlisted": count_unlisted(whole, listing),
             "sources": index.sources,
             "sections": {name: self._sections(name, listing) for name in self.overview["sections"]},
-            "leads": {int(rows[row]): lead for row, lead in self._leads.items() if rows[row] >= 0},
+            "leads": {int(rows[row]): lead for row, lead in leads.items() if rows[row] >= 0},
             "watchlist": [
                 [hit | {"article": int(rows[row])} for row, hit in hits.items() if rows[row] >= 0]
                 for hits in self._hits
             ],
-            "periods": {name: _period(period, listing, rows) for name, period in self.periods.items()},
+            "periods": periods,
             "rules": _RULES,
-            "topics": self._topics,
-            "account": self._account,
+            "topics": topics,
+            "account": account(whole),
         }
 
     def _sections(self, by: str, listing: Listing) -> Columns:
         index = self._whole.index
-        if by in index.results.schema.names:
+        if by != "topic" or by in index.results.schema.names:
             names, of = article_sections(index, by)
         else:
             # The same as `article_sections` gives, without reading the mixtures a second time.
-            names, of = [" ".join(words[:3]) for words in self._topics["words"]], self._main_topics
+            names, of = [" ".join(words[:3]) for words in self._topics[0]["words"]], self._topics[1]
         return {"names": names, "of": of[listing.rows]}
 
 

@@ -91,7 +91,7 @@ def _words(language: str) -> dict[str, Any]:
     return {
         "language": language,
         "labels": page_labels(),
-        "reasons": tomllib.loads(_asset("assets/reasons.toml")),
+        "translations": tomllib.loads(_asset("assets/translations.toml")),
         "characters": simplified_characters() | AMBIGUOUS,
     }
 

@@ -1,5 +1,6 @@
 """A result folder that is read again whenever a feed, a correction or the watchlist changes it."""
 
+import logging
 import threading
 import time
 import zlib
@@ -12,8 +13,10 @@ import numpy as np
 
 from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
+from ldatransforms.results.briefing import sent
 from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.results.briefing.index import ArticleIndex
+from ldatransforms.results.briefing.sections import article_sections
 from ldatransforms.results.briefing.watchlist import DEFAULT_NAME, Entry, read_watchlist
 from ldatransforms.results.briefing.window import HOUR
 from ldatransforms.store import files
@@ -37,9 +40,9 @@ class Edition:
     """
 
     def __init__(self, folder: str, watchlist_path: str) -> None:
-        mark = watchlist_version(watchlist_path)
+        marks = _marks(folder, watchlist_path)
         self.index = ArticleIndex(open_results(folder), hold=True)
-        self.version = _version(self.index.results.snapshot.manifest, mark)
+        self.version = _version(self.index.results.snapshot.manifest, marks)
         self.watchlist: tuple[Entry, ...] = ()
         self.notices: list[str] = []
         try:
@@ -49,6 +52,8 @@ class Edition:
         self.briefing = lru_cache(_WINDOWS_KEPT)(self._briefing)
         self.whole = self.briefing(None, None)
         self.overview = overview(self.whole) | {"version": self.version}
+        if files.exists(files.join(folder, sent.NAME)):
+            self.overview["periods"].insert(0, "last")
 
     def _briefing(self, since: str | None, as_of: str | None) -> Briefing:
         return Briefing.of(self.index, since, as_of, self.watchlist)
@@ -76,9 +81,9 @@ class Edition:
         _ = self.whole.clients, self.index.original, self.hours
 
     def prepare_rest(self) -> None:
-        """Work out what only searches and the view of topics need."""
+        """Work out what only searches, sections and the view of topics need."""
         self.index.texts.prepare()
-        _ = self.topics
+        _ = self.topics, article_sections(self.index, "topic")
 
 
 class LiveResult:
@@ -113,7 +118,7 @@ class LiveResult:
 
     def _has_changed(self) -> bool:
         try:
-            latest = _version(latest_manifest(self.folder), watchlist_version(self.watchlist_path))
+            latest = _version(latest_manifest(self.folder), _marks(self.folder, self.watchlist_path))
         except (UserError, OSError):
             return True
         return latest != self._edition.version or self.fault is not None
@@ -125,6 +130,10 @@ class LiveResult:
             self.fault = None
         except (UserError, OSError) as error:
             self.fault = str(error)
+        except Exception as error:
+            # Nobody reads this thread's result, so the page would otherwise go stale with no word of why.
+            self.fault = repr(error)
+            logging.exception("Reading %s failed.", self.folder)
 
     def _read(self) -> None:
         start = time.monotonic()
@@ -145,5 +154,10 @@ def watchlist_version(path: str) -> str:
     return f"{zlib.crc32(files.read_bytes(path)):08x}" if files.info(path).is_file else ""
 
 
-def _version(manifest: Manifest, watchlist: str) -> str:
-    return f"{manifest.lineage}-{manifest.number}-{watchlist}"
+def _marks(folder: str, watchlist_path: str) -> str:
+    """The state of the files that change without a commit: the watchlist and the record of briefings."""
+    return f"{watchlist_version(watchlist_path)}-{files.info(files.join(folder, sent.NAME)).mtime_ns or ''}"
+
+
+def _version(manifest: Manifest, marks: str) -> str:
+    return f"{manifest.lineage}-{manifest.number}-{marks}"

@@ -198,6 +198,15 @@ def test_a_clients_row_opens_just_its_articles(opened, tmp_path, form):
 
 
 @in_both_forms
+def test_the_period_since_the_last_briefing(opened, newstopics, tmp_path, form):
+    folder = write_result(tmp_path / "out", newsroom()).folder
+    newstopics("show", folder, "--as-of", "2020-04-08T14:00", "--record")
+    shown = json.loads(newstopics("show", folder, "--since", "last", "--json"))
+    page = opened(folder, "--since", "last", form=form, address="period=last")
+    assert ranked(page) == [story["story_id"] for story in shown["stories"]] and EXAM not in ranked(page)
+
+
+@in_both_forms
 def test_sections(opened, tmp_path, form):
     rows = [article(n, at(1, n), channel=["财经", "体育", "财经", None][n % 4]) for n in range(1, 17)]
     page = opened(write_result(tmp_path / "out", rows).folder, form=form)
@@ -272,6 +281,8 @@ def test_a_phone_shows_what_was_tapped_and_never_scrolls_sideways(opened, newsro
         (".watchlist li a", f"[data-subtopic='{COFFEE}0']"),
         ("#tabs a[href*=clients]", ".client"),
         ("#tabs a[href*=topics]", ".chart.map"),
+        ("a.topic:last-child", ".topic-detail"),
+        ("a.topic:first-child", ".topic-detail"),
         ("a.topic:last-child", ".topic-detail"),
         ("#tabs a[href*=run]", ".tiles"),
     ]:

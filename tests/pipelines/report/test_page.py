@@ -170,7 +170,8 @@ def test_every_label_that_the_scripts_use_is_in_both_languages_with_the_same_bla
 
 def test_each_translated_reason_is_one_that_a_reader_gives():
     sources = "".join(path.read_text("utf-8") for path in Path(ldatransforms.__file__).parent.rglob("*.py"))
-    reasons = tomllib.loads((Path(page.__file__).parent / "assets" / "reasons.toml").read_text("utf-8"))
+    table = (Path(page.__file__).parent / "assets" / "translations.toml").read_text("utf-8")
+    reasons = tomllib.loads(table)["rejects"]
     unknown = [reason for reason in reasons if not all(part in sources for part in reason.split("{}"))]
     # Only the released version stores the first, and the second is a feed's own.
     assert [reason.split()[1] for reason in unknown] == ["compressed", "reasons"]

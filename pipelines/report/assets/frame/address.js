@@ -17,16 +17,21 @@ function address(changes) {
 // The field that is being typed in. All that is typed there before leaving it is one step of the history.
 let typedIn = null;
 
-/** Show an address. `typed` is the field whose text it comes from, if any. */
-function visit(next, typed = null) {
+/**
+ * Show an address. `typed` is the field whose text it comes from, if any. Only a link that `leadsBack` returns to
+ * where the reader left that address, as the browser's Back does.
+ */
+function visit(next, { typed = null, leadsBack = false } = {}) {
   if (next !== (location.hash || "#")) {
     history[typed && typed === typedIn ? "replaceState" : "pushState"](null, "", next);
     typedIn = typed;
+    readAddress();
+    if (!leadsBack) delete placeAtAddress().left;
   }
   return navigate(typed);
 }
 
-const go = (changes, typed) => visit(address(changes), typed);
+const go = (changes, typed) => visit(address(changes), { typed });
 
 /** A question that the backend will not answer. Its message is for the reader. */
 class Refusal extends Error {}

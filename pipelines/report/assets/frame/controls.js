@@ -107,6 +107,6 @@ function listenToControls() {
     const link = event.target.closest("a[href^='#']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    visit(link.getAttribute("href"));
+    visit(link.getAttribute("href"), { leadsBack: link.matches(".back") });
   });
 }

@@ -17,6 +17,15 @@ function t(name, n, values = {}) {
   });
 }
 
+/** A text of some `kind` that the result stores in English, in the page's language if the page knows it. */
+function translated(kind, stored) {
+  for (const [english, chinese] of language() === "zh" ? Object.entries(data.translations[kind]) : []) {
+    const parts = new RegExp(`^${english.split("{}").map(escaped).join("(.+)")}$`).exec(stored)?.slice(1);
+    if (parts) return chinese.replaceAll("{}", () => parts.shift());
+  }
+  return stored;
+}
+
 const numberFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const number = (value) => numberFormat.format(value);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;

@@ -1,7 +1,7 @@
 // The served page's backend: each question goes to a JSON route, which docs/serve.md describes.
 
 const TIMES = new Set(["since", "as_of", "start", "end", "published", "first_published", "last_published", "rising_since", "time"]);
-const LENGTHS = { day: "24h", week: "7d" };
+const LENGTHS = { day: "24h", week: "7d", last: "last" };
 
 /** The routes give times in ISO form with their offset. The page wants them on the articles' own clock. */
 const onTheClock = (name, value) => (TIMES.has(name) && /^\d{4}-.*T/.test(value) ? Date.parse(`${value.slice(0, 19)}Z`) / 1000 : value);

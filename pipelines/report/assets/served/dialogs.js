@@ -43,11 +43,11 @@ function pickStory(title, about, own, choose) {
     h("li", button([h("span", card.headline), h("small", `${t("story")} ${card.story_id} · ${t("n_articles", card.total_articles)}`)], () => attempt(() => choose(card)), "button.choice"));
   function offer(cards, whenNone) {
     const others = cards.filter((card) => card && card.story_id !== own.story_id);
-    replace(list, others.length ? others.map(row) : h("p.note", whenNone));
+    replace(list, others.length ? others.map(row) : whenNone && h("p.note", whenNone));
   }
   async function look() {
     const q = field.value.trim();
-    if (!q) return offer(own.related, t("pick_hint"));
+    if (!q) return offer(own.related, null);
     const id = storyNamedBy(q);
     try {
       const cards = id === null ? (await backend.stories({ q, limit: 8 })).stories : [await backend.card({ story: id })];

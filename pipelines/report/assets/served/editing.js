@@ -55,7 +55,7 @@ async function editsView() {
       "li.edit",
       { "data-key": `edit ${edit.number}`, "data-state": edit.state },
       h("span.rank", edit.number),
-      h(".body", h("p", h("b", t(`action_${edit.action}`)), " ", edit.description), h("p.facts", h("time", minuteOf(edit.time)), h("span", t(`edit_is_${edit.state.replace(" ", "_")}`)))),
+      h(".body", h("p", h("b", t(`action_${edit.action}`)), " ", translated("corrections", edit.description)), h("p.facts", h("time", minuteOf(edit.time)), h("span", t(`edit_is_${edit.state.replace(" ", "_")}`)))),
       edit.story_id !== null && h("a.clear", { href: storyAddress(edit.story_id, { ...NO_FILTERS, period: "all" }) }, `${t("story")} ${edit.story_id}`),
       edit.state !== "undone" && undoButton(edit),
     );

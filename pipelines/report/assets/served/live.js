@@ -7,7 +7,7 @@ async function refresh() {
   await redraw();
 }
 
-/** Redrawing would drop selected text, and close a list of options that is open. */
+/** Redrawing would drop selected text, or change the page under an open dialog. */
 const isReaderBusy = () => !getSelection().isCollapsed || document.querySelector("dialog[open]") !== null;
 
 async function followFolder() {

@@ -14,14 +14,7 @@ function settingRows(settings, prefix = "") {
   });
 }
 
-/** A reason for rejecting a record is stored in English. Those that the page knows are translated. */
-function reasonText(reason) {
-  for (const [english, chinese] of language() === "zh" ? Object.entries(data.reasons) : []) {
-    const parts = new RegExp(`^${english.split("{}").map(escaped).join("(.+)")}$`).exec(reason)?.slice(1);
-    if (parts) return chinese.replaceAll("{}", () => parts.shift());
-  }
-  return reason;
-}
+const reasonText = (reason) => translated("rejects", reason);
 
 /** A place in a file, such as "item 3, line 7". */
 function placeText(text) {

@@ -14,7 +14,8 @@ function timeline(story, groups, reveal) {
   const axis = axisOver(first, last, 72);
   const totals = binned(points, axis);
   const off = sum(points, ([, inside, outside]) => inside + outside) - sum(totals.flat()) + story.reports.filter((report) => report.date_set_aside).length;
-  const weight = ({ members, isNew }) => members.length * (isNew ? 4 : 1);
+  // The sub-topic that the story began with always has a lane.
+  const weight = (group) => (group === groups[0] ? Number.MAX_VALUE : group.members.length * (group.isNew ? 4 : 1));
   const rows = groups
     .map((group, turn) => ({ group, turn, bins: binned(pointsOfReports(group.members), axis) }))
     .filter(({ bins }) => bins.flat().some(Boolean))
@@ -23,13 +24,14 @@ function timeline(story, groups, reveal) {
     .sort((a, b) => a.turn - b.turn);
   const top = Math.max(4, ...rows.flatMap(({ bins }) => bins.map((bin) => sum(bin))));
   const describe = (bins) => (bin) => `${binName(axis.start + bin * axis.step, axis.step)} · ${t("n_articles", sum(bins[bin]))}`;
+  const startLabel = (time) => when(time && axis.step >= DAY ? Math.floor(time / DAY) * DAY : time);
   const lane = ({ group, bins }) => {
     const { opening } = group;
     const label = [group.isNew && badge("new"), h("span", { title: group.headline }, group.headline), h("small", number(group.members.length))];
     return h(
       "button.lane",
       { type: "button", click: () => reveal(group), "data-key": `lane ${group.subtopic_id}` },
-      h("span.label", h("time", when((opening ?? group.members[0]).published)), label),
+      h("span.label", h("time", startLabel((opening ?? group.members[0]).published)), label),
       dots(bins, top, describe(bins), opening && { report: opening, bin: Math.floor((opening.published - axis.start) / axis.step) }),
     );
   };
