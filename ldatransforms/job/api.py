@@ -14,7 +14,7 @@ from ldatransforms.job.found import Stories
 from ldatransforms.job.plan import Job
 from ldatransforms.job.reading import read_anything
 from ldatransforms.job.settings import Settings
-from ldatransforms.job.summaries import first_summaries
+from ldatransforms.job.summaries import first_summaries, related_in
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.results import Results
 from ldatransforms.store.files import StrPath
@@ -49,7 +49,8 @@ def find_stories(
     job, parts = run_stages(Job(settings, model), parts)
     fitted, tables = job.topic_model, [stages.stored_rows(part) for part in parts]
 
-    stories, subtopics = first_summaries(lambda: iter(tables), threads=settings.threads)
+    related = pa.concat_tables(map(related_in, parts))
+    stories, subtopics = first_summaries(lambda: iter(tables), related, settings.threads)
     articles = pa.concat_tables(tables)
     summary = writing.summary(tally, len(articles), settings, {})
     return Stories(articles, stories, subtopics, fitted.topics_table(), rejected, fitted, summary, item_keys)

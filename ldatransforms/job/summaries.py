@@ -12,7 +12,9 @@ from ldatransforms.naming.summaries import SUMMARY_COLUMNS, Parts, summarize
 from ldatransforms.results.edits.log import Obeyed
 from ldatransforms.results.edits.partition import commonest
 from ldatransforms.results.folder import ResultTables
+from ldatransforms.stages import RELATED_COLUMN
 from ldatransforms.store.manifest import ARTICLES, CHANGES, OVERWRITTEN, SPLITS, Manifest
+from ldatransforms.store.shards import Part, read_part
 from ldatransforms.store.staging import Staging
 from ldatransforms.store.tables import (
     MERGES_SCHEMA,
@@ -34,7 +36,8 @@ class Summarised(NamedTuple):
     @staticmethod
     def noted(manifest: Manifest) -> "Summarised | None":
         """What the tables of `manifest` cover, if it says."""
-        return Summarised(**manifest.notes["summarised"]) if "summarised" in manifest.notes else None
+        note = manifest.notes.get("summarised")
+        return Summarised(**note) if note else None
 
     @staticmethod
     def fully(manifest: Manifest) -> "Summarised":
@@ -46,6 +49,18 @@ class Summarised(NamedTuple):
     def to_notes(self) -> dict[str, Any]:
         """The notes for `Writer.commit`."""
         return {"summarised": self._asdict()}
+
+
+def related_in(part: Part) -> pa.Table:
+    """`story_id` and `related` for the stories of some clustered articles, where they have related ones."""
+    if RELATED_COLUMN not in part.column_names:
+        return pa.table({"story_id": pa.array([], pa.int64()), "related": pa.array([], pa.list_(pa.int64()))})
+    rows = (
+        pa.table(read_part(part, ["story_id", RELATED_COLUMN]))
+        .rename_columns(["story_id", "related"])
+        .drop_null()
+    )
+    return rows.take(np.unique(rows["story_id"].to_numpy(), return_index=True)[1])
 
 
 def first_summaries(
@@ -71,7 +86,9 @@ def current_summaries(results: ResultTables, related: pa.Table | None = None) ->
         previous=None if changed is None else (results.stories, results.subtopics),
     )
     stories, subtopics = with_defaults(stories, STORY_HISTORY), with_defaults(subtopics, SUBTOPIC_HISTORY)
-    stories = _looked_up(stories, _still_related(results, related or results.stories), "related")
+    stories = _looked_up(
+        stories, _still_related(results, results.stories if related is None else related), "related"
+    )
     splits = results.snapshot.table(SPLITS, SPLITS_SCHEMA)
     stories, subtopics = (
         _looked_up(table, splits.filter(pc.field("level") == level).drop_columns("level"), "split_from")

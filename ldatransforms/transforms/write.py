@@ -3,8 +3,10 @@
 from functools import partial
 
 import apache_beam as beam
+import pyarrow as pa
 
 from ldatransforms.job.models import SavedModel, resolve
+from ldatransforms.job.summaries import related_in
 from ldatransforms.job.writing import refuse_to_replace, stage_articles, stage_rest
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.store import files
@@ -52,14 +54,17 @@ class WriteResults(beam.PTransform):
         return staged | beam.Map(_commit, self._staging, self._overwrite) if self._commits else staged
 
 
-def _stage(staging: Staging, part: Part, _threads: int | None) -> list[str]:
-    return [stage_articles(staging, part)]
+def _stage(staging: Staging, part: Part, _threads: int | None) -> list[tuple[str, pa.Table]]:
+    return [(stage_articles(staging, part), related_in(part))]
 
 
-def _complete(paths: list[str], staging: Staging, model: TopicModel | SavedModel, threads: int | None) -> str:
-    # Runners fuse this with the commit, and may retry both after it.
+def _complete(
+    staged: list[tuple[str, pa.Table]], staging: Staging, model: TopicModel | SavedModel, threads: int | None
+) -> str:
+    # A runner may fuse this step with the commit, and retry both after the commit has succeeded.
     if not staging.is_committed():
-        stage_rest(staging, sorted(set(paths)), resolve(model), threads=threads)
+        related = dict(staged)
+        stage_rest(staging, sorted(related), resolve(model), pa.concat_tables(related.values()), threads)
     return staging.folder
 
 

@@ -9,18 +9,21 @@ import pyarrow as pa
 
 from ldatransforms.articles.layout import conform
 from ldatransforms.articles.schema import article_schema
+from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.tally import Tally
+from ldatransforms.clustering.change import Change
 from ldatransforms.clustering.features import CLUSTER_INPUTS
-from ldatransforms.clustering.step import Change, step
+from ldatransforms.clustering.step import step
 from ldatransforms.job import writing
 from ldatransforms.job.executor import run_stages
 from ldatransforms.job.models import SavedModel
 from ldatransforms.job.plan import MODELLING, Job
+from ldatransforms.results import open_results
 from ldatransforms.stages import stored_rows
 from ldatransforms.store.appending import next_part, stage_append
 from ldatransforms.store.changes import stage_arrivals
 from ldatransforms.store.commits import Writer
-from ldatransforms.store.manifest import ARTICLES, MERGES, REJECTED, TABLES, Manifest
+from ldatransforms.store.manifest import ARTICLES, MERGES, MOVES, REJECTED, TABLES, Manifest
 from ldatransforms.store.shards import as_batch, columns_of, extend
 from ldatransforms.store.snapshot import Snapshot
 from ldatransforms.store.staging import Staging
@@ -29,6 +32,7 @@ from pipelines.aliases import stage_aliases
 from pipelines.feed.admission import admit, bounded, check_streak, next_streak
 from pipelines.feed.journal import Journal
 from pipelines.feed.keys import KeySet, add_stored_keys
+from pipelines.feed.migration import rebuild_state
 from pipelines.feed.options import FeedOptions
 from pipelines.feed.resuming import Start, classifier_for
 from pipelines.feed.sources.interface import Delivery
@@ -70,25 +74,34 @@ class Feed:
         self._schema: pa.Schema | None = None
         self._scratch = scratch
         self._pipeline: StepPipeline | None = None
-        self.is_ahead = False
+        self.is_ahead = self.has_backlog = False
         if self.rows:
-            self._schema = Snapshot(writer.folder).schema(ARTICLES)
+            self._schema = open_results(writer.folder).schema
         self._classifier = classifier_for(writer.folder, self._schema, options)
-        if start.read_before is not None:
-            staging = writer.begin()
-            stage_aliases(
-                staging,
-                Snapshot(writer.folder),
-                start.read_before,
-                replace(self.settings.reading, since=None, until=None),
-            )
-            self.commit(Prepared(staging))
+        if self.rows and (self.journal.is_outdated or start.read_before):
+            self._reread(start.read_before or self.settings.reading)
         if writer.manifest.entries:
             add_stored_keys(self._keys, Snapshot(writer.folder))
+
+    def _reread(self, read_before: ReadSettings) -> None:
+        """Commit what another way of reading, or a newer release, needs to know of the stored articles."""
+        staging, results = self.writer.begin(), open_results(self.writer.folder)
+        stage_aliases(
+            staging, results.snapshot, read_before, replace(self.settings.reading, since=None, until=None)
+        )
+        if not self.journal.is_outdated:
+            self.commit(Prepared(staging))
+            return
+        rebuild_state(staging, results, self.settings, self.journal.clusters)
+        replaced = self.journal.stage_checkpoint(staging, self.writer.manifest)
+        note = {"placed_moves": self.writer.manifest.rows(MOVES)}
+        # The summaries are rebuilt whole, since they now count an article's versions once.
+        self.commit(Prepared(staging, note, replaced, notes={"summarised": None}))
 
     def take(self, source: str, delivery: Delivery) -> Counts:
         """Commit a delivery's new records, the clusterer's change and the source's marks together."""
         articles, rejected, tally = admit(delivery.chunks, self._keys, self._schema, source)
+        self.has_backlog = bool(delivery.backlog)
         streak = next_streak(self.note.streak, tally)
         if not self._keep_rejecting:
             check_streak(streak, tally)

@@ -156,6 +156,7 @@ class _Loop:
             if self._retries.succeeded():
                 self.publish(state="running")
             if delivery is None:
+                self._feed.has_backlog = False
                 if self._options.until_idle and self._source.is_drained():
                     return
                 next_poll = began + _POLL_SECONDS

@@ -20,6 +20,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ldatransforms.clustering.saving import OutdatedState
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.errors import UserError
@@ -72,30 +73,32 @@ class FeedNote:
 
 
 class Journal:
-    """The clusterer's state and every source's marks, restored as the last commit left them."""
+    """The clusterer's state and every source's marks, restored as the last commit left them.
+
+    If `is_outdated`, an earlier release saved the state, and `clusters` is empty until it is rebuilt.
+    """
 
     def __init__(self, folder: str, manifest: Manifest, settings: ClusterSettings, scratch: str) -> None:
         self.marks: dict[str, dict[str, Any]] = {}
+        self.is_outdated = False
         try:
             if _MARKS in manifest.entries:
                 self.marks = json.loads(files.read_bytes(files.join(folder, _MARKS)))
+            for row in _rows(folder, manifest, ["source", "marks"]):
+                self._move(row["source"], json.loads(row["marks"]))
             snapshot = {
                 name.removeprefix(f"{SNAPSHOT}/"): _content(files.join(folder, name))
                 for name in manifest.under(SNAPSHOT)
             }
-            self.clusters = ClusterState.restore(settings, scratch, snapshot, self._replay(folder, manifest))
+            changes = (row["clusters"] for row in _rows(folder, manifest, ["clusters"]))
+            self.clusters = ClusterState.restore(settings, scratch, snapshot, filter(None, changes))
+        except OutdatedState:
+            self.clusters, self.is_outdated = ClusterState(settings, scratch), True
         except (FileNotFoundError, ValueError, KeyError) as error:
             raise UserError(
                 f"The feed's state in {folder} is damaged ({error}). Restore the folder from a copy, or "
                 f"rebuild it with `newstopics run {folder} --out NEW_DIR`."
             ) from error
-
-    def _replay(self, folder: str, manifest: Manifest) -> Iterator[bytes]:
-        for name in manifest.under(JOURNAL):
-            for row in files.read_table(files.join(folder, name)).to_pylist():
-                self._move(row["source"], json.loads(row["marks"]))
-                if row["clusters"] is not None:
-                    yield row["clusters"]
 
     def _move(self, source: str, moved: Marks) -> None:
         for name, mark in moved.items():
@@ -117,6 +120,11 @@ class Journal:
         stage_snapshot(staging, self.clusters.snapshot())
         staging.write_bytes(_MARKS, json.dumps(self.marks).encode())
         return [*manifest.under(SNAPSHOT), *manifest.under(JOURNAL)]
+
+
+def _rows(folder: str, manifest: Manifest, columns: list[str]) -> Iterator[dict[str, Any]]:
+    for name in manifest.under(JOURNAL):
+        yield from files.read_table(files.join(folder, name), columns).to_pylist()
 
 
 def _content(path: str) -> bytes | Path:

@@ -3,15 +3,31 @@
 import time
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ldatransforms import progress
+from ldatransforms.clustering.change import Change
+from ldatransforms.clustering.placing import pin, place
+from ldatransforms.clustering.revising import revise
 from ldatransforms.errors import UserError
+from ldatransforms.job.revising import stage_revision
+from ldatransforms.results import open_results
 from ldatransforms.results.edits.log import LOG, Edit, Obeyed, read_log
+from ldatransforms.results.edits.obeying import pinned_groups
 from ldatransforms.store import files
+from ldatransforms.store.appending import next_part
+from ldatransforms.store.manifest import MOVES
+from ldatransforms.store.moves import MOVES_SCHEMA, one_for_each_row
+from ldatransforms.store.snapshot import Snapshot
+from ldatransforms.store.staging import Staging
 from pipelines.feed.feed import Feed, Prepared
 from pipelines.mending import stage_corrections
 
 _SECONDS_BETWEEN_LOOKS = 0.3
+_LEAST_UNREVISED_IN_A_BACKLOG = 20_000
+# A slow feed revises by the clock, as long as that holds up its steps for only a small share of the time.
+_MOST_SECONDS_UNREVISED = 60.0
+_SHARE_OF_TIME = 0.01
 
 
 class Reviser:
@@ -22,22 +38,48 @@ class Reviser:
         self._edits: list[Edit] | None = None
         self._log_seen: object = None
         self._next_look = 0.0
+        self._all_revised_at, self._patience = time.monotonic(), _MOST_SECONDS_UNREVISED
 
     def tend(self) -> None:
-        """Obey new corrections, and revise if enough articles have come."""
+        """Obey new corrections, and revise if enough articles have come or have waited long enough."""
         if time.monotonic() >= self._next_look:
             self._correct(retry=False)
             self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        state = self._feed.journal.clusters
+        if not state.unrevised:
+            self._all_revised_at = time.monotonic()
+        elif self._feed.has_backlog:
+            if state.revision_due and state.unrevised >= _LEAST_UNREVISED_IN_A_BACKLOG:
+                self._revise()
+        elif state.revision_due or time.monotonic() - self._all_revised_at >= self._patience:
+            self._revise()
 
     def finish(self) -> None:
         """Revise all that has changed. Corrections whose articles were missing are tried again first."""
         self._correct(retry=True)
+        if self._feed.journal.clusters.unrevised:
+            self._revise()
 
-    def related(self) -> pa.Table | None:
-        """Each story's related stories."""
-        return None
+    def related(self) -> pa.Table:
+        """`story_id` and `related`, for the stories that have related ones."""
+        return self._feed.journal.clusters.related()
+
+    def _revise(self) -> None:
+        feed = self._feed
+        if feed.settings.clusters.method != "hybrid":
+            return
+        began, staging, feed.is_ahead = time.monotonic(), feed.writer.begin(), True
+        change = revise(feed.journal.clusters, feed.settings.threads)
+        stage_revision(staging, open_results(staging.folder), change.moves, change.merges, change.splits)
+        self._commit(staging, change, placed_moves=feed.note.placed_moves + len(change.moves))
+        self._all_revised_at = time.monotonic()
+        self._patience = max(_MOST_SECONDS_UNREVISED, (self._all_revised_at - began) / _SHARE_OF_TIME)
 
     def _correct(self, retry: bool) -> None:
+        """Make the tables obey the log, and then the clusterer the tables.
+
+        The second half also takes up the corrections that were made while no feed ran.
+        """
         feed = self._feed
         self._read_log()
         obeyed = Obeyed.noted(feed.writer.manifest)
@@ -48,6 +90,25 @@ class Reviser:
         ):
             staging = feed.writer.begin()
             feed.commit(Prepared(staging, notes=stage_corrections(staging, self._edits)))
+
+        manifest, state = feed.writer.manifest, feed.journal.clusters
+        if feed.note.placed_moves < manifest.rows(MOVES):
+            moves = Snapshot(feed.writer.folder).table(MOVES, MOVES_SCHEMA, feed.note.placed_moves)
+            columns = one_for_each_row(moves, latest=True).select(["row", "story_id", "subtopic_id"]).columns
+            feed.is_ahead = True
+            # An id that was given and then undone must not be given again.
+            state.reserve_ids(*(pc.max(moves[name]).as_py() for name in ("story_id", "subtopic_id")))
+            change = place(state, *(column.to_numpy() for column in columns))
+            self._commit(feed.writer.begin(), change, placed_moves=manifest.rows(MOVES))
+        if self._edits is not None and feed.note.pinned_edits != (version := Obeyed.noted(manifest).version):
+            groups = pinned_groups(open_results(feed.writer.folder), self._edits)
+            feed.is_ahead = True
+            self._commit(feed.writer.begin(), pin(state, groups), pinned_edits=version)
+
+    def _commit(self, staging: Staging, change: Change, **note: int) -> None:
+        feed = self._feed
+        feed.journal.stage_step(staging, next_part(feed.writer.manifest), "", {}, change.to_bytes())
+        feed.commit(Prepared(staging, note))
 
     def _read_log(self) -> None:
         """Read the log if it has changed. A damaged one must not stop the feed, so it is only reported."""

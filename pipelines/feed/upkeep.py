@@ -28,7 +28,7 @@ from pipelines.report.saving import stage_report
 
 Task = Callable[[], Prepared]
 
-_LEAST_SECONDS_BETWEEN = 10.0
+_LEAST_SECONDS_BETWEEN_SUMMARIES = 10.0
 _SHARE_OF_TIME = 0.05
 
 
@@ -37,13 +37,16 @@ class _Pace:
 
     def __init__(self) -> None:
         self._began = 0.0
-        self._next = time.monotonic() + _LEAST_SECONDS_BETWEEN
+        self._next = time.monotonic() + _LEAST_SECONDS_BETWEEN_SUMMARIES
 
     def is_due(self) -> bool:
         """Whether the work may start again. Ask only once it has ended."""
         if self._began:
             taken = time.monotonic() - self._began
-            self._next, self._began = self._began + max(_LEAST_SECONDS_BETWEEN, taken / _SHARE_OF_TIME), 0.0
+            self._next, self._began = (
+                self._began + max(_LEAST_SECONDS_BETWEEN_SUMMARIES, taken / _SHARE_OF_TIME),
+                0.0,
+            )
         return time.monotonic() >= self._next
 
     def begin(self) -> None:
@@ -125,24 +128,23 @@ class Upkeep:
         """The article files get their current ids, and then the summaries are made from them."""
         writer = self._feed.writer
         manifest, summarised = writer.manifest, Summarised.noted(writer.manifest)
-        if self._summaries_are_next:
-            self._summaries_are_next = False
-            return partial(_summarise, writer.begin(), self._reviser.related())
-        is_current = (Rewritten.noted(manifest), summarised) == (
-            Rewritten.fully(manifest),
-            Summarised.fully(manifest),
-        )
-        # An editor is waiting to see a correction.
-        is_urgent = (summarised.edits if summarised else 0) != Obeyed.noted(manifest).version
-        if (
-            not (self._table_pace.is_due() or is_urgent or self._finishing)
-            or is_current
-            or not manifest.entries
-        ):
-            return None
-        self._table_pace.begin()
-        self._summaries_are_next = True
-        return partial(_rewrite, writer.begin())
+        has_old_files = Rewritten.noted(manifest) != Rewritten.fully(manifest)
+        if not self._summaries_are_next:
+            is_current = not has_old_files and summarised == Summarised.fully(manifest)
+            # An editor is waiting to see a correction.
+            is_urgent = (summarised.edits if summarised else 0) != Obeyed.noted(manifest).version
+            if (
+                not (self._table_pace.is_due() or is_urgent or self._finishing)
+                or is_current
+                or not manifest.entries
+            ):
+                return None
+            self._table_pace.begin()
+            if has_old_files:
+                self._summaries_are_next = True
+                return partial(_rewrite, writer.begin())
+        self._summaries_are_next = False
+        return partial(_summarise, writer.begin(), self._reviser.related())
 
     def _reporting(self) -> Task | None:
         feed = self._feed

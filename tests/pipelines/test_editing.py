@@ -13,6 +13,7 @@ from pipelines.cli.main import main
 from pipelines.editing import Editor
 from tests.news import read_records, write_records
 from tests.pipelines.feed.feeding import append, catch_up, following, lines, until
+from tests.released.archive import unpack
 
 IDS = ["id", "story_id", "subtopic_id"]
 
@@ -25,6 +26,12 @@ def result(sample_path, tmp_path_factory):
 @pytest.fixture
 def out(result, tmp_path):
     return shutil.copytree(result, tmp_path / "out")
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A result whose largest story has several sub-topics, whatever the clusterer finds today."""
+    return unpack(tmp_path) / "result"
 
 
 @pytest.fixture
@@ -77,7 +84,8 @@ def test_a_merge_keeps_the_larger_id_and_an_undo_restores_both(out, editor):
     assert placed(out).equals(before) and story(out, third)["merged_into"] is None
 
 
-def test_a_split_records_its_origin_and_its_id_leads_back_after_an_undo(out, editor):
+def test_a_split_records_its_origin_and_its_id_leads_back_after_an_undo(released):
+    out, editor = released, Editor(released, report=False)
     before, ((first, *_), (_, part, *_)) = placed(out), largest(out)
     new = editor.split(part)["story_id"]
     assert new == before["story_id"].max() + 1 and story(out, new)["split_from"] == first
@@ -142,7 +150,8 @@ def test_a_wrong_request_gets_one_line_and_changes_nothing(out, editor, action, 
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 
 
-def test_corrections_outlast_an_overwrite_and_a_redo(out, editor, sample_path, tmp_path):
+def test_corrections_outlast_an_overwrite_and_a_redo(released, sample_path, tmp_path):
+    out, editor = released, Editor(released, report=False)
     (first, second, third, fourth, *_), (main_part, part, *_) = largest(out)
     joined = members(out, story_id=second) + members(out, story_id=third)
     parted, rest, hidden = (

@@ -1,26 +1,18 @@
-"""format_1.tar.xz holds a result, a feed, a model and a classifier that the first release wrote.
-
-All four come from the sample. The result has its first 50 articles. The feed took the first 60, shuffled,
-in three steps: its state is only a journal, and a story and a sub-topic in it have merged.
-"""
-
-import tarfile
-from pathlib import Path
+"""What the first release wrote still opens, and a feed goes on from it."""
 
 import pyarrow.parquet as pq
 import pytest
 
-from ldatransforms import TopicModel, find_stories, open_results
+from ldatransforms import TopicModel, find_stories, open_results, progress
 from pipelines.batch import run_batch
 from tests.news import read_records
 from tests.pipelines.feed.feeding import catch_up, ids
+from tests.released.archive import unpack
 
 
 @pytest.fixture
 def released(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path
+    return unpack(tmp_path)
 
 
 @pytest.mark.parametrize(("name", "count"), [("result", 50), ("feed", 60)])
@@ -46,6 +38,7 @@ def test_a_feed_goes_on_and_holds_every_article_once(released, sample_path, name
     articles = results.articles()
     assert sorted(articles["id"].to_pylist()) == sorted(ids(read_records(sample_path)))
     assert sum(results.stories["size"].to_pylist()) == len(articles)
+    assert pq.read_table(released / name / "articles").equals(articles)
     now = articles.select(["key", "story_id"]).to_pylist()
     assert sum(old == new for old, new in zip(before, now, strict=False)) > 0.8 * len(before)
     assert {row["story_id"] for row in now[len(before) :]} & {row["story_id"] for row in before}
@@ -57,3 +50,14 @@ def test_a_model_and_a_classifier_apply(released, sample_path):
     results = run_batch([sample_path], released / "out", classifier=released / "classifier")
     rows = results.articles(["label", "predicted"]).to_pylist()[:50]
     assert sum(row["label"] == row["predicted"] for row in rows) >= 45
+
+
+@pytest.mark.parametrize("name", ["result", "feed"])
+def test_the_upgrade_alone_keeps_every_stored_value(released, name):
+    before = open_results(released / name).articles().drop_columns("duplicate_of")
+    (released / "nothing").mkdir()
+    with progress.noticed_by((notices := []).append):
+        for _ in range(2):
+            catch_up(released / "nothing", released / name)
+    assert pq.read_table(released / name / "articles").drop_columns("duplicate_of").equals(before)
+    assert sum(line.startswith("Upgrading") for line in notices) == 1

@@ -21,6 +21,7 @@ from ldatransforms.store.manifest import ARTICLES, latest_manifest, manifest_pat
 from pipelines.batch import run_batch
 from pipelines.cli.main import main
 from pipelines.feed import journal, upkeep
+from pipelines.feed.revisions import Reviser
 from pipelines.feed.sources import growing_files, intake
 from tests.news import write_records
 from tests.pipelines.feed.feeding import append, catch_up, following, ids, lines, records, stored_ids, until
@@ -75,7 +76,10 @@ def test_a_cold_start_clusters_from_the_first_article_and_grows_its_topics(crawl
     assert (out / "report.html").stat().st_size
 
 
-def test_assignments_do_not_depend_on_steps_or_restarts(tmp_path, crawl, out, batch_result, monkeypatch):
+def test_first_assignments_do_not_depend_on_steps_or_restarts(
+    tmp_path, crawl, out, batch_result, monkeypatch
+):
+    monkeypatch.setattr(Reviser, "_revise", lambda _: None)
     odd = [{**records()[5], "id": "far", "published": "3732-01-01"}, {"id": "undated", "title": "台风登陆"}]
     news = [*records()[:150], *odd, *records()[200:500], *records()[150:200]]
     whole = catch_up(write_records(tmp_path / "all.jsonl", news), tmp_path / "whole", model=batch_result)
