@@ -5,6 +5,7 @@ import glob
 import os
 import posixpath
 import re
+from functools import lru_cache
 
 from ldatransforms.articles.streams import COMPRESSED_SUFFIXES
 from ldatransforms.errors import UserError
@@ -14,6 +15,7 @@ from ldatransforms.store.manifest import PRIVATE
 _WILDCARD = re.compile(r"[*?\[]")
 
 
+@lru_cache(64)
 def suffix(name: str) -> str:
     """A file's extension in lower case, ignoring that of its compression. A number is not an extension."""
     rest, extension = posixpath.splitext(name.lower())

@@ -38,23 +38,19 @@ _SQL = (
     "for an SQLite dump run: sqlite3 news.db < DUMP"
 )
 _BSON = "a BSON dump of a MongoDB collection. Convert it with: bsondump --outFile news.jsonl DUMP"
-# What cannot be read but is often given, by extension and by first bytes, with what to do instead.
-_REFUSED = [
-    (
-        (".sql",),
-        rb"(?:\xef\xbb\xbf)?\s*(?:--.{0,80}(?:SQL|Dump|dump)|PGDMP|PRAGMA \w+=|BEGIN TRANSACTION;)",
-        _SQL,
-    ),
-    (
-        (),
-        rb"(?is)(?:\s|--[^\n]*+|/\*.*?\*/;?|SET [^;]*;)*+(?:CREATE|DROP|INSERT) (?:TABLE|DATABASE|INTO) ",
-        _SQL,
-    ),
-    ((".bson",), rb"(?s).{3}\0[\x02\x07\x10\x12]_id\0", _BSON),
-    ((), rb"\{\\rtf", "an RTF document. Open it in a word processor and save it as docx"),
-    ((), rb"%PDF-", "a PDF document. Export the articles as Word, HTML or text instead"),
-    ((), rb"Rar!\x1a|7z\xbc\xaf", "a RAR or 7z archive. Unpack it, and give the folder"),
-]
+# What cannot be read but is often given, by its first bytes, with what to do instead.
+_REFUSED = {
+    re.compile(start): advice
+    for start, advice in {
+        rb"(?:\xef\xbb\xbf)?(?:-- .{0,40}SQL.{0,20}[Dd]ump|PGDMP|PRAGMA \w+=|BEGIN TRANSACTION;)": _SQL,
+        rb"(?s)(?:\s|--[^\n]*+|/\*.*?\*/;?|SET [^;]*;)*+(?:CREATE|DROP|INSERT) (?:TABLE|INTO) ": _SQL,
+        rb"(?s).{3}\0[\x02\x07\x10\x12]_id\0": _BSON,
+        rb"\{\\rtf": "an RTF document. Open it in a word processor and save it as docx",
+        rb"%PDF-": "a PDF document. Export the articles as Word, HTML or text instead",
+        rb"Rar!\x1a|7z\xbc\xaf": "a RAR or 7z archive. Unpack it, and give the folder",
+    }.items()
+}
+_REFUSED_SUFFIXES = {".sql": _SQL, ".bson": _BSON}
 _JSON_START = re.compile(r'(?:[\s\[,]++|/\*.*?\*/|(?://|```).*)*+\{\s*["}]|\s*\[\s*\]\s*$')
 _JSON_TEXTS = re.compile(r'\s*\[\s*"(?:[^"\\]|\\.)*+"\s*(?:,\s*"|\]\s*$)')
 _JSON_ROWS = re.compile(r'\s*\[\s*\[\s*(?:"|-?[\d.]+\s*,|null)')
@@ -65,10 +61,9 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 
 def refusal(source: "Source") -> UserError | None:
     """The error for a file of a known kind that cannot be read, such as a database dump."""
-    for suffixes, start, advice in _REFUSED:
-        if suffix(source.name) in suffixes or re.match(start, source.head[:4096]):
-            return UserError(f"{source.name} is {advice}.")
-    return None
+    by_start = (advice for start, advice in _REFUSED.items() if start.match(source.head, 0, 4096))
+    advice = next(by_start, _REFUSED_SUFFIXES.get(suffix(source.name)))
+    return UserError(f"{source.name} is {advice}.") if advice else None
 
 
 def find_format(source: "Source") -> Format:
