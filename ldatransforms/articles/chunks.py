@@ -66,7 +66,7 @@ def rejections(records: Sequence[Record], settings: ReadSettings) -> Chunk:
 
 
 def _is_empty_page(fields: Fields, row: int) -> bool:
-    """Whether a record without words still stands for a page: it has an address, or an id and a time."""
+    """Whether a record with no title or text is kept: it needs an address, or an id and a time."""
     values = fields.block.record(row).values
     url, id, time = (any(map(values.get, fields.names(field))) for field in ("url", "id", "published"))
     blank = any(name in values for name in fields.names("title", "text"))

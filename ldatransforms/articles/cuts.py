@@ -19,12 +19,13 @@ def _blocks_of_lines(file: BinaryIO) -> Iterator[bytes]:
 def _row_end(data: np.ndarray, delimiter: str, inside: bool) -> tuple[int, bool] | None:
     """The end of a block's last row (or 0) and whether the block ends inside quotes.
 
-    None if any quote is out of place: counting quotes then no longer tells where a row ends.
+    `inside` says whether it starts inside quotes. The result is None if any quote is out of place, since
+    counting quotes then no longer tells where a row ends.
     """
     quotes = np.flatnonzero(data == ord('"'))
     beside = np.zeros(256, bool)
     beside[list(f'{delimiter}"\r\n'.encode())] = True
-    # The byte before the block's first is a line feed, as is its last.
+    # Index -1 reads the block's last byte. That is a line feed, like the byte before the block.
     if not (beside[data[quotes[inside::2] - 1]].all() and beside[data[quotes[1 - inside :: 2] + 1]].all()):
         return None
     newlines = np.flatnonzero(data == ord("\n"))

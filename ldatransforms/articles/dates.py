@@ -21,7 +21,7 @@ _YEAR_FIRST = re.compile(
     r"\s*(\d{4})[-/年](\d\d?)[-/月](\d\d?)(?:日 ?|[ _-])(\d\d?)[:-](\d\d)(?:[:-](\d\d))?\s*"
 )
 _NUMBER = re.compile(r"(?:/date\()?(\d{5,19})(\.\d+)?(?:[+-]\d{4})?(?:\)/)?")
-# As epoch seconds, these ten digits would be in 2033 or later.
+# Ten digits such as 2020040117 are a day and an hour: as epoch seconds they would be in 2033 or later.
 _DAY_AND_HOUR = re.compile(r"(?:199|20\d)\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])(?:[01]\d|2[0-3])(?:\d{7})?")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -71,7 +71,7 @@ def possible_orders(text: str) -> list[str]:
 
 
 def evident_order(texts: Iterable[str]) -> str | None:
-    """The one order that suits all such dates, where some are like 25/12/2024."""
+    """The order of day and month, if only one suits all the dates, as when one of them is 25/12/2024."""
     orders = [set(possible) for possible in map(possible_orders, texts) if possible]
     common = set.intersection(*orders) if orders else set()
     return common.pop() if len(common) == 1 else None
@@ -108,7 +108,7 @@ def _find_day(text: str, order: str | None) -> tuple[int, int, int, re.Match[str
 
 
 def _hour(clock: re.Match[str]) -> int:
-    """Hours since the day began. Its night runs on past 24."""
+    """Hours since the day began. "At night at 1" is the next morning, so it gives 25."""
     hour, part = int(clock["hour"]), clock["after"] or clock["before"]
     if not part or hour > 12:
         return hour
@@ -179,4 +179,5 @@ def parse_time(text: str, zone: ZoneInfo, order: str | None = None) -> int | Non
 
 
 def microseconds(moment: datetime) -> int:
+    """Microseconds since 1970."""
     return (moment - _EPOCH) // _MICROSECOND

@@ -1,5 +1,6 @@
 """The article in a whole web page: its title, time, outlet, address and own text."""
 
+import multiprocessing
 import re
 import warnings
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ _PUBLISHED_NAME = re.compile(
     r"publish|pub_?(?:date|time)|release|create_at|^(?:dc\.|dcterms\.)?(?:date|issued)$"
 )
 _LINKED_DATA_TIME = re.compile(r'"(?:datePublished|pubDate)"\s*:\s*"([^"]+)"')
-_SCRIPT_TIME = re.compile(r"""(?i)\b(?:pub(?:lish)?_?(?:time|date)|var ct)["']?\s*[:=]\s*["']([^"']+)""")
+_SCRIPT_TIME = re.compile(r"""(?:pub(?:lish)?_?(?:[Tt]ime|[Dd]ate)|var ct)["']?\s*[:=]\s*["']([^"']+)""")
 _LABELLED_TIME = re.compile(
     r"(?:[发發][布佈表稿](?:时间|時間|日期)|Published(?: on)?|Posted(?: on)?)\s*[:：]?\s*(.+)"
 )
@@ -169,7 +170,9 @@ def read_pages(pages: list[str], threads: int | None) -> list[Page]:
     """`read_page` of each. The work holds the GIL, so once there is much of it, processes share it."""
     global _pages_read
     _pages_read += len(pages)
-    if threads == 1 or len(pages) < 4 or _pages_read < _PAGES_BEFORE_WORKERS:
+    # A daemon, such as a Dask worker, may not start processes.
+    alone = threads == 1 or multiprocessing.current_process().daemon
+    if alone or len(pages) < 4 or _pages_read < _PAGES_BEFORE_WORKERS:
         return list(map(read_page, pages))
     from joblib import Parallel, delayed
 

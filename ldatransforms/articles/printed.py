@@ -1,4 +1,4 @@
-"""Values that were printed or escaped on their way into a file, as they were before."""
+"""Restoring values that a crawler printed or escaped when it saved them, such as "['a', 'b']"."""
 
 import ast
 import codecs
@@ -15,7 +15,7 @@ _FORMULA = re.compile(r'=(?:HYPERLINK\("[^"]*"\s*[,;]\s*)?"((?:[^"]|"")*+)"\)?',
 _ESCAPES = re.compile(r"""(?:\\(?:u[\da-fA-F]{4}|U000[\da-fA-F]{5}|x[\da-fA-F]{2}|[nrt\\'"]))+""")
 _LONGEST = 4_000_000
 
-# RE2 patterns for the cells worth a closer look. Escaped text is also all ASCII.
+# RE2 patterns that find the cells which may be printed or escaped. An escaped cell must also be all ASCII.
 PRINTED = r"""^(?:\[\s*(?:u?['"]|[\]{])|\{\s*u?['"]|b['"]|=(?i:"|HYPERLINK))"""
 ESCAPED = r"\\u[\da-fA-F]{4}"
 
@@ -65,7 +65,7 @@ def python_value(text: str) -> Any:
 
 
 def unprinted(cell: str, objects: bool) -> Any:
-    """The value of a formula, printed bytes or a printed list of strings, and with `objects` of a dict."""
+    """The value of a formula, printed bytes or a printed list of strings. With `objects`, also of a dict."""
     if formula := _FORMULA.fullmatch(cell):
         return formula[1].replace('""', '"')
     parsers = (python_value,) if _STRINGS.fullmatch(cell) else (json.loads, python_value) * objects
@@ -79,5 +79,6 @@ def unprinted(cell: str, objects: bool) -> Any:
 
 
 def unescaped(cell: str) -> str:
+    """`cell` with Python's and JSON's backslash escapes decoded."""
     text = _ESCAPES.sub(lambda found: codecs.decode(found[0], "unicode_escape"), cell)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -16,16 +16,22 @@ from ldatransforms.articles.formats.csv import find_layout
 from ldatransforms.articles.formats.tables import open_parquet
 from ldatransforms.articles.paths import expand, folder_files, is_folder
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import TEXT_SUFFIXES, Format, refusal, suffix
+from ldatransforms.articles.sniff import Format, refusal
 from ldatransforms.articles.source import Source, is_small_text, open_input
-from ldatransforms.articles.strays import is_page_asset, is_stray, is_working_file, needs_a_look
+from ldatransforms.articles.strays import (
+    is_page_asset,
+    is_stray,
+    is_working_file,
+    needs_a_look,
+    texts_beside_data,
+)
 from ldatransforms.store import files
 from ldatransforms.store.manifest import ARTICLES, PRIVATE, latest_manifest
 from ldatransforms.store.snapshot import is_result
 
 STANDARD_INPUT = "-"
 _FILES_PER_SPLIT = 2000
-_FEW_TEXT_FILES = 20
+_STRAYS_EXAMINED = 20
 
 
 @dataclass(frozen=True)
@@ -133,10 +139,8 @@ def _strays(listed: dict[str, int], settings: ReadSettings) -> set[str]:
         if is_stray(path, Source(path, settings) if needs_a_look(path) else None)
         or is_page_asset(path, listed.__contains__)
     }
-    texts = [path for path in listed if path not in strays and suffix(path) in TEXT_SUFFIXES]
-    if len(texts) <= _FEW_TEXT_FILES and len(texts) + len(strays) < len(listed) and not settings.columns:
-        strays |= {path for path in texts if is_working_file(Source(path, settings, one_of_many=True))}
-    return strays
+    texts = [] if settings.columns else texts_beside_data(listed.keys() - strays)
+    return strays | {path for path in texts if is_working_file(Source(path, settings, one_of_many=True))}
 
 
 def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: str) -> list[Split]:
@@ -158,7 +162,7 @@ def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: 
             elif is_folder(path):
                 listed = folder_files(path)
                 strays = _strays(listed, settings)
-                for stray in sorted(strays)[:_FEW_TEXT_FILES] if len(strays) == len(listed) else ():
+                for stray in sorted(strays)[:_STRAYS_EXAMINED] if len(strays) == len(listed) else ():
                     if error := refusal(Source(stray, settings)):  # say why a folder of dumps gives nothing
                         raise error
                 skipped += sorted(strays)

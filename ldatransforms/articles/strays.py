@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from ldatransforms.articles.formats import Format
@@ -24,6 +24,7 @@ _NOTES = ("readme", "license", "licence", "requirements.txt")
 _WORKING_FILE = re.compile(
     r"(?i)(?:^|[\W_])(?:logs?|stop_?words?|(?:user_?)?dict|urls?|robots|todo)[\W_\d]|日志|停用词"
 )
+_FEW_TEXT_FILES = 20
 _ASSETS_FOLDER = re.compile(r"(.*)[_.]files/")
 
 
@@ -47,6 +48,12 @@ def is_page_asset(path: str, exists: Callable[[str], bool]) -> bool:
     """Whether a file is among the frames and pictures that a browser saved in a folder beside a page."""
     folder = _ASSETS_FOLDER.match(path)
     return folder is not None and any(exists(folder[1] + extension) for extension in Format.PAGE.suffixes)
+
+
+def texts_beside_data(paths: Collection[str]) -> list[str]:
+    """The text files among `paths`, if they are few and lie beside data, so may be working files."""
+    texts = [path for path in paths if suffix(path) in (*Format.TEXT.suffixes, *Format.PAGE.suffixes)]
+    return texts if len(texts) <= min(_FEW_TEXT_FILES, len(paths) - 1) else []
 
 
 def is_working_file(source: "Source") -> bool:

@@ -15,6 +15,7 @@ from ldatransforms.errors import UserError
 
 BLOCK_BYTES = 1 << 18
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst")
+_DAMAGE: tuple[Any, ...] = (EOFError, OSError, isal_zlib.error, lzma.LZMAError)
 BROKEN_OFF = "the file is cut short or damaged here, and the rest is unread"
 
 
@@ -76,7 +77,7 @@ class ByteStream(io.RawIOBase):
     def _next_block(self) -> bytes:
         try:
             return b"" if self.damaged else next(self._blocks, b"")
-        except (EOFError, OSError, isal_zlib.error, lzma.LZMAError):
+        except _DAMAGE:
             if not self.compressed:
                 raise
             self.damaged = True

@@ -1,4 +1,4 @@
-"""Python values as text and as Arrow columns, with nothing rounded and nothing invalid."""
+"""Python values as text and as Arrow columns. No number is rounded, and all text is valid UTF-8."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Where an object keeps its value: WordPress's titles, NewsAPI's sources, XML turned into JSON.
 _VALUE_KEYS = ("rendered", "#text", "text", "value", "content", "main", "name", "title", "href")
-# The members of a rich text's blocks that are not its words.
+# In rich text, such as {"type": "p", "data": "..."}, members with these names are markup and not words.
 _NOT_WORDS = re.compile(
     r"(?i)(type|kind|tag|style|class|format|lang|align|version|url|src|href|id|key)s?$|^[@_]"
 )
@@ -30,10 +30,12 @@ def valid_text(text: str) -> str:
 
 
 def is_missing(value: Any) -> bool:
+    """Whether a value is None or NaN."""
     return value is None or (isinstance(value, float) and value != value)
 
 
 def to_json(value: Any) -> str:
+    """Any value as JSON that is valid in UTF-8."""
     return valid_text(json.dumps(value, ensure_ascii=False, default=to_text))
 
 
@@ -55,7 +57,7 @@ def to_text(value: Any) -> str | None:
 def _joined(value: Any, words: bool) -> str | None:
     """The text of a field that a crawler saved as a list of pieces, or inside an object.
 
-    An object with no usual key for its value gives JSON, or for a field of `words` all the words in it.
+    An object with none of the usual keys gives its JSON. For a title or text (`words`), it gives its words.
     """
     if isinstance(value, list | tuple):
         return "\n".join(filter(None, ((_joined(piece, words) or "").strip() for piece in value)))
@@ -71,18 +73,22 @@ def _joined(value: Any, words: bool) -> str | None:
 
 
 def as_list(column: Column) -> list[Any]:
+    """A column as Python values."""
     return column if isinstance(column, list) else list(column.to_pylist())
 
 
 def text_column(column: Column, repairs: dict[int, str], words: bool = False) -> pa.StringArray:
     """One field of each record as a string. Strings with invalid characters are added to `repairs` by row."""
     strings = _strings(column, repairs, words)
-    strings = _changed(
-        strings, matches(strings, PRINTED), lambda cell: _joined(unprinted(cell, words), words)
-    )
+    strings = _changed(strings, matches(strings, PRINTED), lambda cell: _printed_text(cell, words))
     ascii_only = pc.string_is_ascii(strings).fill_null(False).to_numpy(zero_copy_only=False)
     ascii_only[ascii_only] = matches(strings.filter(ascii_only), ESCAPED)
     return _changed(strings, ascii_only, unescaped)
+
+
+def _printed_text(cell: str, words: bool) -> str | None:
+    """The text of a printed value. An object with no words in it stays as it came."""
+    return _joined(unprinted(cell, words), words) or (cell if cell.startswith("{") else "")
 
 
 def _strings(column: Column, repairs: dict[int, str], words: bool) -> pa.StringArray:
@@ -110,7 +116,7 @@ def _changed(
 
 
 def typed_column(column: Column) -> pa.Array:
-    """A column that passes through: in the one type that holds all its values exactly, or else as text."""
+    """An input's own column in the one Arrow type that holds all its values exactly, or else as text."""
     if not isinstance(column, list):
         return column
     values = [None if is_missing(value) else value for value in as_list(column)]
@@ -128,6 +134,7 @@ def typed_column(column: Column) -> pa.Array:
 
 
 def as_texts(values: list[Any]) -> pa.StringArray:
+    """`to_text` of each value."""
     return pa.array([text and valid_text(text) for text in map(to_text, values)], pa.string())
 
 

@@ -57,7 +57,7 @@ def stated_zone(text: str, word: str, moment: datetime, setting: ZoneInfo) -> tz
             return ZoneInfo(full[0])
         except KeyError:
             pass
-    # CST is China's as well as Chicago's, so the setting has the first claim on a name.
+    # CST is China's as well as Chicago's, so a name that the setting's zone uses means that zone.
     if word.upper() == setting.tzname(moment):
         return None
     name = chinese[1] if (chinese := _CHINESE.search(text)) else word

@@ -61,6 +61,13 @@ def test_an_archive_reads_as_its_folder_does(tmp_path, monkeypatch, pack, in_mem
     assert (got.tally.articles, got.tally.skipped_files) == (22, 2)
 
 
+def test_a_zip_s_working_files_and_page_assets_are_skipped(tmp_path):
+    page = (CASES / "pages/1.html").read_bytes()
+    others = {"log.txt": b"Crawled 3 pages.", "a.html": page, "a_files/advert.html": page}
+    got = read(save(tmp_path / "a.zip", zipped(MEMBERS | others)))
+    assert (got.tally.articles, got.tally.skipped_files) == (4, 2)
+
+
 def test_names_in_a_zip_from_chinese_windows(tmp_path):
     name = f"港口/2024-03-01_{ZH['title'][0]}.txt".encode("gbk")
     data = zipped({"x" * len(name): ZH["text"][0].encode("gbk")}).replace(b"x" * len(name), name)

@@ -113,16 +113,18 @@ EXPORTS = {
     "Load-Date: March 9, 2024\nEnd of Document\n",
     "factiva": "News\n{title}\nBy Ann Lee\n30 words\n{n} March 2024\n{source}\nEXMP\nEnglish\n(c) 2024\n\n"
     "{text}\n\nDocument EXMP000020240301ek310000{n}\n\n",
+    "crawler": "标题：{title}\n时间：2024-03-0{n}\n来源：{source}\n正文：\n{text}\n==========\n",
     "proquest": "____________________\nDocument {n} of 2\n\n{title}\n\nAuthor: Lee, Ann\n\n"
     "Full text: {text}\n\nPublication title: {source}\n\nPublication date: Mar {n}, 2024\n\n",
 }
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
 @pytest.mark.parametrize("archive", EXPORTS)
-def test_exports_saved_as_text(tmp_path, archive):
+def test_exports_saved_as_text(tmp_path, archive, newline):
     rows = [{name: values[row] for name, values in EN.items()} for row in range(2)]
     text = "".join(EXPORTS[archive].format(n=n, **row) for n, row in enumerate(rows, 1))
-    got = read(save(tmp_path / "a.txt", text.replace("\n", "\r\n")))
+    got = read(save(tmp_path / "a.txt", text.replace("\n", newline)))
     assert {name: got[name] for name in EN} | {"published": [str(day)[:16] for day in got["published"]]} == EN
 
 

@@ -35,7 +35,7 @@ def test_printed_cells(tmp_path, form):
 
 
 def test_prose_that_starts_as_a_printed_value_does_is_kept():
-    texts = ["['Tis] the season", '{"Braces"} are back', "b'day party", '="Equal" pay']
+    texts = ["['Tis] the season", '{"Braces"} are back', "b'day party", '{"code": 404}', '="Equal" pay']
     assert from_python([{"text": text} for text in texts])["text"] == texts
 
 

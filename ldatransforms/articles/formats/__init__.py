@@ -18,6 +18,7 @@ class Format(Enum):
     MHTML = "documents.read_mhtml", (".mhtml", ".mht")
     WORD = "documents.read_word", (".docx",)
     PRESS = "press.read_export", ()
+    LABELLED = "labelled.read_labelled", ()
     JSON_LINES = "json_lines.read_json_lines", (".jsonl", ".ndjson", ".jl", ".jsonlines")
     JSON = "json.read_json", (".json",)
     JSON_ROWS = "json.read_json_rows", ()

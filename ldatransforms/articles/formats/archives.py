@@ -19,7 +19,7 @@ from typing import IO, TYPE_CHECKING, Any
 from ldatransforms.articles import limits
 from ldatransforms.articles.paths import is_hidden, readable_name
 from ldatransforms.articles.records import Piece
-from ldatransforms.articles.strays import is_stray
+from ldatransforms.articles.strays import is_page_asset, is_stray, is_working_file, texts_beside_data
 from ldatransforms.errors import UserError
 
 if TYPE_CHECKING:
@@ -34,7 +34,9 @@ _IN_MEMORY_BYTES = 32 << 20
 _UTF8_FLAG = 0x800
 
 
-def _member(archive: "Source", name: str, size: int, open_member: Callable[[], Any]) -> Iterator[Piece]:
+def _member(
+    archive: "Source", name: str, size: int, open_member: Callable[[], Any], beside_data: bool = False
+) -> Iterator[Piece]:
     parts = [readable_name(part) for part in name.replace("\\", "/").split("/") if part.strip(".")]
     if not parts or any(map(is_hidden, parts)):
         return
@@ -58,7 +60,7 @@ def _member(archive: "Source", name: str, size: int, open_member: Callable[[], A
             return
         copy.flush()
         member = archive.member(name, copy, size, labelled=len(parts) > 1)
-        if is_stray(name, member):
+        if is_stray(name, member) or (beside_data and is_working_file(member)):
             archive.skipped.append(name)
         else:
             yield from member.pieces()
@@ -82,9 +84,20 @@ def read_zip(source: "Source") -> Iterator[Piece]:
         except _ZIP_ERRORS:
             yield source.broken_off(NOT_ZIP)
             return
-        for member in sorted(archive.infolist(), key=_zip_name):
-            if not member.filename.endswith("/"):
-                yield from _member(source, _zip_name(member), member.file_size, partial(archive.open, member))
+        members = [
+            (_zip_name(member), member) for member in archive.infolist() if not member.filename.endswith("/")
+        ]
+        names = {
+            name for name, _ in members if not is_stray(name) and not any(map(is_hidden, name.split("/")))
+        }
+        texts = texts_beside_data(names)
+        for name, member in sorted(members, key=lambda named: named[0]):
+            if is_page_asset(name, names.__contains__):
+                source.skipped.append(posixpath.join(source.name, name))
+            else:
+                yield from _member(
+                    source, name, member.file_size, partial(archive.open, member), name in texts
+                )
 
 
 def read_tar(source: "Source") -> Iterator[Piece]:

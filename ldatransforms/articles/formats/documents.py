@@ -51,8 +51,9 @@ def _article(source: "Source", text: str) -> dict[str, Any]:
     """The fields of a text: its title from a heading or the file's name, and its day from the path."""
     name = stem(readable_name(source.name))
     # Only the nearest folders count, so that moving a crawl into /backup/2025-01-01/ rarely dates it.
-    folders = "/".join(source.name.split("/")[-4:-1])
+    folders = "/".join(map(readable_name, source.name.split("/")[-4:-1]))
     values = _naming(source) | {"title": None, "published": _day_in(name) or _day_in(folders)}
+    whole, text = text, text.replace("\r", "\n")
     if front := _FRONT_MATTER.match(text):
         stated = dict(re.findall(r"(?m)^([\w-]+):[ \t]*[\"']?(.+?)[\"']?[ \t]*$", front[1]))
         values |= stated | {"published": stated.get("published") or stated.get("date") or values["published"]}
@@ -65,7 +66,7 @@ def _article(source: "Source", text: str) -> dict[str, Any]:
         repeated = rest.strip() and re.sub(r"[\W_]", "", first) == re.sub(r"[\W_]", "", title)
         values["title"], text = (first.strip(), rest) if repeated else (title, text)
     if not values["title"]:
-        return values | {"text": text}
+        return values | {"text": text if front else whole}
     byline, _, rest = text.strip().partition("\n\n")
     if rest and len(byline) < 200 and not is_sentence(byline) and (day := _day_in(byline)):
         values, text = values | {"byline": byline, "published": values["published"] or day}, rest

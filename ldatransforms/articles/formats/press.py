@@ -20,7 +20,7 @@ _DOCUMENT = r"(?:Do[ck]ument[eo]?s?|DO[CK]UMENT[EO]?S?|文件|文書)"
 _START = rf"\d+ (?:of|von|de|sur) \d+ {_DOCUMENT}|{_DOCUMENT} \d+ (?:of|von|de|sur) \d+"
 _FACTIVA_END = rf"{_DOCUMENT} ([A-Za-z\d]{{6,10}}(?:19|20)\d{{6}}[a-z\d]*)"
 _END = rf"End of Document|{_FACTIVA_END}"
-_MARK = re.compile(rf"(?m)(?:^|>)[ \t\xa0]*+(?:{_START}|{_END})[ \t\xa0\r]*(?:$|<)")
+_MARK = re.compile(rf"(?m)(?:^|[>\r])[ \t\xa0]*+(?:{_START}|{_END})[ \t\xa0]*(?=$|[<\r])")
 # One mark could be chance, so it counts only beside one of these.
 _PRINTED_FIELD = re.compile(r"(?m)\d\W(?:words|W\S{1,6}rter|mots|palabras|字)|^Body\s*$|Full text:")
 
@@ -52,7 +52,7 @@ _PROQUEST = {"Title": "title", "Publication title": "source", "Publication date"
 
 def is_export(text: str) -> bool:
     """Whether a text has the lines that press archives print between articles."""
-    marked = any(word in text for word in ("ocument", "OCUMENT", "okument", "OKUMENT", "文件 ", "文書 "))
+    marked = any(word in text for word in ("Document", "DOCUMENT", "Dokument", "DOKUMENT", "文件 ", "文書 "))
     marks = len(_MARK.findall(text)) if marked else 0
     return marks > 1 or (marks == 1 and bool(_PRINTED_FIELD.search(text)))
 
@@ -188,9 +188,8 @@ def articles_in(paragraphs: list[str], origin: Origin, headlines: set[str] | Non
 
 def _paragraphs(text: str) -> list[str]:
     """Paragraphs are wrapped over lines and parted by blank ones, unless the text has hardly any of those."""
-    text = re.sub(
-        r"(?m)^_{10,}\s*$", "", _MARK.sub(r"\n\g<0>\n", text.lstrip("\ufeff").replace("\r\n", "\n"))
-    )
+    text = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
+    text = re.sub(r"(?m)^_{10,}\s*$", "", _MARK.sub(r"\n\g<0>\n", text))
     blocks = re.split(r"\n\s*\n", text)
     if len(blocks) < 3 * len(_MARK.findall(text)) + 2:
         blocks = text.split("\n")

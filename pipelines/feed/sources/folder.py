@@ -23,11 +23,11 @@ from pipelines.feed.sources.interface import Delivery, Marks, Unreachable
 from pipelines.feed.sources.listing import Listing, Stamp
 
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".filepart", ".swp", ".lock", "~")
-_TEMPORARY += ("-shm", "-journal")  # SQLite's
+_SQLITE_SCRATCH = ("-shm", "-journal")
 
 
 def _is_wanted(name: str) -> bool:
-    return not is_hidden(name) and not name.lower().endswith(_TEMPORARY)
+    return not is_hidden(name) and not name.lower().endswith(_TEMPORARY + _SQLITE_SCRATCH)
 
 
 def _name_order(path: str) -> str:

@@ -22,6 +22,7 @@ PROSE_SETTLE_SECONDS = 5.0
 _PROSE_ENDS = {
     Format.TEXT: None,
     Format.PRESS: None,
+    Format.LABELLED: None,
     Format.MHTML: None,
     Format.CSV: b"\n",
     Format.PAGE: b"</html>",
