@@ -26,6 +26,7 @@ def read_shards(
 
 
 def expect_rows(shards: Sequence[Shard], articles: int) -> None:
+    """Raise unless `shards` hold exactly this many articles."""
     expect("articles", sum(shard.num_rows for shard in shards), articles)
 
 

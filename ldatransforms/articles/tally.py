@@ -14,7 +14,7 @@ SKIPPED_NAMED = 20
 class Tally:
     """Counts that add up over chunks. `articles` still includes repeats, which a later stage drops.
 
-    Of the articles, `undated` have no time, `unreadable_dates` of those had a value that is no date,
+    Of the articles, `undated` have no time, `unreadable_dates` of those had a value that is not a date,
     `repaired` had a few invalid characters replaced, `garbled` were already garbled when saved, and
     `wordless` stand for a page but have neither title nor text.
     `reasons` counts the rejected records by reason, and `skipped` names the first of the `skipped_files`.
