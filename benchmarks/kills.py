@@ -1,7 +1,8 @@
 """Kill a feed at random moments, then check its folder: `python -m benchmarks.kills [KILLS]`.
 
 Each life is forked from a process that has loaded everything, so that the kills land in real work: resuming,
-steps, refreshes, compaction, checkpoints and summaries, which are all made far more frequent than usual.
+steps, revisions, refreshes, compaction, checkpoints and summaries, which are all made far more frequent than
+usual. Between some lives, an editor merges two stories or takes that back.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -25,14 +27,22 @@ from ldatransforms.results import open_results
 from pipelines.feed.options import FeedOptions
 
 _MESSAGES_A_LIFE = 60
+_KILLS_BETWEEN_CORRECTIONS = 5
 
 
 def _live(address: str, out: Path, options: FeedOptions, stepped: Any) -> None:
-    from ldatransforms.store import compaction
-    from pipelines.feed import follow, journal, upkeep
+    from ldatransforms.store import appending, compaction
+    from pipelines.feed import follow, journal, revisions, upkeep
 
-    compaction._FILES_AT_ONCE, follow._LEAST_STEP_SECONDS, follow._POLL_SECONDS = 3, 0, 0.01
-    journal._LEAST_BYTES_BETWEEN_CHECKPOINTS, upkeep._LEAST_SECONDS_BETWEEN_SUMMARIES = 0, 0.2
+    for module, constants in {
+        appending: {"FULL_BYTES": 100_000},
+        compaction: {"_FILES_AT_ONCE": 3},
+        follow: {"_LEAST_STEP_SECONDS": 0, "_POLL_SECONDS": 0.01},
+        journal: {"_LEAST_BYTES_BETWEEN_CHECKPOINTS": 0},
+        revisions: {"_MOST_SECONDS_UNREVISED": 0, "_SHARE_OF_TIME": 1e9},
+        upkeep: {"_LEAST_SECONDS_BETWEEN_SUMMARIES": 0.2},
+    }.items():
+        patch.multiple(module, **constants).start()
     follow.follow(address, out, options=options, on_step=lambda _: stepped.send(None))
 
 
@@ -58,7 +68,7 @@ def survive_kills(crawler: Crawler, out: Path, kills: int, seed: int, model: str
         messages.append(json.dumps(record, ensure_ascii=False).encode())
         messages += [b"broken %d" % number] * (number % 20 == 0) + messages[:1] * (number % 7 == 0)
     waiting = iter(messages)
-    for _ in range(kills):
+    for kill in range(1, kills + 1):
         life, steps = start_life(crawler.address, out, FeedOptions(model=model))
         # Most kills wait for a step first, so that a slow machine does not put them all into start-up.
         steps_wanted, delay, deadline = chance.choice([0, 1, 1, 2]), chance.uniform(0, 0.4), None
@@ -76,12 +86,24 @@ def survive_kills(crawler: Crawler, out: Path, kills: int, seed: int, model: str
             raise AssertionError(f"The feed ended by itself, with exit code {life.exitcode}.")
         os.kill(life.pid, signal.SIGKILL)
         life.join()
+        if kill % _KILLS_BETWEEN_CORRECTIONS == 0:
+            _correct(out, chance)
     crawler.send(list(waiting))
     life, steps = start_life(crawler.address, out, FeedOptions(model=model, until_idle=True))
     life.join()
     if life.exitcode:
         raise AssertionError(f"The last life ended with exit code {life.exitcode}.")
     return records
+
+
+def _correct(out: Path, chance: random.Random) -> None:
+    from pipelines.editing import Editor
+
+    editor = Editor(out, report=False)
+    if any(edit["state"] != "undone" for edit in editor.list()) and chance.random() < 0.5:
+        editor.undo()
+    elif len(stories := open_results(out).articles(["story_id"])["story_id"].drop_null().unique()) > 1:
+        editor.merge(*chance.sample(stories.to_pylist(), 2))
 
 
 def faults(out: Path, records: list[dict]) -> dict[str, int]:
@@ -93,7 +115,13 @@ def faults(out: Path, records: list[dict]) -> dict[str, int]:
     results = open_results(out)
     sizes = Counter(results.articles(["story_id"])["story_id"].drop_null().to_pylist())
     listed = Counter({row["story_id"]: row["size"] for row in results.stories.to_pylist()})
+    ids = ["key", "story_id", "subtopic_id"]
+    plain, ours = (
+        {tuple(row.values()) for row in table.to_pylist()}
+        for table in (pq.read_table(out / "articles", columns=ids), results.articles(ids))
+    )
     return {
+        "other ids in plain Parquet": len(plain - ours),
         "lost": (sent - stored).total(),
         "doubled": (stored - sent).total(),
         "miscounted": abs(results.summary["records"] - sent.total() - len(range(0, len(records), 7))),
