@@ -29,13 +29,29 @@ def measure(data: Path) -> Iterator[Row]:
         for work, folder, target in (("crawl", crawl, 0.3), ("a million articles", million, 2)):
             first = newstopics("search", folder, QUERIES[0], **cache).seconds
             yield Row(f"The first search of {work}", "s", first, note="copies the text to the cache")
-            slowest = max(min(newstopics("search", folder, query, **cache).seconds for _ in range(3)) for query in QUERIES)
-            yield Row(f"`search` of {work}", "s", slowest, target=target, higher_is_better=False, note="with start-up")
+            slowest = max(
+                min(newstopics("search", folder, query, **cache).seconds for _ in range(3))
+                for query in QUERIES
+            )
+            yield Row(
+                f"`search` of {work}",
+                "s",
+                slowest,
+                target=target,
+                higher_is_better=False,
+                note="with start-up",
+            )
         results = open_results(crawl)
         results.search(QUERIES[0])
         start = time.perf_counter()
         results.search(QUERIES[-1])
-        yield Row("A search of crawl once it is open", "s", time.perf_counter() - start, target=0.3, higher_is_better=False)
+        yield Row(
+            "A search of crawl once it is open",
+            "s",
+            time.perf_counter() - start,
+            target=0.3,
+            higher_is_better=False,
+        )
 
 
 def repeat(source: Path, target: Path, articles: int) -> None:

@@ -114,7 +114,8 @@ class ArticleIndex:
         rows = np.arange(len(self), dtype=np.int32)
         later = np.flatnonzero(self._version_of.is_valid().to_numpy())
         if len(later):
-            firsts = self.rows_of(self._version_of.drop_null())
+            among = np.flatnonzero(np.isin(self.stories.of, self.stories.of[later]))
+            firsts = self.rows_of(self._version_of.drop_null(), among)
             rows[later] = np.where(firsts >= 0, firsts, later)
         return rows
 
@@ -183,12 +184,13 @@ class ArticleIndex:
             return self.columns(columns).take(rows)
         return self.results.take(rows, columns)
 
-    def rows_of(self, keys: pa.ChunkedArray) -> np.ndarray:
-        """The row of the article with each key, or -1. Only a part of all the keys is held at a time."""
+    def rows_of(self, keys: pa.ChunkedArray, among: np.ndarray | None = None) -> np.ndarray:
+        """The row of the article with each key, or -1. `among` narrows the search to some sorted rows."""
+        among = np.arange(len(self)) if among is None else among
         wanted = pc.unique(keys.drop_null())
         found = np.full(len(wanted) + 1, -1, np.int32)
-        for start in range(0, len(self) if len(wanted) else 0, _KEYS_AT_ONCE):
-            rows = np.arange(start, min(start + _KEYS_AT_ONCE, len(self)))
+        for start in range(0, len(among) if len(wanted) else 0, _KEYS_AT_ONCE):
+            rows = among[start : start + _KEYS_AT_ONCE]
             places = places_in(self.take(rows, ["key"])["key"], wanted)
             found[places[places >= 0]] = rows[places >= 0]
         return found[places_in(keys, wanted)]

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from importlib import resources
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from ldatransforms.kernels.threads import map_threads
 from ldatransforms.results.briefing.index import ArticleIndex
 from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.clients.boundaries import as_words
+from ldatransforms.results.search.folding import to_text
 from ldatransforms.results.search.segments import Segment
 from ldatransforms.results.search.terms import Spans, Term, find_terms
 
@@ -78,9 +81,20 @@ def _terms(names: Sequence[str]) -> set[Term]:
     return {Term.of(each) for name in names for each in (name, _JOINT.sub("", name), _JOINT.sub(" ", name))}
 
 
+@cache
+def _little_words() -> frozenset[str]:
+    """An acronym that spells one of these, as WHO and US do, matches only in capitals."""
+    return frozenset(
+        resources.files("ldatransforms.text").joinpath("stop_words_english.txt").read_text("utf-8").split()
+    )
+
+
 def _counted(segment: Segment, entry: Entry, spans: dict[Term, Spans]) -> Spans:
     names = _terms(entry.names)
     found = Spans.union([as_words(segment, name.text, spans[name]) for name in names])
+    for acronym in {name.lower() for name in entry.names if name.isupper()} & _little_words():
+        spellings = [to_text(segment.units[a:b]) for a, b in zip(*found, strict=True)]
+        found = found.where(np.array([each.isupper() or each.lower() != acronym for each in spellings], bool))
     for exclusion in _terms(entry.exclusions):
         excluded = spans[exclusion]
         if any(name.text in exclusion.text for name in names):

@@ -53,6 +53,8 @@ def parse_query(text: str) -> Query:
     """Terms that stand side by side must all match. NOT binds tightest, then AND, then OR."""
     if len(text) > MAX_LENGTH:
         raise UserError(f"A query has at most {MAX_LENGTH:,} characters, not {len(text):,}.")
+    if re.search("[\ud800-\udfff]", text):
+        raise UserError("The query is not valid text. Set the terminal to UTF-8.")
     tokens = list(_tokens(text))[::-1]
     if sum(isinstance(token, Term) for token in tokens) > MAX_TERMS:
         raise UserError(f"A query has at most {MAX_TERMS} words and phrases. Put more in a watchlist.")

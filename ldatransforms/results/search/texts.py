@@ -1,6 +1,6 @@
 """A copy of a result's text that is quick to search, kept in the user's cache folder.
 
-Decompressing the Parquet files takes ten times as long as scanning their text, so the first search of a
+Decompressing the Parquet files takes far longer than scanning their text, so the first search of a
 large result stores the text uncompressed, and later ones map it into memory. A feed's new articles are
 added to the copy. Where the cache cannot be written, the text is held in memory instead.
 """
@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ldatransforms import progress
 from ldatransforms.results.folder import ResultTables
@@ -47,7 +48,7 @@ class Texts:
         self.identity = ""
         if results.folder:
             place = zlib.crc32(os.fsencode(files.resolved(results.folder)))
-            lineage = zlib.crc32(results.snapshot.manifest.lineage.encode())
+            lineage = zlib.crc32(results.lineage.encode())
             self.identity = f"{place:08x}-{lineage:08x}-{_FORMAT}"
             self._folder = cache_folder().parent / "texts" / self.identity
 
@@ -71,9 +72,10 @@ class Texts:
         if self._folder is None:
             return []
         paths: dict[int, list[tuple[int, Path]]] = {}
+        total = len(self._results)
         for path in self._folder.glob("*-*-*.units"):
             start, stop, _ = path.stem.split("-")
-            if int(stop) <= len(self._results):
+            if int(stop) <= total:
                 paths.setdefault(int(start), []).append((int(stop), path))
         segments: list[Segment] = []
         start_row = 0
@@ -147,7 +149,10 @@ class Texts:
 
 def _mapped(path: Path, start: int, stop: int) -> Segment:
     """A file holds the segment's `bounds`, then its `units`."""
-    data, size = np.asarray(np.memmap(path, np.uint8, "r")), 8 * (2 * (stop - start) + 1)
+    # Unlike NumPy's, Arrow's mapping does not keep the file open, and a large result has hundreds.
+    with pa.memory_map(str(path)) as file:
+        data = np.frombuffer(file.read_buffer(), np.uint8)
+    size = 8 * (2 * (stop - start) + 1)
     segment = Segment(start, data[:size].view(np.int64), data[size:].view(np.uint16))
     if len(data) <= size or segment.bounds[-1] != len(segment.units) - 1:
         raise ValueError(f"{path} is cut short")

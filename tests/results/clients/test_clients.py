@@ -48,6 +48,7 @@ def test_a_bad_file_is_refused(tmp_path, content, message):
         (Entry("华为 P40"), ["华为P40发布", "华为 P40"], ["华为P400"]),
         (Entry("台積電"), ["台积电扩产"], ["台电"]),
         (Entry("ZTE", ("中兴",)), ["zte's ban", "禁止ZTE采购", "ＺＴＥ", "中兴"], ["aztec"]),
+        (Entry("WHO", ("US",)), ["the WHO said", "US envoy"], ["Who told us?"]),
         (Entry("New York"), ["new\u00a0york", "New\nYork"], ["newyork"]),
         (Entry("C++", ("a.b(",)), ["C++ 17", "a.b("], ["C", "axb("]),
         (Entry("苹果", (), ("苹果日报",)), ["苹果日报称苹果降价"], ["苹果日报称"]),

@@ -75,6 +75,7 @@ def test_queries(results, query, rows):
         ("AND 华为", "before AND"),
         ("(" * 500 + "a", "deep"),
         ("a " * 101, "at most 100"),
+        ("\udcff", "not valid text"),
         ("a" * 2001, "at most 2,000"),
     ],
 )
