@@ -249,11 +249,6 @@ class Briefing:
         return rows[np.argsort(-self.times[rows], kind="stable")]
 
     @cached_property
-    def first_reports(self) -> np.ndarray:
-        """The row of each sub-topic's first report, or -1 if it has none with a date."""
-        return self.subtopic_counts.first_report
-
-    @cached_property
     def is_earliest(self) -> np.ndarray:
         """Whether each article is the earliest collected report of its story."""
         return np.isin(np.arange(len(self.index)), self.counts.first_report)

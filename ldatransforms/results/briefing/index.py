@@ -82,9 +82,8 @@ class ArticleIndex:
         self._holds = hold or len(results) <= _HELD
         self._held: dict[str, pa.ChunkedArray] = {}
 
-        has_versions = "version_of" in results.schema.names
-        table = results.articles(["published", "story_id", *(["version_of"] if has_versions else [])])
-        self._version_of = table["version_of"] if has_versions else pa.chunked_array([pa.nulls(len(table))])
+        table = results.articles(["published", "story_id", "version_of"])
+        self._version_of = table["version_of"]
         microseconds = table["published"].cast(pa.int64())
         is_dated = microseconds.is_valid().to_numpy()
         self.time = np.where(is_dated, microseconds.fill_null(0).to_numpy() // 1_000_000, np.nan)
@@ -163,8 +162,6 @@ class ArticleIndex:
     def related(self) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of places: stories in order, and the stories related to each, nearest first."""
         stories = self.stories
-        if "related" not in stories.stored.column_names:
-            return np.empty(0, int), np.empty(0, int)
         lists = stories.stored["related"].combine_chunks()
         owners, others = pc.list_parent_indices(lists).to_numpy(), places_in(lists.flatten(), stories.ids)
         kept = (others >= 0) & (others != owners) & ~stories.flag("hidden")[others]
@@ -217,9 +214,9 @@ class ArticleIndex:
         return pa.array(microseconds, self.time_type, mask=np.isnan(seconds))
 
     def clock(self, seconds: np.ndarray) -> np.ndarray:
-        """What a clock in the result's zone read at each of these times, as seconds since 1970."""
+        """What a clock in the result's zone read at each of these times, as seconds since 1970, or NaN."""
         local = pc.local_timestamp(self.timestamps(seconds))
-        return np.asarray(local.cast(pa.int64()).to_numpy() // 1_000_000)
+        return np.asarray(local.cast(pa.int64()).to_numpy(zero_copy_only=False) // 1_000_000)
 
     def moment(self, seconds: float | None) -> datetime | None:
         """One time as a datetime in the result's zone."""

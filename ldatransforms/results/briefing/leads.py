@@ -14,6 +14,7 @@ _WIDTH, _LEAST_WIDTH = 240, 24
 _SEARCHED = 1500
 # A later sentence must share this much more with the headline, for each place, to be preferred.
 _PLACE_FACTOR = 0.8
+_WHEN_MERIT = 0.2
 # Each pair of Chinese characters, and the start of each longer Latin word.
 _WORDS = re.compile(r"(?=([一-鿿]{2}|(?<![a-z])(?:[a-z]{4}|[a-z]{3}(?![a-z]))))")
 _LITTLE_WORDS = re.compile(r"[的了是在和与]|\b(?:the|and|for|with|from|that|this)\b")
@@ -25,13 +26,13 @@ _FURNITURE = re.compile(
 # The sentence says that people met or spoke, and stops before what they said.
 ONLY_THE_OCCASION = re.compile(
     r"(?:(?:召开|举行|举办|出席|主持)[^，,]*(?:会|会议|会上)|(?:会|会议)[^，,]{0,20}(?:召开|举行|举办)"
-    r"|(?:介绍|通报|发布)[^，,]*情况|[答回]记者[提]?问|(?:作出?|进行)了?(?:回应|解答|介绍|解读)|发表(?:重要)?讲话|表态"
+    r"|(?:介绍|通报|发布)[^，,]*(?:情况|通报)|[答回]记者[提]?问|(?:作出?|进行)了?(?:回应|解答|介绍|解读)|发表(?:重要)?讲话|表态"
     r"|(?:held|gave|hosted) an? (?:\w+ )?(?:conference|briefing|meeting)(?: \w+){0,5})\W*$"
 )
-# It starts by pointing back to a sentence that the reader will not see.
+# It points back to a sentence that the reader will not see, or is a quotation with no speaker.
 LEANS_BACK = re.compile(
     r"[他她它这那其该但而]|对此|此外|同时|另外|因此|所以|不过|然而|随后|与此|为此|上述|[一二三四五]是"
-    r"|(?:He|She|It|They|This|That|These|But|And|However|Meanwhile)\b"
+    r"|(?:He|She|It|They|This|That|These|But|And|However|Meanwhile)\b|.*如是说|[“\"][^“”\"]*[”\"]$"
 )
 _STOP = re.compile(r"[。！？.!?][”’」\"]?$")
 
@@ -59,11 +60,13 @@ def lead_of(headline: str, text: str) -> str:
     wanted, best, best_merit = words_of(headline), "", 0.0
     for place, sentence in enumerate(prose(headline, text[:_SEARCHED], _WIDTH)):
         shared = len(wanted & words_of(sentence)) / len(wanted) if wanted else 1.0
-        merit = (shared + 0.2 * bool(WHEN.search(sentence))) * _PLACE_FACTOR**place
-        merit *= 0.05 if ONLY_THE_OCCASION.search(sentence) else 0.5 if LEANS_BACK.match(sentence) else 1
+        merit = (shared + _WHEN_MERIT * bool(WHEN.search(sentence))) * _PLACE_FACTOR**place
+        merit *= 0.05 if ONLY_THE_OCCASION.search(sentence) else 0.3 if LEANS_BACK.match(sentence) else 1
         merit *= 1 if is_whole(sentence) else 0.7 if sentence.endswith("…") else 0.01
         if merit > best_merit:
             best, best_merit = sentence, merit
+        if best_merit >= (1 + _WHEN_MERIT) * _PLACE_FACTOR ** (place + 1):
+            break  # no later sentence can do better
     return best
 
 

@@ -13,7 +13,7 @@ from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
 
 MAX_SECTIONS = 1000
 _TOPIC_WORDS = 3
-_OURS = {*article_schema().names, *TOPIC_COLUMNS.names, *CLUSTER_COLUMNS.names, "version_of"}
+_OURS = {*article_schema().names, *TOPIC_COLUMNS.names, *CLUSTER_COLUMNS.names}
 
 
 def section_columns(results: ResultTables) -> list[str]:

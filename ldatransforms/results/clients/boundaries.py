@@ -5,13 +5,24 @@ import numpy as np
 from ldatransforms.results.search.folding import HAN, fold_table, kind_table, to_text, to_units
 from ldatransforms.results.search.segments import Segment
 from ldatransforms.results.search.terms import Spans
-from ldatransforms.results.search.words import LONGEST, PLACE, best_cuts, lattice_of
+from ldatransforms.results.search.words import (
+    BODY,
+    COMMON,
+    LONGEST,
+    OTHER_NAME,
+    PERSON,
+    PLACE,
+    VERB,
+    best_cuts,
+    lattice_of,
+)
 
 _CONTEXT = 4
 # A name this long does not occur by accident.
 _SAFE_LENGTH = 5
 # Someone watches the name, so it is taken to be at least as common as a well-known one.
 _LEAST_PROBABILITY = 3e-5
+_COMPLEMENTS = to_units("到起")
 _WINDOWS_AT_ONCE = 20_000
 
 
@@ -48,15 +59,37 @@ def _joins_the_next_word(segment: Segment, spans: Spans) -> np.ndarray:
 def _stands_alone(windows: np.ndarray, length: int) -> np.ndarray:
     """Segment each window, and see whether a word starts and a word ends where the name does.
 
-    Compounds that hold the whole name, such as 华为公司 and 武汉市, are taken out of the dictionary first,
-    so that they count as the name and another word. The exception is one more character on a short name
-    that is not a place, which mostly makes another word: 小米粥.
+    The name is given a fair probability, and its compounds, such as 华为公司 and 武汉市, are taken out of
+    the dictionary, so that they count as the name and another word.
     """
     scores, kinds = lattice_of(windows)
-    own = scores[:, _CONTEXT, length - 1]
-    own[:] = np.maximum(own, np.log(_LEAST_PROBABILITY))
-    is_short = length <= 2 and kinds[0, _CONTEXT, length - 1] != PLACE
-    for size in range(length + 1 + is_short, LONGEST + 1):
-        scores[:, _CONTEXT + length - size : _CONTEXT + 1, size - 1] = -np.inf
+    kind, stop = int(kinds[0, _CONTEXT, length - 1]), _CONTEXT + length
+    for size in range(length + 1, LONGEST + 1):
+        for start in range(stop - size, _CONTEXT + 1):
+            is_compound = _is_compound(
+                kind, length, kinds[:, start, size - 1], _CONTEXT - start, size - length
+            )
+            scores[is_compound, start, size - 1] = -np.inf
+    scores[:, _CONTEXT, length - 1] = np.maximum(scores[:, _CONTEXT, length - 1], np.log(_LEAST_PROBABILITY))
     cuts = best_cuts(scores)
-    return cuts[:, _CONTEXT] & cuts[:, _CONTEXT + length]
+    stands = cuts[:, _CONTEXT] & cuts[:, stop]
+    if kind == VERB:  # 联想到 is the verb with its complement
+        stands &= ~(np.isin(windows[:, stop], _COMPLEMENTS) & cuts[:, stop + 1])
+    if length == 4 and kinds[0, _CONTEXT, 1] == PLACE:  # in 中国银行业, the word after the place runs on
+        scores[:, _CONTEXT + 2, 3:] = -np.inf
+        stands &= best_cuts(scores[:, _CONTEXT + 2 :])[:, 2]
+    return np.asarray(stands)
+
+
+def _is_compound(kind: int, length: int, longer: np.ndarray, before: int, added: int) -> np.ndarray:
+    """Whether longer words of these kinds still mean the name. They add characters, some `before` it.
+
+    Only a short name that is not a place can be an accidental part of a word.
+    """
+    if length > 2 or kind == PLACE:
+        return np.ones(len(longer), bool)
+    if added == 1:  # 腾讯网, but not 小米粥
+        return longer >= BODY
+    if before:  # 青岛海尔, but not 点点滴滴
+        return longer >= PERSON
+    return (longer != OTHER_NAME) | (kind not in (COMMON, VERB))  # 苹果电脑, but not 苹果日报

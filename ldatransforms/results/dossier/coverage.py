@@ -39,7 +39,7 @@ class Coverage:
         self.briefing, self.place = briefing, place
         # An article that is dated only to the day must not pass for the first of that day.
         times = briefing.believed[rows]
-        times += (DAY - 1) * (index.clock(np.nan_to_num(times)) % DAY == 0)
+        times += (DAY - 1) * (index.clock(times) % DAY == 0)
         order = np.lexsort([index.is_reprint[rows], times])
         self.rows, self.times, self.subtopics = rows[order], times[order], index.subtopics.of[rows[order]]
         self.is_reprint = index.is_reprint[self.rows]

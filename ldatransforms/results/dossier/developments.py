@@ -55,6 +55,8 @@ def find_developments(coverage: Coverage) -> list[Development]:
             named_for, later = coverage.best_of(day, index.subtopics, place), named_for
             first = _first_report(coverage, articles, named_for)
         first = min(first, day[0]) if opens_story else first
+        if coverage.headline_words[first] == coverage.headline_words[named_for]:
+            named_for = int(first)
         developments.append(Development(place, articles, named_for, int(first), later))
     return sorted(developments, key=lambda development: development.first_report)
 

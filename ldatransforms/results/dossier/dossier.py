@@ -37,6 +37,7 @@ def dossier(briefing: Briefing, story_id: int) -> Record:
 
     [card] = story_cards(briefing, np.array([place]), leads=False)
     counts = volume(coverage)
+    peaks = [peak["article"] for peak in sorted(counts["peaks"], key=lambda peak: -peak["articles"])]
     return {
         **{name: card[name] for name in ("story_id", "headline", "articles", "reprints", "related")},
         "first_published": card["first_published"],
@@ -46,7 +47,7 @@ def dossier(briefing: Briefing, story_id: int) -> Record:
         "articles_read": len(coverage.texts),
         "summary": [
             {"sentence": each.text, "article": cited(each.article)}
-            for each in summarise(coverage, card["headline"], developments)
+            for each in summarise(coverage, developments, peaks)
         ],
         "developments": [
             {

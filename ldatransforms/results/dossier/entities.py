@@ -20,7 +20,9 @@ _MOST_TEXTS, _LONGEST_TEXT = 400, 2500
 _LEAST_SHARE = 0.015
 _LONGEST_PERSON = 9
 _PLACE_ENDINGS = "市省县州"
-_NOT_A_NAME = re.compile(r"^[的在了是和对就也还都曾又他她其]|[的中上里时后还则曾就在是]$|先生|女士")
+_NOT_A_NAME = re.compile(
+    r"^[的在了是和对就也还都曾又他她其]|[的中上里时后还则曾就在是]$|[我你他她们]|先生|女士"
+)
 _BODY = re.compile(
     r".(?:[部局厅党署]|法院|中院|高院|检察院|议院|医院|学院|研究[院所]|公司|集团|银行|大学|政府|委员会|协会|国会|议会|物业|[支大总卫]队|警方|交易所|组织|[通讯同华]社)$"
 )
@@ -105,7 +107,9 @@ def _chinese(texts: Sequence[str], least: int) -> Iterator[tuple[str, str, int]]
         if is_one_word and first == words.PLACE and _is_place(phrase, whole):
             yield PLACES, phrase, spread
         elif is_tagged and _BODY.search(phrase):
-            if not (phrase.endswith("公司") and len(phrase) <= 4):  # as often a kind of firm as one firm
+            # 美国公司 is a kind of firm, and the last word of 中兴内部 is not a department.
+            is_generic = len(phrase) <= 4 and phrase.endswith("公司")
+            if not is_generic and not (len(parts[-1][0]) == 2 and phrase[-1] in "部局厅署"):
                 yield ORGANISATIONS, phrase, spread
         elif (
             is_tagged
@@ -142,8 +146,8 @@ def _is_person(parts: list[tuple[str, int]], roles: int, speaks: int) -> bool:
     if len(parts) == 1 and parts[0][1] == words.UNKNOWN:
         return min(roles, speaks) >= 2 or (words.has_surname(phrase) and (roles > 0 or len(phrase) == 3))
     if len(parts) == 1:
-        return parts[0][1] == words.PERSON and (roles > 0 or len(phrase) == 3)
-    is_ordinary = all(len(word) > 1 and kind == words.COMMON for word, kind in parts)
+        return parts[0][1] == words.PERSON and (roles > 0 or (len(phrase) == 3 and words.has_surname(phrase)))
+    is_ordinary = all(len(word) > 1 and kind in (words.COMMON, words.VERB) for word, kind in parts)
     return min(roles, speaks) >= 2 and not is_ordinary
 
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ldatransforms.results.briefing.leads import (
     LEANS_BACK,
     ONLY_THE_OCCASION,
@@ -14,33 +16,38 @@ from ldatransforms.results.briefing.leads import (
     prose,
     words_of,
 )
+from ldatransforms.results.briefing.window import DAY
 from ldatransforms.results.dossier.coverage import Coverage
 from ldatransforms.results.dossier.developments import Development
 
 SENTENCES = 6
 _OPENING, _WIDEST, _USUAL_WORDS = 1200, 300, 80
-# Shares of a sentence that may repeat an earlier one, and of a headline that a sentence must cover.
-_MOST_REPEATED, _LEAST_COVERED = 0.6, 0.35
-# A headline needs no sentence of its own if the summary already has most of it.
-_LEAST_UNTOLD = 0.35
+# The share of a sentence's words, or of a development's articles, that the summary may already have covered.
+_MOST_REPEATED = 0.6
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|June?|July?|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = re.compile(rf"\d+月\d+日|{_MONTH} \d\d?\b|\d+ {_MONTH}")
 # Read later, a plan or a state of play misleads.
 _SOON_STALE = re.compile(r"目前|尚未|正在协调|预计|即将|或将|截至发稿|\b(?:will|expected to)\b")
-_NOT_A_REPORT = re.compile(r"[？！?!]|我们|小编|网友|[讯电]\d|日消息|[(（]记者|^\W|\b(?:I|[Ww]e|[Yy]ou)\b")
+_NOT_A_REPORT = re.compile(
+    r"[？！?!]|我们|小编|网友|[讯电]\d|日消息|[(（]记者|记者\w{2,3}报道|^\W|\b(?:I|[Ww]e|[Yy]ou)\b"
+)
 
 
 class Sentence(NamedTuple):
-    """A sentence, the article that it is from, its rough words, and the first article to say the same."""
+    """A sentence, the article that it is from, and its rough words."""
 
     text: str
     article: int
     words: set[str]
-    turn: int = 0
 
 
-def summarise(coverage: Coverage, headline: str, developments: Sequence[Development]) -> list[Sentence]:
-    """A sentence for the event itself, then one for the story's headline and each main development."""
+def summarise(
+    coverage: Coverage, developments: Sequence[Development], peaks: Sequence[int]
+) -> list[Sentence]:
+    """A sentence for the event itself, then one for each peak of coverage and each main development.
+
+    `peaks` has an article of each peak, highest first.
+    """
     candidates = {
         article: [
             Sentence(sentence, article, words_of(sentence))
@@ -51,40 +58,32 @@ def summarise(coverage: Coverage, headline: str, developments: Sequence[Developm
     }
     told = _the_event(candidates, developments)
     opening = len(told)
-    goals = [(words_of(headline), list(candidates))] + [
-        (
-            coverage.headline_words[each.named_for if each.later is None else each.later],
-            each.articles.tolist(),
-        )
-        for each in _main(developments)
-    ]
-    for wanted, articles in goals:
-        untold = wanted.difference(*(sentence.words for sentence in told))
-        if len(told) < SENTENCES and coverage.weight(untold) >= _LEAST_UNTOLD * coverage.weight(wanted):
-            told += _telling(
-                coverage, untold, [each for n in articles for each in candidates.get(n, [])[:3]], told
-            )
-    return told[:opening] + sorted(told[opening:], key=lambda sentence: sentence.turn)
+    latest, *others = (each.articles for each in _main(developments))
+    around_peaks = [np.flatnonzero(abs(coverage.times - coverage.times[peak]) <= DAY) for peak in peaks]
+    is_told = np.zeros(len(coverage), bool)
+    for articles in [*around_peaks[:1], latest, *around_peaks[1:], *others]:
+        if len(told) < SENTENCES and is_told[articles].mean() < _MOST_REPEATED:
+            sentences = [each for article in articles.tolist() for each in candidates.get(article, [])[:3]]
+            found = _telling(coverage, articles, sentences, told)
+            told += found
+            is_told[articles] |= bool(found)
+    return told[:opening] + sorted(told[opening:], key=lambda sentence: sentence.article)
 
 
 def _telling(
-    coverage: Coverage, wanted: set[str], sentences: Sequence[Sentence], told: Sequence[Sentence]
+    coverage: Coverage, articles: np.ndarray, sentences: Sequence[Sentence], told: Sequence[Sentence]
 ) -> list[Sentence]:
-    """The sentence that best says the `wanted` words, in terms that other reports bear out."""
-    least = _LEAST_COVERED * coverage.weight(wanted)
-    sentences = [each for each in sentences if coverage.weight(wanted & each.words) >= least]
-    shared = Counter(word for words in {frozenset(each.words) for each in sentences} for word in words)
-    weights = {
-        word: coverage.weight([word]) * (count / len(sentences) + (word in wanted))
-        for word, count in shared.items()
-    }
+    """The sentence that best says what the headlines of `articles` agree on, and what is not yet `told`."""
+    known = set().union(*(old.words for old in told))
+    counts = Counter(word for article in articles for word in coverage.headline_words[article] - known)
+    weights = {word: count**2 * coverage.weight([word]) for word, count in counts.items()}
 
-    def is_new(sentence: Sentence) -> bool:
-        most = _MOST_REPEATED * coverage.weight(sentence.words)
-        return all(coverage.weight(sentence.words & old.words) < most for old in told)
+    def is_news(sentence: Sentence) -> bool:
+        is_new = coverage.weight(sentence.words & known) < _MOST_REPEATED * coverage.weight(sentence.words)
+        says_when = WHEN.search(sentence.text) or _DATE.search(sentence.text)
+        return is_new and bool(says_when) and not _NOT_A_REPORT.search(sentence.text)
 
-    first_told = min((each.article for each in sentences), default=0)
-    return [best._replace(turn=first_told) for best in _best(list(filter(is_new, sentences)), weights)]
+    return _best(list(filter(is_news, sentences)), weights)
 
 
 def _the_event(

@@ -21,9 +21,9 @@ from ldatransforms.text.cache import Arrays, cached_arrays
 
 LONGEST = 5
 # The kinds of word. The kinds from PERSON up are names.
-UNKNOWN, COMMON, PERSON, PLACE, BODY, OTHER_NAME = range(6)
+UNKNOWN, COMMON, VERB, PERSON, PLACE, BODY, OTHER_NAME = range(7)
 
-_KINDS = {"nr": PERSON, "nrfg": PERSON, "nrt": PERSON, "ns": PLACE, "nt": BODY, "nz": OTHER_NAME}
+_KINDS = {"v": VERB, "nr": PERSON, "nrfg": PERSON, "nrt": PERSON, "ns": PLACE, "nt": BODY, "nz": OTHER_NAME}
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # The share of words that are people's names which the dictionary lacks, by the given name's length.
 _NEW_NAMES = {1: 0.003, 2: 0.01}

@@ -6,7 +6,6 @@ from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
 from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.results.briefing.digest import story_digest
-from ldatransforms.results.timeline import timeline
 from tests.results.briefing.folders import append_rows, article, at, write_result
 
 
@@ -115,16 +114,13 @@ def test_an_editors_names_and_hidden_stories_are_obeyed(tmp_path):
     assert story_digest(Briefing.of(results), 2)["articles"] == 1
 
 
-def test_a_timeline_is_in_the_order_that_developments_began(tmp_path):
+def test_sub_topics_are_in_the_order_that_they_began(tmp_path):
     rows = [
         article(1, None, "没有 日期", subtopic_id=13),
         article(1, at(-400), "伤亡 错误日期", subtopic_id=11),
         *(article(1, at(2, hour), f"伤亡 {hour}", subtopic_id=11) for hour in range(9)),
         article(1, at(1), "起火", subtopic_id=12),
     ]
-    developments = timeline(Briefing.of(write_result(tmp_path, rows + [article(2, at(-401))])), 1)
-    assert [(each["began"], each["first_report"]["headline"]) for each in developments] == [
-        (at(1), "起火"),
-        (at(2, 0), "伤亡 0"),
-        (None, "没有 日期"),
-    ]
+    story = story_digest(Briefing.of(write_result(tmp_path, [*rows, article(2, at(-401))])), 1)
+    assert [each["first_published"] for each in story["subtopics"]] == [at(1), at(2, 0), None]
+    assert [each["date_set_aside"] for each in story["subtopics"][1]["reports"]] == [False] * 9 + [True]
