@@ -66,8 +66,8 @@ def _compare(index: ArticleIndex, period: Window, counted: np.ndarray) -> Rising
     if period.since - period.start < MIN_PAST_COVERED * period.length or len(past) < MIN_PAST_ARTICLES:
         return Rising(period, articles, nothing, nothing, "too_little_history")
 
-    # A story's past starts when it did. Otherwise yesterday's big story, thinned over a week in which it
-    # did not exist, would still seem to be rising while it fades.
+    # Only the periods since a story began count as its past. Averaged over a week in which it mostly did
+    # not exist, yesterday's big story would seem to be rising while it fades.
     volumes = np.cumsum(np.bincount(periods_ago[past].astype(int), minlength=PAST_PERIODS + 1))
     age = np.nan_to_num(stories.extreme(np.fmax, past, periods_ago), nan=PAST_PERIODS).astype(int)
     before, volume_before = stories.count(past), volumes[age]

@@ -24,8 +24,8 @@ _STRAY_GAP = 30 * DAY
 class Window:
     """Articles from `since` to `as_of`, both included. With neither, all articles, even the undated.
 
-    `start` and `end` are where the collection begins and, as of this window, ends, wrong dates aside.
-    They are None if no article is dated.
+    `start` is the time of the collection's first article, and `end` is `as_of` or else the time of its last.
+    Both ignore dates that cannot be right, and are None if no article is dated.
     """
 
     since: float | None
@@ -57,6 +57,7 @@ class Window:
 
     @property
     def length(self) -> float | None:
+        """In seconds, or None if the window has no start."""
         return None if self.since is None or self.end is None else max(self.end - self.since + 1, 1)
 
     def known(self, times: np.ndarray) -> np.ndarray:
@@ -64,6 +65,7 @@ class Window:
         return np.ones(len(times), bool) if self.as_of is None else times <= self.as_of
 
     def holds(self, times: np.ndarray) -> np.ndarray:
+        """Which articles were published in the window."""
         return self.known(times) if self.since is None else (times >= self.since) & (times <= self.end)
 
     def credible(self, times: np.ndarray) -> np.ndarray:
@@ -75,7 +77,7 @@ class Window:
 
 
 def credible_span(times: np.ndarray) -> tuple[float | None, float | None]:
-    """The first and last of `times`, without the future and the strays that crawlers' wrong dates make."""
+    """The first and last of `times`, ignoring dates in the future and stray ones far from the rest."""
     now = time.time()
     dated = np.sort(times[times <= now + DAY])
     if not len(dated):
@@ -86,7 +88,7 @@ def credible_span(times: np.ndarray) -> tuple[float | None, float | None]:
     bulk = dated[len(dated) - 1 - few] - dated[few]
     breaks = np.flatnonzero(np.diff(dated) > max(_STRAY_GAP, bulk / 10))
     early, late = breaks[breaks < few], breaks[breaks >= len(dated) - 1 - few]
-    # Today's articles are no strays, however long a feed was silent before them.
+    # Articles dated today are believed, even if the feed was silent for long before them.
     is_live = abs(now - dated[-1]) < 2 * DAY
     first = early[-1] + 1 if len(early) else 0
     last = late[0] if len(late) and not is_live else -1

@@ -9,7 +9,6 @@ from ldatransforms.results.search.words import (
     BODY,
     COMMON,
     LONGEST,
-    OTHER_NAME,
     PERSON,
     PLACE,
     VERB,
@@ -23,6 +22,7 @@ _SAFE_LENGTH = 5
 # Someone watches the name, so it is taken to be at least as common as a well-known one.
 _LEAST_PROBABILITY = 3e-5
 _COMPLEMENTS = to_units("到起")
+_RARE, _ALWAYS = 1e-4, 3
 _WINDOWS_AT_ONCE = 20_000
 
 
@@ -36,9 +36,30 @@ def as_words(segment: Segment, name: str, spans: Spans) -> Spans:
         around = spans.starts[first : first + _WINDOWS_AT_ONCE, None] + steps
         kept.append(_stands_alone(fold_table()[segment.units.take(around, mode="clip")], len(codes)))
     spans = spans.where(np.concatenate(kept))
-    if len(codes) == 4 and lattice_of(codes[None]).kinds[0, 0, 1] == PLACE:
+    first_word = lattice_of(np.pad(codes, (0, 2))[None]).kinds[0, 0, 1]
+    if len(codes) == 2 and first_word == COMMON:
+        return spans.where(~_starts_a_longer_name(segment, spans))
+    if len(codes) == 4 and first_word == PLACE:
         return spans.where(~_joins_the_next_word(segment, spans))
     return spans
+
+
+def _starts_a_longer_name(segment: Segment, spans: Spans) -> np.ndarray:
+    """Whether an article always follows the name with one rare character, as one about 小米奇 does.
+
+    What comes after that character must vary, or else it starts the next word.
+    """
+    articles = segment.fields_at(spans.starts) // 2
+    following = fold_table()[segment.units.take(spans.stops[:, None] + np.arange(3), mode="clip")]
+    _, firsts, owners, uses = np.unique(articles, return_index=True, return_inverse=True, return_counts=True)
+    agreeing = [
+        np.bincount(owners, following[:, n] == following[firsts, n][owners], len(uses)) for n in (0, 1)
+    ]
+    is_rare = lattice_of(following[firsts]).log_probabilities[:, 0, 0] < np.log(_RARE)
+    is_han = kind_table()[following[firsts, 0]] == HAN
+    return np.asarray(
+        (uses >= _ALWAYS) & (agreeing[0] == uses) & (2 * agreeing[1] <= uses) & is_rare & is_han
+    )[owners]
 
 
 def _joins_the_next_word(segment: Segment, spans: Spans) -> np.ndarray:
@@ -90,6 +111,6 @@ def _is_compound(kind: int, length: int, longer: np.ndarray, before: int, added:
         return np.ones(len(longer), bool)
     if added == 1:  # 腾讯网, but not 小米粥
         return longer >= BODY
-    if before:  # 青岛海尔, but not 点点滴滴
+    if before and kind in (COMMON, VERB):  # 中国联想, but not 点点滴滴
         return longer >= PERSON
-    return (longer != OTHER_NAME) | (kind not in (COMMON, VERB))  # 苹果电脑, but not 苹果日报
+    return np.ones(len(longer), bool)
