@@ -5,6 +5,7 @@ is also used without its dates or bodies, thinned, cut to a few events or one, a
 """
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -56,6 +57,7 @@ def conditions(data: Path) -> Iterator[Condition]:
     yield from _mixtures(sets, random.Random(0))
     yield from _with_few_topics(sets, random.Random(0))
     yield from _of_themes(data, random.Random(0))
+    yield from _of_keywords(sets, random.Random(0))
 
 
 def _of_events(records: Records, lots: random.Random) -> Iterator[tuple[str, Records, int]]:
@@ -144,6 +146,24 @@ def _of_themes(data: Path, lots: random.Random) -> Iterator[Condition]:
     bulletins = load_records(data, "feed_xinwenlianbo")
     yield Condition("feed_xinwenlianbo/months", (), bulletins[:4000], 2)
     yield Condition("feed_xinwenlianbo/weeks", (), bulletins[4000:4600])
+
+
+def _of_keywords(sets: dict[str, Records], lots: random.Random) -> Iterator[Condition]:
+    """What a crawl for a keyword finds: stories that share a person, a place or a kind of event."""
+    for family, (name, *_) in FAMILIES.items():
+        stories = _stories([row for row in sets[name] if row["label"] and not row["aside"]])
+        by_keyword = defaultdict(list)
+        for story in stories:
+            opening = f"{story[0]['title']} {story[0]['text'][:60]}"
+            for keyword in dict.fromkeys(re.findall(r"(?=([一-鿿]{2}|\b[A-Za-z]{5,}))", opening)):
+                by_keyword[keyword].append(story)
+        commonest = sorted(by_keyword, key=lambda keyword: -len(by_keyword[keyword]))[:40]
+        for keyword in [commonest[0], *lots.sample(commonest[1:], 7 if family in ("gnews", "dtels") else 2)]:
+            records = [row for story in by_keyword[keyword] for row in story]
+            if family == "gnews" and lots.random() < 0.5:
+                records = [row for story in by_keyword[keyword] for row in story[: lots.randint(1, 5)]]
+            records = lots.choice([records, *(each for _, each in _stripped(records))])
+            yield Condition(f"{name}/keyword", (family,), _some_stories(records, 2000, lots))
 
 
 def _stripped(records: Records) -> Iterator[tuple[str, Records]]:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,8 @@ from ldatransforms.clustering.subtopics.likeness import FEATURES, likeness
 from ldatransforms.clustering.subtopics.linkage import link
 
 _PAIRS_A_STORY = 6000
-_CUTS = np.linspace(-2.0, 0.5, 11)
-_SMALL_CUTS = np.linspace(-4.0, 6.0, 6)
+_STORY_FEATURES = 3  # the last of `FEATURES`, which are the same for all of a story's pairs
+_GRID = list(product([0, 3, 6], [-3, -1.5, 0, 1.5], np.linspace(-1.5, 0.5, 9)))
 
 
 class Story(NamedTuple):
@@ -51,24 +52,23 @@ def stories_of(event: Corpus) -> list[Story]:
 
 
 def fit_subtopics(stories: Sequence[Story]) -> np.ndarray:
-    """A weight for each feature. The cut that scores best on these stories is moved to 0."""
-    lots, rows, same, weights = np.random.default_rng(0), [], [], []
+    """A weight for each feature.
+
+    Those of a pair come from logistic regression on the whole events. Those of the story, which set how
+    finely it is cut, are the point of a grid that scores best on all the stories.
+    """
+    lots, rows, same = np.random.default_rng(0), [], []
     for story in stories:
-        one, other = np.triu_indices(len(story.labels), 1)
-        pairs = lots.permutation(np.flatnonzero((story.labels[one] != "") & (story.labels[other] != "")))
-        one, other = one[pairs[:_PAIRS_A_STORY]], other[pairs[:_PAIRS_A_STORY]]
-        rows.append(story.features[:, one, other].T)
-        same.append(story.labels[one] == story.labels[other])
-        weights.append(np.full(len(one), _PAIRS_A_STORY * story.weight / len(one)))
-    model = LogisticRegression(fit_intercept=False, max_iter=500)
-    model.fit(np.concatenate(rows).astype(float), np.concatenate(same), np.concatenate(weights))
-    fitted = model.coef_[0].astype(np.float32)
-
-    def moved(cut: float, small_cut: float) -> np.ndarray:
-        shift = {"constant": cut, "smallness": small_cut}
-        return fitted - np.array([shift.get(name, 0) for name in FEATURES], np.float32)
-
-    candidates = [moved(cut, small_cut) for cut in _CUTS for small_cut in _SMALL_CUTS]
+        if story.weight == 1:
+            one, other = lots.integers(len(story.labels), size=(2, _PAIRS_A_STORY))
+            is_known = (one != other) & (story.labels[one] != "") & (story.labels[other] != "")
+            rows.append(story.features[:-_STORY_FEATURES, one, other].T[is_known])
+            same.append((story.labels[one] == story.labels[other])[is_known])
+    model = LogisticRegression(max_iter=500).fit(np.concatenate(rows).astype(float), np.concatenate(same))
+    candidates = [
+        np.r_[model.coef_[0], np.add(point, [0, 0, model.intercept_[0]])].astype(np.float32)
+        for point in _GRID
+    ]
     return max(candidates, key=lambda each: sum(story.weight * score_story(story, each) for story in stories))
 
 

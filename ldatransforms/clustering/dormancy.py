@@ -12,7 +12,7 @@ from ldatransforms.clustering.groups.building import live
 from ldatransforms.clustering.records import FULL, KEY_BUCKETS, KEY_TERMS, Articles, Record, Seats, record
 
 _WAKING_WEIGHT = 0.1  # an article's lighter words are not looked up
-_WAKING_COSINE = 0.14  # what the key words alone must give
+_WAKING_COSINE = 0.1  # what the key words alone must give
 _PINNED_WORTH = 1e12  # an editor's stories stay active
 _MOST_HITS = 400  # four a bucket, and under a hundred words
 

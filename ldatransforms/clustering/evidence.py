@@ -8,7 +8,7 @@ from ldatransforms.clustering.compiling import kernel_part, wide
 from ldatransforms.clustering.groups.mixtures import divergence
 from ldatransforms.clustering.groups.times import apart, closest_gap
 from ldatransforms.clustering.groups.vectors import match
-from ldatransforms.clustering.records import KIND_SHIFT, NAME, NUMBER, Groups, Record
+from ldatransforms.clustering.records import CLIMATE, KIND_SHIFT, NAME, NUMBER, Groups, Record
 from ldatransforms.kernels.llvm import LANES
 
 # Each feature, and whether more of it can only raise the score (1), only lower it (-1), or do either (0).
@@ -65,14 +65,18 @@ FEATURES = {
     "near_gap": 0,
     "small_spread": 0,
     "large_spread": 0,
+    # The same for every pair: see merging/climate.py.
+    **{f"usual_{name}": direction for name, direction in CLIMATE.items()},
 }
-_COUNT = len(FEATURES)
+_COUNT = len(FEATURES) - len(CLIMATE)
 _SLIGHT = 0.02  # added to a cosine that another is divided by
 
 
-def evidence_for(pairs: int) -> np.ndarray:
-    """Room for this many pairs. Pair i's features are `evidence[i // 16, :, i % 16]`."""
-    return np.zeros((-(-pairs // LANES), _COUNT, LANES), np.float32)
+def evidence_for(pairs: int, climate: np.ndarray) -> np.ndarray:
+    """Room for this many pairs, with the climate filled in. Pair i's features are at `[i // 16, :, i % 16]`."""
+    evidence = np.zeros((-(-pairs // LANES), len(FEATURES), LANES), np.float32)
+    evidence[:, _COUNT:] = climate[:, None]
+    return evidence
 
 
 @kernel_part

@@ -22,10 +22,19 @@ ACTIVE_STORIES = 8192
 FREQUENCY_CELLS = 1 << 20
 KEY_BUCKETS = 1 << 19
 
+# Means over a sample of recent articles, and whether more of each makes large stories likelier (1) or not (-1).
+CLIMATE = {
+    "fifth_over_first": 1,  # the cosine of an article's 5th neighbour, over that of its 1st
+    "twelfth_over_first": 1,
+    "twelfth": 1,
+    "near_divergence": -1,  # the JS divergence from its neighbours
+    "tightness": 1,  # the cosine of two articles taken at random, which is high in a crawl of one event
+}
+
 # The two highest bits of a term's hash say what kind of term it is.
 KIND_SHIFT = 30
 WORD, NAME, NUMBER, GRAM = range(4)
-FULL = 65535  # what stands for 1 in the 16-bit weights and topic shares
+FULL, FULL_BYTE = 65535, 255  # what stands for 1 in a weight or a topic share of 16 bits, and of 8
 
 
 def record(**fields: Any) -> np.dtype:
@@ -39,8 +48,9 @@ def as_bytes(rows: np.ndarray) -> np.ndarray:
 
 
 # Stored. A term of an article. Its words come first, then its grams, and each of the two is a unit vector.
-# `lead` is a word's weight in the unit vector of the title and the opening sentences alone.
-TERM = record(hash="<u4", weight="<u2", lead="<u2")
+# Two more unit vectors weigh the words: `lead` has only the title and the opening sentences, and `detail`,
+# which sub-topics use, favours early words but not names or rare ones.
+TERM = record(hash="<u4", weight="<u2", lead="u1", detail="u1")
 
 # Stored.
 ARTICLE = record(
@@ -123,6 +133,7 @@ TOTALS = record(
     retirements="<i8",
     unrevised="<i8",  # articles since the last revision
     changed="<i8",  # articles in the stories that those have joined
+    climate=("<f4", len(CLIMATE)),  # as the pass last measured it
 )
 
 # What the pass changed for one article: `count` stories, and the earlier article whose list it linked on.

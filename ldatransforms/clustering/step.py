@@ -10,6 +10,7 @@ from ldatransforms.clustering.evidence import evidence_for
 from ldatransforms.clustering.features import read_articles
 from ldatransforms.clustering.groups.neighbours import NEAREST
 from ldatransforms.clustering.groups.vectors import PROBE
+from ldatransforms.clustering.merging.climate import measure_climate
 from ldatransforms.clustering.online.memory import RULES, Memory
 from ldatransforms.clustering.online.postings import INDEX, post_all
 from ldatransforms.clustering.online.single_pass import single_pass
@@ -23,7 +24,7 @@ from ldatransforms.store.tables import CLUSTER_COLUMNS
 NO_WORDS = "no usable words"
 NO_KNOWN_WORDS = "no word known to the model"
 _LINKS = "duplicate_of", "version_of"
-_ROWS_AT_ONCE = 2048  # articles between releases of the mapped pages
+_ROWS_AT_ONCE = 2048
 
 
 def step(state: ClusterState, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, Change]:
@@ -35,11 +36,17 @@ def step(state: ClusterState, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, Ch
     change, tables, first = Change(state), state.tables, state.articles
     links = append(state, batch)
     tables.reserve(stories=len(batch), merges=len(batch))
-    memory, outcomes = _memory(state), np.zeros(len(batch), OUTCOME)
-    for start in range(0, len(batch), _ROWS_AT_ONCE):
-        single_pass(memory, first + start, outcomes[start : start + _ROWS_AT_ONCE])
-        if (first + start) % _ROWS_AT_ONCE + len(batch) - start >= _ROWS_AT_ONCE:
+    outcomes, start = np.zeros(len(batch), OUTCOME), first
+    while start < state.articles:
+        # Upkeep comes at fixed counts of articles: each power of two, and then at even steps.
+        is_due = start % _ROWS_AT_ONCE == 0 or start.bit_count() == 1
+        stop = min(start + _ROWS_AT_ONCE - start % _ROWS_AT_ONCE, 1 << start.bit_length(), state.articles)
+        if is_due and state.settings.method == "hybrid":
+            tables.totals["climate"] = measure_climate(tables, start, 1)
+        if is_due:
             tables.release()
+        single_pass(_memory(state), start, outcomes[start - first : stop - first])
+        start = stop
     tables.totals["placed"] = state.articles
     tables.touch("stories", outcomes["stories"].ravel())
     tables.touch("articles", outcomes["relinked"])
@@ -95,6 +102,12 @@ def _memory(state: ClusterState) -> Memory:
     rules = blank(RULES)
     rules["method"] = METHODS.index(settings.method)
     rules["bar"] = settings.bar if is_hybrid else settings.effective_threshold
-    room = blank(PROBE), blank(NEAREST), blank(HITS), evidence_for(LANES), np.empty(LANES, np.float32)
+    room = (
+        blank(PROBE),
+        blank(NEAREST),
+        blank(HITS),
+        evidence_for(LANES, tables.totals["climate"]),
+        np.empty(LANES, np.float32),
+    )
     arrays = tables.articles, tables.stories, tables.seating, tables["merges"], tables.index
     return Memory(rules, tables.totals, *arrays, load_weights(settings.weights), *room)

@@ -14,6 +14,7 @@ from ldatransforms.clustering.compiling import kernel_entry, kernel_part, wide
 from ldatransforms.clustering.groups.vectors import cutoff
 from ldatransforms.clustering.records import (
     FULL,
+    FULL_BYTE,
     GRAM,
     GRAMS,
     KIND_SHIFT,
@@ -32,6 +33,7 @@ from ldatransforms.text.weights import inverse_document_frequency
 
 _TITLE = 4.0  # what a use in the title counts for; one late in the body counts for 1, and the first for 2
 _LEAD_WORDS = 30  # the words of the body that are its lead
+_FIRST_DETAIL, _DETAIL_WORDS = 3.0, 20  # for sub-topics: the body's first word, and where that has halved
 _UNTITLED_WORDS = 14  # the opening words that give the grams of an article with no title
 _REPEAT_POWER = 0.7
 _GRAM_LETTERS = 4
@@ -40,8 +42,8 @@ _NAME, _OTHER_WORD, _NUMBER, _SINGLE_CHARACTER = 1.3, 0.75, 0.6, 0.05
 _RARITY_POWER = 0.7
 _IS_NOUN = np.array([tag[:1] in ("n", "j", "") or tag in ("vn", "l", "i", "s") for tag in lexicon.TAGS])
 
-# A distinct word of a batch. `uses` and `lead_uses` are those of the article in hand.
-_ENTRY = record(hash="u4", weight="f4", uses="f4", lead_uses="f4")
+# A distinct word of a batch. The three kinds of uses are those of the article in hand.
+_ENTRY = record(hash="u4", weight="f4", uses="f4", lead_uses="f4", detail_uses="f4")
 
 
 def hybrid_terms(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
@@ -147,6 +149,7 @@ def _add_words(
             1 if not is_hybrid else _TITLE if at < title else 1 + _LEAD_WORDS / (_LEAD_WORDS + at - title)
         )
         entry.lead_uses += 2 if at < title else at < title + _LEAD_WORDS
+        entry.detail_uses += _TITLE if at < title else _FIRST_DETAIL / (1 + (at - title) / _DETAIL_WORDS)
     for at in range(count):
         entry = entries[seen[at]]
         entry.uses = entry.weight * (
@@ -154,23 +157,27 @@ def _add_words(
         )
         entry.lead_uses = entry.weight * math.sqrt(entry.lead_uses)
         ranks[at] = entry.uses / (1 + 1e-5 * at)  # of equals, the earlier
-    least, squares, lead_squares = cutoff(ranks[:count], wide(WORDS)), 1e-20, 1e-20
+    least = cutoff(ranks[:count], wide(WORDS))
+    squares = lead_squares = detail_squares = 1e-20
     for at in range(count):
+        entry = entries[seen[at]]
         if ranks[at] > least:
-            squares += entries[seen[at]].uses ** 2
-            lead_squares += entries[seen[at]].lead_uses ** 2
-    scale, lead_scale, kept = FULL / math.sqrt(squares), FULL / math.sqrt(lead_squares), 0
+            entry.detail_uses = math.pow(entry.detail_uses, np.float32(_REPEAT_POWER))
+            squares, lead_squares = squares + entry.uses**2, lead_squares + entry.lead_uses**2
+            detail_squares += entry.detail_uses**2
+    kept, scale = 0, FULL / math.sqrt(squares)
+    lead_scale, detail_scale = FULL_BYTE / math.sqrt(lead_squares), FULL_BYTE / math.sqrt(detail_squares)
     for at in range(count):
         entry = entries[seen[at]]
         if ranks[at] > least:
             term = terms[kept]
-            term.hash, term.weight, term.lead = (
-                entry.hash,
-                max(1, entry.uses * scale),
-                entry.lead_uses * lead_scale,
+            term.hash, term.weight = entry.hash, max(1, entry.uses * scale)
+            term.lead, term.detail = (
+                entry.lead_uses * lead_scale + 0.5,
+                entry.detail_uses * detail_scale + 0.5,
             )
             kept += 1
-        entry.uses = entry.lead_uses = 0
+        entry.uses = entry.lead_uses = entry.detail_uses = 0
     return kept
 
 
@@ -204,5 +211,6 @@ def _add_grams(title: np.ndarray, letters: np.ndarray, letter_offsets: np.ndarra
                 count = _add_gram(terms, count, mix(previous) + piece)
             at, previous = at + size if is_wide else stop, piece
     for at in range(count):
-        terms[at].weight, terms[at].lead = FULL / math.sqrt(count), 0
+        term = terms[at]
+        term.weight, term.lead, term.detail = FULL / math.sqrt(count), 0, FULL_BYTE / math.sqrt(count)
     return count

@@ -6,7 +6,7 @@ from ldatransforms.clustering.compiling import kernel_part, wide
 from ldatransforms.clustering.groups.mixtures import measure_mixture
 from ldatransforms.clustering.groups.times import add_times
 from ldatransforms.clustering.groups.vectors import add_terms, load, measure
-from ldatransforms.clustering.records import FULL, RELATED, SAMPLE, WORDS, Articles, Groups, Record
+from ldatransforms.clustering.records import FULL, FULL_BYTE, RELATED, SAMPLE, WORDS, Articles, Groups, Record
 
 
 @kernel_part
@@ -20,7 +20,7 @@ def _fill_slot(groups: Groups, slot: int, articles: Articles, number: int) -> No
         )
         centroid.terms[place], centroid.sums[place] = term.hash, term.weight * np.float32(1 / FULL)
         if at < article.words:
-            centroid.leads[place] = term.lead * np.float32(1 / FULL)
+            centroid.leads[place] = term.lead * np.float32(1 / FULL_BYTE)
     measure(centroid)
     for topic in range(groups.mixtures.shape[1]):
         groups.mixtures[slot, topic] = articles.mixtures[number, topic] * np.float32(1 / FULL)

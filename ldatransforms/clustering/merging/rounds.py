@@ -65,7 +65,9 @@ class Pool:
         self.owners = moves[self.owners]
 
 
-def merge_in_rounds(pool: Pool, askers: np.ndarray, rule: Rule, bar: float, threads: int | None) -> None:
+def merge_in_rounds(
+    pool: Pool, askers: np.ndarray, climate: np.ndarray, rule: Rule, bar: float, threads: int | None
+) -> None:
     """Merge the groups at `askers` with each other and with the rest of the pool, where they score over `bar`.
 
     Groups that an editor has pinned apart never merge, and those pinned together always do.
@@ -78,7 +80,7 @@ def merge_in_rounds(pool: Pool, askers: np.ndarray, rule: Rule, bar: float, thre
         if not len(askers):
             break
         pairs = _distinct_pairs(askers, find_neighbours(pool.groups, pool.live, askers, threads), size)
-        scores = _scores(pool, pairs, rule, threads)
+        scores = _scores(pool, pairs, climate, rule, threads)
         best[askers], partners[askers] = -np.inf, askers
         _note_best(rows, pairs, scores, best, partners)
         willing = askers[best[askers] > bar + margin]
@@ -103,9 +105,11 @@ def _distinct_pairs(askers: np.ndarray, found: np.ndarray, size: int) -> np.ndar
     return pairs[: _list_pairs(askers, lists, pairs)]
 
 
-def _scores(pool: Pool, pairs: np.ndarray, rule: Rule, threads: int | None) -> np.ndarray:
+def _scores(
+    pool: Pool, pairs: np.ndarray, climate: np.ndarray, rule: Rule, threads: int | None
+) -> np.ndarray:
     def score(some: np.ndarray) -> np.ndarray:
-        evidence = evidence_for(len(some))
+        evidence = evidence_for(len(some), climate)
         _gather_all(pool.groups, some, blank(PROBE), evidence)
         return rule(pool, some, evidence)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ldatransforms import progress
+from ldatransforms.clustering.merging.climate import measure_climate
 from ldatransforms.clustering.merging.pooling import pool_of, store, stories_around, unseat
 from ldatransforms.clustering.merging.rounds import Rule, merge_in_rounds
 from ldatransforms.clustering.tables import Tables
@@ -22,9 +23,11 @@ def find_drafts(
     slices = np.array_split(numbers, -(-len(numbers) // slice_size)) if len(numbers) else []
     with progress.task("Clustering", len(numbers)) as advance:
         for some in slices:
+            climate = measure_climate(tables, int(some[-1]) + 1, threads)
+            tables.totals["climate"] = climate
             around = stories_around(tables, some, threads)
             pool = pool_of(tables, around, some, threads)
-            merge_in_rounds(pool, np.arange(len(around), len(pool.owners)), rule, bar, threads)
+            merge_in_rounds(pool, np.arange(len(around), len(pool.owners)), climate, rule, bar, threads)
 
             is_new = np.bincount(pool.owners, minlength=len(pool.owners)) > 1
             is_new[pool.owners[len(around) :]] = True

@@ -6,17 +6,16 @@ import numpy as np
 
 from ldatransforms.clustering.compiling import kernel_part, wide
 from ldatransforms.clustering.groups.times import apart
-from ldatransforms.clustering.records import FULL, Articles
+from ldatransforms.clustering.records import FULL, FULL_BYTE, Articles
 from ldatransforms.clustering.subtopics.topics import Bags, fit_lsa, fit_topics
 from ldatransforms.kernels.jit import kernel_with
 from ldatransforms.kernels.llvm import LANES
 
-# The first seven are of a pair of articles, and the last three of their story.
+# The first six are of a pair of articles, and the last three of their story.
 FEATURES = (
     "topics",  # the cosine of the roots of their mixtures, averaged over LDA fits within the story
     "lsa",
     "words",  # cosines under the story's own idf, so that what all its articles say counts least
-    "leads",
     "grams",
     "rank_gap",  # how much of the story came out between the two
     "time_gap",
@@ -24,10 +23,12 @@ FEATURES = (
     "smallness",
     "constant",
 )
-_TOPICS, _LSA, _WORDS, _LEADS, _GRAMS, _RANK_GAP, _TIME_GAP, _TIGHTNESS, _SMALLNESS, _CONSTANT = range(10)
-_FITS = 4
+_TOPICS, _LSA, _WORDS, _GRAMS, _RANK_GAP, _TIME_GAP, _TIGHTNESS, _SMALLNESS, _CONSTANT = range(len(FEATURES))
+_FITS = 3
 _SMOOTHING = 5  # articles, so that what all of a small story's articles say still counts a little
-_TOKENS = 4.0  # the count that a word of unit weight has in a fit
+_TOKENS = 6.0  # the count that a word of unit weight has in a fit
+_GRAM_SHARE = 0.7
+_LIGHTEST = 0.06  # lighter terms are left out of the fits
 _UNDATED_RANK_GAP, _UNDATED_GAP = 0.5, 0.5
 
 _allocating = kernel_with(no_cfunc_wrapper=True, no_cpython_wrapper=True)
@@ -42,12 +43,11 @@ def likeness(articles: Articles, numbers: np.ndarray, weights: np.ndarray) -> np
     count = len(numbers)
     matrix = np.zeros((count, count), np.float32)
     words, tightness = _bags(articles, numbers, wide(_WORDS))
-    leads, grams = _bags(articles, numbers, wide(_LEADS))[0], _bags(articles, numbers, wide(_GRAMS))[0]
+    grams = _bags(articles, numbers, wide(_GRAMS))[0]
     _add_cosines(matrix, words, weights[_WORDS])
-    _add_cosines(matrix, leads, weights[_LEADS])
     _add_cosines(matrix, grams, weights[_GRAMS])
 
-    blend = _blend(words, leads, grams)
+    blend = _blend(words, grams)
     by_word, by_article = np.empty((blend.width + 1) * LANES, np.float32), np.empty(count * LANES, np.float32)
     posteriors, columns = (
         np.empty((len(blend.words) + 1) * LANES, np.float32),
@@ -58,7 +58,7 @@ def likeness(articles: Articles, numbers: np.ndarray, weights: np.ndarray) -> np
     for entry in range(len(blend.counts)):
         blend.counts[entry] *= _TOKENS
     for fit in range(_FITS):
-        topics = min(LANES, max(2, int(math.sqrt(count) * (0.6 + 0.2 * fit))))
+        topics = min(LANES, max(2, int(math.sqrt(count) * (0.7 + 0.25 * fit))))
         fit_topics(blend, topics, np.uint64(fit + 1) << np.uint64(32), posteriors, by_word, by_article)
         _add_products(matrix, by_article, topics, np.float32(weights[_TOPICS] / _FITS), columns)
 
@@ -92,23 +92,25 @@ def _bags(articles: Articles, numbers: np.ndarray, view: int) -> tuple[Bags, flo
         start = article.start + (article.words if view == _GRAMS else 0)
         for place in range(start, start + (article.grams if view == _GRAMS else article.words)):
             term = articles.terms[place]
-            if weight := term.lead if view == _LEADS else term.weight:
+            if term.detail:
                 cell = term.hash & (cells - 1)
                 while table[cell] >= 0 and hashes[table[cell]] != term.hash:
                     cell = (cell + 1) & (cells - 1)
                 if table[cell] < 0:
                     table[cell], hashes[distinct] = distinct, term.hash
                     distinct += 1
-                words[size], counts[size] = table[cell], weight / FULL
+                words[size], counts[size] = table[cell], term.detail / FULL_BYTE
                 frequencies[words[size]] += 1
-                sums[words[size]] += counts[size]
+                sums[words[size]] += term.weight / FULL
                 size += 1
         offsets[at + 1] = size
 
     width, squares = 0, 0.0
     for word in range(distinct):
         squares += sums[word] ** 2
-        sums[word] = math.log((count + _SMOOTHING) / frequencies[word]) if frequencies[word] > 1 else 0
+        sums[word] = (
+            math.sqrt(math.log((count + _SMOOTHING) / frequencies[word])) if frequencies[word] > 1 else 0
+        )
         table[word] = width
         width += frequencies[word] > 1
     kept = start = 0
@@ -126,20 +128,20 @@ def _bags(articles: Articles, numbers: np.ndarray, view: int) -> tuple[Bags, flo
 
 
 @_allocating
-def _blend(words: Bags, leads: Bags, grams: Bags) -> Bags:
-    """The three views side by side, without their lightest terms, for the topic fits."""
-    count, size = len(words.offsets) - 1, len(words.words) + len(leads.words) + len(grams.words)
+def _blend(words: Bags, grams: Bags) -> Bags:
+    """The two views side by side, without their lightest terms, for the topic fits."""
+    count, size = len(words.offsets) - 1, len(words.words) + len(grams.words)
     offsets, ids, counts = np.zeros(count + 1, np.int64), np.empty(size, np.int32), np.empty(size, np.float32)
     size = 0
     for article in range(count):
         base = 0
-        for view, share in (words, 1.0), (leads, 0.5), (grams, 0.5):
+        for view, share in (words, 1.0), (grams, _GRAM_SHARE):
             for entry in range(view.offsets[article], view.offsets[article + 1]):
                 ids[size], counts[size] = base + view.words[entry], share * view.counts[entry]
-                size += counts[size] >= 0.06
+                size += counts[size] >= _LIGHTEST
             base += view.width
         offsets[article + 1] = size
-    return Bags(offsets, ids[:size], counts[:size], words.width + leads.width + grams.width)
+    return Bags(offsets, ids[:size], counts[:size], words.width + grams.width)
 
 
 @_allocating

@@ -1,17 +1,27 @@
 """Average linkage over a matrix of log-odds."""
 
+import math
+
 import numpy as np
 
 from ldatransforms.clustering.compiling import kernel_entry, kernel_part
 from ldatransforms.kernels.jit import kernel_with
 
+_CUT = -1.6  # the log-odds of the mean probability at which two clusters still merge
+
 
 @kernel_with(no_cfunc_wrapper=True)
-def link(matrix: np.ndarray, bar: float) -> np.ndarray:
-    """A label for each row's cluster. Only a lone row may be in a cluster by itself."""
-    count = len(matrix)
+def link(log_odds: np.ndarray, bar: float) -> np.ndarray:
+    """A label for each row's cluster, from the log-odds that each pair is in one. No cluster has one row.
+
+    It is the probabilities that are averaged, so that a few close pairs outweigh many that are merely unlike.
+    """
+    count, matrix = len(log_odds), np.zeros(log_odds.shape, np.float32)
+    for row in range(count):
+        for column in range(row):
+            matrix[row, column] = matrix[column, row] = 1 / (np.float32(1) + math.exp(-log_odds[row, column]))
     owners, room = np.empty(count, np.int64), np.empty((2, count), np.int64)
-    average_linkage(matrix.copy(), bar, room, owners)
+    average_linkage(matrix.copy(), 1 / (1 + math.exp(-_CUT - bar)), room, owners)
     _fold_loners(matrix, owners, room[0], np.empty(count, np.float32))
     return owners
 

@@ -14,8 +14,8 @@ from ldatransforms.kernels.llvm import LANES
 from ldatransforms.kernels.random import fill_uniform
 from ldatransforms.kernels.simd import load, maximum, splat, store, total
 
-_PASSES = 12
-_ALPHA = 0.1
+_PASSES = 24
+_ALPHA = 0.5
 _BETA = 0.1
 _LSA_PASSES = 3
 

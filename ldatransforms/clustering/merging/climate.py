@@ -1,0 +1,41 @@
+"""What kind of news this is, measured on its latest articles.
+
+A loose match is seldom the same event in a portal's feed, and usually is in a crawl of a few events. The two
+differ in how alike an article's further neighbours are, so the rule is told that.
+"""
+
+import numpy as np
+
+from ldatransforms.clustering.merging.pooling import pool_of
+from ldatransforms.clustering.merging.search import find_neighbours
+from ldatransforms.clustering.records import CLIMATE, WORDS
+from ldatransforms.clustering.tables import Tables
+
+_WINDOW = 8192  # articles, so that a week is measured alike in an archive and on its own
+_SAMPLE = 600
+_SLIGHT = 0.02
+_UNKNOWN = np.array([0.0, 0.0, 0.0, 1.0, 0.0], np.float32)  # as for articles with no neighbours
+
+
+def measure_climate(tables: Tables, stop: int, threads: int | None) -> np.ndarray:
+    """The `CLIMATE` of the articles just before number `stop`."""
+    start = max(0, stop - _WINDOW)
+    numbers = start + np.flatnonzero(tables["articles"]["words"][start:stop])
+    if len(numbers) < 2:
+        return _UNKNOWN
+    pool = pool_of(tables, numbers[:0], numbers, threads)
+    sample = np.unique(np.arange(_SAMPLE) * len(numbers) // _SAMPLE)
+    find_neighbours(pool.groups, pool.live, sample, threads)
+    rows, centroids, count = pool.groups.rows[sample], pool.groups.centroids, len(sample)
+    first, _, fifth, twelfth = rows["cosines"].T
+    is_word = np.arange(WORDS) < centroids["lengths"][sample, :1]
+    words = np.unique(centroids["terms"][sample, :WORDS][is_word], return_inverse=True)[1]
+    sums = np.bincount(words, centroids["sums"][sample, :WORDS][is_word])
+    figures = {
+        "fifth_over_first": np.mean(fifth / (first + _SLIGHT)),
+        "twelfth_over_first": np.mean(twelfth / (first + _SLIGHT)),
+        "twelfth": twelfth.mean(),
+        "near_divergence": rows["near_divergence"].mean(),
+        "tightness": (np.square(sums).sum() - count) / (count * (count - 1)),
+    }
+    return np.array([figures[name] for name in CLIMATE], np.float32)
