@@ -30,9 +30,22 @@ DASK = "DaskRunner"
 _STEP_NAME = " [while running "
 
 
+class _Options(PipelineOptions):
+    """Options that keep their views. Beam asks for hundreds, and would build an argument parser for each."""
+
+    def view_as(self, cls: type[Any]) -> Any:
+        views = vars(self).setdefault("_views", {})
+        if cls not in views:
+            views[cls] = super().view_as(cls)
+        return views[cls]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_views"}
+
+
 def local_pipeline(options: PipelineOptions | None = None) -> beam.Pipeline:
     """A pipeline on the DirectRunner's in-memory engine. Given that name, Beam would download Prism."""
-    return beam.Pipeline(FnApiRunner(), options or PipelineOptions([]))
+    return beam.Pipeline(FnApiRunner(), options or _Options([]))
 
 
 class Runner:
@@ -113,7 +126,7 @@ def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:
             PipelineOptions(list(arguments)).get_all_options(retain_unknown_options=True).keys() - known
         ):
             raise UserError(f"Unknown option --{name}: it is neither ours nor Beam's. See --help.")
-    options = PipelineOptions(list(arguments))
+    options = _Options(list(arguments))
     if options.view_as(StandardOptions).streaming:
         raise UserError("--streaming does not suit a bounded job. For a live feed, use `newstopics follow`.")
     setup = options.view_as(SetupOptions)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from ldatransforms.fitting import check_model_suits
 from ldatransforms.job.models import SavedModel
@@ -12,6 +13,13 @@ from ldatransforms.lda.model import TopicModel
 from ldatransforms.store.shards import Part
 
 
+def through_stages(job: Job, stages: Sequence[Stage], articles: Any, threads: int | None) -> Any:
+    """Put one part, or the list of all parts, through stages of that scope."""
+    for stage in stages:
+        articles = stage.work(job, articles, threads)
+    return articles
+
+
 class Executor:
     """Runs stages in this process. A subclass runs them as Beam pipelines."""
 
@@ -19,17 +27,9 @@ class Executor:
         """Put the parts through `stages`, which have one scope: EACH or ALL."""
         threads = job.settings.threads
         if stages[0].scope is Scope.ALL:
-            for stage in stages:
-                parts = stage.work(job, parts, threads)
-            return parts
+            return through_stages(job, stages, parts, threads)
         threads_each = max(1, thread_count(threads) // max(len(parts), 1))
-
-        def work(part: Part) -> Part:
-            for stage in stages:
-                part = stage.work(job, part, threads_each)
-            return part
-
-        return map_threads(work, parts, threads)
+        return map_threads(lambda part: through_stages(job, stages, part, threads_each), parts, threads)
 
     def fit(self, job: Job, stage: Stage, parts: list[Part]) -> TopicModel | SavedModel:
         """Run the stage that gives the model."""

@@ -1,7 +1,5 @@
 """The columns of the result tables."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pyarrow as pa
 
@@ -32,11 +30,12 @@ MERGES_SCHEMA = pa.schema([("level", pa.string()), ("id", pa.int64()), ("merged_
 SPLITS_SCHEMA = pa.schema([("level", pa.string()), ("id", pa.int64()), ("split_from", pa.int64())])
 
 # The columns of the sub-topics and the stories that do not come from their articles, with their defaults.
-SUBTOPIC_HISTORY = {"split_from": pa.scalar(None, pa.int64())}
-STORY_HISTORY = SUBTOPIC_HISTORY | {
-    "related": pa.scalar([], pa.list_(pa.int64())),
-    "hidden": pa.scalar(False),
-    "renamed": pa.scalar(False),
+Defaults = dict[str, tuple[pa.DataType, object]]
+SUBTOPIC_HISTORY: Defaults = {"split_from": (pa.int64(), None)}
+STORY_HISTORY: Defaults = SUBTOPIC_HISTORY | {
+    "related": (pa.list_(pa.int64()), []),
+    "hidden": (pa.bool_(), False),
+    "renamed": (pa.bool_(), False),
 }
 
 TOPICS_SCHEMA = pa.schema(
@@ -76,9 +75,9 @@ def subtopics_schema(time: pa.DataType) -> pa.Schema:
     return pa.schema([("subtopic_id", pa.int64()), ("story_id", pa.int64()), *_cluster_fields(time)])
 
 
-def with_defaults(table: pa.Table, defaults: Mapping[str, pa.Scalar]) -> pa.Table:
+def with_defaults(table: pa.Table, defaults: Defaults) -> pa.Table:
     """`table` with each column of `defaults` that it lacks."""
-    for name, value in defaults.items():
+    for name, (type, value) in defaults.items():
         if name not in table.column_names:
-            table = table.append_column(name, pa.repeat(value, 1).take(np.zeros(len(table), np.int32)))
+            table = table.append_column(name, pa.array([value], type).take(np.zeros(len(table), np.int32)))
     return table

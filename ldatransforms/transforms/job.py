@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import apache_beam as beam
 
-from ldatransforms.job.plan import Job, Scope, Stage
+from ldatransforms.job.executor import through_stages
+from ldatransforms.job.plan import Job, Stage
 from ldatransforms.store.shards import Part
-from ldatransforms.transforms.parts import Gather, Scatter, each_part
+from ldatransforms.transforms.parts import each_part
 
 
 class RunStages(beam.PTransform):
-    """Puts parts through `stages` in order. A stage that needs them all runs on one worker.
+    """Puts each part through `stages`, which must all take one part at a time.
 
-    After the stage that fits, the collection holds the model and not the parts, so it must come last.
+    They share one ParDo, since every transform adds to the time that a pipeline takes to start.
     """
 
     def __init__(self, job: Job, stages: Sequence[Stage]) -> None:
@@ -23,21 +23,9 @@ class RunStages(beam.PTransform):
         self._stages = [stage for stage in stages if stage.is_wanted(job)]
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        job, threads = self._job, self._job.settings.threads
-        for stage in self._stages:
-            if stage.scope is Scope.EACH:
-                parts |= each_part(partial(_one_part, stage.work, job), stage.description, threads)
-                continue
-            parts |= f"Gather for {stage.name}" >> Gather()
-            parts |= stage.description >> beam.Map(_all_parts, stage.work, job).with_output_types(Any)
-            if stage.scope is Scope.ALL:
-                parts |= f"Scatter after {stage.name}" >> Scatter()
-        return parts
+        work = partial(_through, self._job, self._stages)
+        return parts | each_part(work, self._stages[0].description, self._job.settings.threads)
 
 
-def _one_part(work: Any, job: Job, part: Part, threads: int | None) -> list[Part]:
-    return [work(job, part, threads)]
-
-
-def _all_parts(parts: list[Part], work: Any, job: Job) -> Any:
-    return work(job, parts, job.settings.threads)
+def _through(job: Job, stages: Sequence[Stage], part: Part, threads: int | None) -> list[Part]:
+    return [through_stages(job, stages, part, threads)]
