@@ -77,7 +77,8 @@ def short_names(paths: Collection[str]) -> dict[str, str]:
         address = _ADDRESS.fullmatch(path)
         is_file = address is None or address["scheme"] == "s3"
         parts[path] = (path if address is None or is_file else address["rest"]).split("/")
-    names, depth = {}, 0
+    names: dict[str, str] = {}
+    depth = 0
     while len(names) < len(parts):
         depth += 1
         endings = {path: "/".join(pieces[-depth:]) for path, pieces in parts.items()}

@@ -27,6 +27,7 @@ from pipelines.report.account import account
 from pipelines.report.clock import zone_offsets
 from pipelines.report.listing import Listing, choose_listing, count_unlisted, positions_of
 from pipelines.report.overview import overview, recent_windows
+from pipelines.report.packing import pack
 from pipelines.report.sentences import client_sentences
 from pipelines.report.topics import topic_content
 
@@ -35,6 +36,8 @@ Columns = dict[str, Any]
 # Leads are the only reason to read the articles' text, which is most of a result's bytes.
 _LEADS, _LEADS_IF_LARGE, _LARGE = 100, 10, 100_000
 _MOST_SENTENCES = 5000
+# An article's numbers, and its part of the clusters' names and of the counts of unlisted articles.
+_OTHER_BYTES_PER_ARTICLE, _SAMPLE = 75, 2000
 # Enough of a key to tell 60,000 articles apart in a link. The script's ANCHOR_LENGTH is the same.
 _KEY_LENGTH = 10
 _RULES = {
@@ -67,7 +70,7 @@ class PageContent:
         self.periods = periods_of(asked)
         self._whole = whole = self.periods["all"]
         opening = None if asked is whole else next(iter(self.periods))
-        self.overview = overview(whole, opening) | {"periods": list(self.periods)}
+        self.overview: Columns = overview(whole, opening) | {"periods": list(self.periods)}
 
     @cached_property
     def _topics(self) -> tuple[Columns, np.ndarray]:
@@ -87,6 +90,16 @@ class PageContent:
         return article_leads(
             self._whole.index, np.concatenate([each.story_table(places)[1] for each, places in heads])
         )
+
+    def bytes_per_article(self) -> float:
+        """About how much each listed article adds to a page that has to leave some out."""
+        sample = self._whole.index.take(
+            np.arange(min(len(self._whole.index), _SAMPLE)), ["id", "headline", "keywords", "url"]
+        )
+        texts = {name: sample[name] for name in ("id", "headline", "url")} | {
+            "keywords": _joined(sample["keywords"])
+        }
+        return len(pack(texts)) / len(sample) + _OTHER_BYTES_PER_ARTICLE
 
     def listed(self, most_articles: int) -> Columns:
         """All the page's data, with at most `most_articles` articles."""

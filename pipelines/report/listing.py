@@ -10,7 +10,7 @@ from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.window import DAY, HOUR
 from pipelines.report.clock import zone_offsets
 
-ARTICLES_PER_STORY = 4
+ARTICLES_PER_STORY = 6
 _MAX_UNLISTED_CELLS = 100_000
 
 
@@ -60,18 +60,27 @@ def _stories(periods: Sequence[Briefing], most: int) -> np.ndarray:
 
 
 def _articles(periods: Sequence[Briefing], rows: np.ndarray, most: int) -> np.ndarray:
-    """Each story's earliest and newest report and the watched ones, then an even share of each sub-topic."""
+    """Each story's earliest and newest report and the watched ones, then a sample of each sub-topic.
+
+    The cheapest articles are taken. A larger sub-topic gets more of them, though a smaller share, and a
+    sub-topic that gets any gets its first report.
+    """
     whole, index = periods[-1], periods[-1].index
     newest_first = whole.newest_first(rows)
-    rows = newest_first[np.argsort(index.is_reprint[newest_first], kind="stable")]
-    cost = np.sqrt(1.0 + _ranks(index.stories.of[rows])) * (1 + _ranks(index.subtopics.of[rows]))
-    cost[index.is_reprint[rows]] *= 4
+    newest = newest_first[_ranks(index.stories.of[newest_first]) == 0]
+    # Multiples of the golden ratio spread the sample evenly over time.
+    rows = rows[np.lexsort([rows * 0.618034 % 1, index.is_reprint[rows]])]
+    subtopics = index.subtopics.of[rows]
+    cost = (1.0 + _ranks(subtopics)) / whole.subtopic_counts.total[subtopics] ** 0.75
     for period in periods[:-1]:
         cost[period.inside[rows]] /= 4
-    for mentions in whole.mentions:
-        cost[np.isin(rows, mentions)] /= 1000
-    cost[whole.is_earliest[rows] | (_ranks(index.stories.of[rows]) == 0)] = 0
-    return np.sort(rows[np.argsort(cost, kind="stable")[:most]])
+    cost[np.isin(rows, np.concatenate([rows[:0], *whole.mentions]))] /= 1000
+    cost[whole.is_earliest[rows] | np.isin(rows, newest)] = 0
+    cheapest = np.full(len(index.subtopics.ids), np.inf)
+    np.minimum.at(cheapest, subtopics, cost)
+    is_first = np.isin(rows, whole.first_reports)
+    cost[is_first] = cheapest[subtopics[is_first]]
+    return np.sort(rows[np.lexsort([~is_first, cost])[:most]])
 
 
 def _ranks(groups: np.ndarray) -> np.ndarray:

@@ -35,7 +35,9 @@ def render_page(briefing: Briefing, language: str | None = None, notices: Sequen
     language = language or language_of(briefing.index.results)
     source = PageContent(briefing)
     source.overview["notices"] = notices
-    most = min(MAX_ARTICLES, len(briefing.index))
+    most = len(briefing.index)
+    if most > MAX_ARTICLES:
+        most = min(MAX_ARTICLES, int(MAX_DATA_BYTES / source.bytes_per_article()))
     while len(packed := pack(source.listed(most) | _words(language))) > MAX_DATA_BYTES and most > 1:
         most = max(1, int(0.9 * most * MAX_DATA_BYTES / len(packed)))
 

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.results import Results
 from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.window import DAY, HOUR
+from ldatransforms.results.folder import ResultTables
 from pipelines.report.clock import zone_offsets
 from pipelines.report.topic_map import lay_out, topic_divergences
 
@@ -86,7 +86,7 @@ def _bin_edges(clock: np.ndarray) -> np.ndarray:
 
 
 def _add_mixtures(
-    results: Results, bins: np.ndarray, count: int, topics: int
+    results: ResultTables, bins: np.ndarray, count: int, topics: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sum of the mixtures in each bin. A feed's older mixtures are shorter, with the same topic ids."""
     totals, main, start = np.zeros((count, topics)), np.full(len(bins), -1, np.int16), 0

@@ -119,7 +119,8 @@ def _outlines(question: Question, places: np.ndarray) -> dict[int, list[Record]]
 
 def _watchlist(briefing: Briefing) -> list[Record]:
     """For each name, its count and the stories with the most mentions, each under its newest mention."""
-    index, entries, newest_rows = briefing.index, [], [np.empty(0, int)]
+    index, newest_rows = briefing.index, [np.empty(0, int)]
+    entries: list[Record] = []
     for entry, rows in zip(briefing.watchlist, briefing.mentions, strict=True):
         places, newest = briefing.stories_of(rows)[:_WATCHED_STORIES], briefing.newest_first(rows)
         distinct, firsts, counts = np.unique(index.stories.of[newest], return_index=True, return_counts=True)

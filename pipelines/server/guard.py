@@ -42,7 +42,7 @@ class Guard:
             await send(message)
 
         answer = self._own_answer(scope) or self._app
-        await answer(scope | {"root_path": f"/{self.token}"}, receive, send_with_headers)
+        await answer({**scope, "root_path": f"/{self.token}"}, receive, send_with_headers)
 
     def _own_answer(self, scope: Scope) -> Response | None:
         """A refusal or a redirection, or None for a request that the app should answer."""

@@ -1,5 +1,6 @@
 """A result folder that is read again whenever a feed, a correction or the watchlist changes it."""
 
+import gc
 import logging
 import threading
 import time
@@ -51,7 +52,7 @@ class Edition:
             self.notices.append(str(error))
         self.briefing = lru_cache(_WINDOWS_KEPT)(self._briefing)
         self.whole = self.briefing(None, None)
-        self.overview = overview(self.whole) | {"version": self.version}
+        self.overview: dict[str, Any] = overview(self.whole) | {"version": self.version}
         if files.exists(files.join(folder, sent.NAME)):
             self.overview["periods"].insert(0, "last")
 
@@ -144,6 +145,8 @@ class LiveResult:
 
 
 def _prepare_rest(edition: Edition) -> None:
+    # An old edition refers to itself, so only the collector frees it, and that seldom runs unasked.
+    gc.collect()
     # If the folder goes meanwhile, the request that needs these will meet the same fault and report it.
     with suppress(UserError, OSError):
         edition.prepare_rest()

@@ -112,6 +112,9 @@ def test_a_large_result_is_cut_to_fit_and_keeps_what_matters(tmp_path, monkeypat
     assert len(data["articles"]["headline"]) < 600 < data["overview"]["articles"]
     assert COFFEE in data["stories"]["id"] and len(data["watchlist"][0]) == 1
 
+    firsts = {min(n for n, row in enumerate(crowd) if row["story_id"] == story) for story in range(100, 107)}
+    assert {crowd[n]["headline"] for n in firsts} <= set(data["articles"]["headline"])
+
     sizes = Counter(data["articles"]["story"])
     for story, count in zip(data["unlisted"]["story"], data["unlisted"]["count"], strict=True):
         sizes[story] += count

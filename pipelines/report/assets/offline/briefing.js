@@ -98,7 +98,7 @@ class Briefing {
     const counts = this.counts(story);
     const rising = stories.recurring[story] ? undefined : this.rising().stories.get(story);
     return {
-      ...nameOf(stories, story, counts.inside.length ? counts.inside : counts.known),
+      ...nameOf(stories, story, this.namers(counts)),
       ...described(counts),
       rising_score: rising ? rounded(rising.score, 2) : null,
       rising_articles: rising ? rising.count : null,
@@ -106,10 +106,19 @@ class Briefing {
     };
   }
 
+  /** The articles to name a story from. If none of the period's is listed, the last listed one before it stands in. */
+  namers({ inside, known }) {
+    if (!inside.length) return known;
+    return inside.some(isListed) ? inside : this.newestFirst(known.filter(isListed)).slice(0, 1);
+  }
+
   subtopicCard(subtopic) {
     const counts = this.subtopicCounts(subtopic);
-    const { headline, keywords } = nameOf(subtopics, subtopic, counts.known);
-    return { subtopic_id: subtopics.id[subtopic], headline, keywords, ...described(counts) };
+    // A page that lists only some of a sub-topic's articles still has its stored name and size.
+    const isStored = overview.listed && subtopics.size[subtopic] > 0 && this.period.as_of === null;
+    const { headline, keywords } = isStored ? storedName(subtopics, subtopic) : nameOf(subtopics, subtopic, counts.known);
+    const size = isStored && { total_articles: subtopics.size[subtopic] };
+    return { subtopic_id: subtopics.id[subtopic], headline, keywords, ...described(counts), ...size };
   }
 
   subtopicsOf(story) {

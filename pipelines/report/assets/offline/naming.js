@@ -15,7 +15,7 @@ function nameOf(level, cluster, usable) {
   const stored = storedName(level, cluster);
   const listed = usable.filter(isListed);
   const isWhole = weighed(usable) >= level.size[cluster];
-  if (!listed.length || (isWhole && (usable.includes(stored.article) || (overview.listed && stored.headline)))) return stored;
+  if (!listed.length || (isWhole && usable.includes(stored.article))) return stored;
   const fresh = nameFrom(listed);
   return level.renamed[cluster] ? { ...fresh, headline: stored.headline } : fresh;
 }

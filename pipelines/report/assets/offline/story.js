@@ -52,12 +52,7 @@ function storyPage(question, { story: id, at }) {
     whole: { ...(total === everything.articles ? { sources: everything.sources, reprints: everything.reprints } : reach), articles: total, last_published: onClock(greatest(known, period.time)) },
     later: everything.total_articles - total,
     points: pointsOf(briefing, members),
-    subtopics: parts.map((part) => ({ ...period.subtopicCard(part), ...wholeSize(period, part), first_report: positionOf(period.subtopicCounts(part).firstReport) })),
+    subtopics: parts.map((part) => ({ ...period.subtopicCard(part), first_report: positionOf(period.subtopicCounts(part).firstReport) })),
     reports: listed.map(report),
   };
-}
-
-/** A page that lists only some of a sub-topic's articles still knows its size. */
-function wholeSize(period, subtopic) {
-  return overview.listed && period.period.as_of === null && subtopics.size[subtopic] ? { total_articles: subtopics.size[subtopic] } : {};
 }

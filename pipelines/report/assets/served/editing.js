@@ -9,12 +9,20 @@ async function correct(edit) {
   toast([h("span", t(made.state === "waiting" ? "edit_waiting" : `did_${edit.action}`)), open, edit.action !== "undo" && undoButton(made)], 20);
 }
 
-/** The same from a button that has no dialog in which to show a refusal. */
-function correctNow(edit) {
-  return correct(edit).catch((error) => {
+let isCorrecting = false;
+
+/** The same from a button that has no dialog in which to show a refusal. A double click makes one correction. */
+async function correctNow(edit) {
+  if (isCorrecting) return;
+  isCorrecting = true;
+  try {
+    await correct(edit);
+  } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     toast(error.message);
-  });
+  } finally {
+    isCorrecting = false;
+  }
 }
 
 const undoButton = ({ number: edit }) => button(t("undo"), () => correctNow({ action: "undo", number: edit }), "button.action.undo");

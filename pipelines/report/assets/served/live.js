@@ -24,7 +24,7 @@ async function followFolder() {
       await refresh();
       if (overview.articles > before) toast(t("n_arrived", overview.articles - before));
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal)) reportError(error);
       isLost = true;
       toast(error.message, null);
     }

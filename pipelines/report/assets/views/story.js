@@ -12,7 +12,7 @@ async function storyView(scope) {
     return () => ({ title: `${t("story")} ${state.story}`, content: [back(), h("p.empty", message(), widen())] });
   }
   return () => {
-    const groups = subtopicGroups(story);
+    const groups = subtopicGroups(story, scope);
     const ordered = [...groups].sort((a, b) => b.isNew - a.isNew || b.isActive - a.isActive);
     const sections = pagedList("subtopics", ".subtopics", ordered, (group) => subtopicSection(group, story, scope), SUBTOPICS_AT_FIRST, 20);
     const reveal = (group) => sections.reveal(ordered.indexOf(group));
@@ -32,7 +32,7 @@ async function storyView(scope) {
 }
 
 /** The sub-topics that have reports to show, in the order they began. */
-function subtopicGroups({ subtopics, reports, status }) {
+function subtopicGroups({ subtopics, reports, status }, { isNarrowed }) {
   const members = groupBy(reports, (report) => report.subtopic_id);
   return subtopics
     .filter(({ subtopic_id: id }) => members.has(id))
@@ -40,6 +40,7 @@ function subtopicGroups({ subtopics, reports, status }) {
       ...subtopic,
       opening: reports[subtopic.first_report],
       members: members.get(subtopic.subtopic_id),
+      size: isNarrowed ? members.get(subtopic.subtopic_id).length : subtopic.total_articles,
       isNew: subtopic.status === "new" && status !== "new",
       isActive: members.get(subtopic.subtopic_id).some((report) => report.in_window),
     }));
@@ -108,7 +109,7 @@ function subtopicSection(group, story, scope) {
     h(
       "p.facts",
       h("span", `${t("subtopic")} ${id}`),
-      h("b", t("n_articles", scope.isNarrowed ? members.length : group.total_articles)),
+      h("b", t("n_articles", group.size)),
       dates && h("span", dates),
       keywordLine(group.keywords),
       story.subtopics.length > 1 && editing?.splitButton(group),

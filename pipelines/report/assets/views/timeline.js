@@ -15,7 +15,7 @@ function timeline(story, groups, reveal) {
   const totals = binned(points, axis);
   const off = sum(points, ([, inside, outside]) => inside + outside) - sum(totals.flat()) + story.reports.filter((report) => report.date_set_aside).length;
   // The sub-topic that the story began with always has a lane.
-  const weight = (group) => (group === groups[0] ? Number.MAX_VALUE : group.members.length * (group.isNew ? 4 : 1));
+  const weight = (group) => (group === groups[0] ? Number.MAX_VALUE : group.size * (group.isNew ? 4 : 1));
   const rows = groups
     .map((group, turn) => ({ group, turn, bins: binned(pointsOfReports(group.members), axis) }))
     .filter(({ bins }) => bins.flat().some(Boolean))
@@ -27,7 +27,7 @@ function timeline(story, groups, reveal) {
   const startLabel = (time) => when(time && axis.step >= DAY ? Math.floor(time / DAY) * DAY : time);
   const lane = ({ group, bins }) => {
     const { opening } = group;
-    const label = [group.isNew && badge("new"), h("span", { title: group.headline }, group.headline), h("small", number(group.members.length))];
+    const label = [group.isNew && badge("new"), h("span", { title: group.headline }, group.headline), h("small", number(group.size))];
     return h(
       "button.lane",
       { type: "button", click: () => reveal(group), "data-key": `lane ${group.subtopic_id}` },
