@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ldatransforms.results.briefing.briefing import Briefing
-from ldatransforms.results.briefing.digest import listed_stories, story_cards
+from ldatransforms.results.briefing.digest import listed_stories
 from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.ranking import in_order
 from ldatransforms.results.briefing.sections import in_sections
@@ -93,7 +93,7 @@ def _cards(question: Question, places: np.ndarray) -> list[Record]:
         card
         | {"points": points.get(place, []), "outline": outlines.get(card["story_id"], []), "match": match}
         for card, place, match in zip(
-            story_cards(briefing, places, leads=False), places.tolist(), matches, strict=True
+            question.cards(places, leads=False), places.tolist(), matches, strict=True
         )
     ]
 

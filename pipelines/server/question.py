@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ldatransforms.errors import UserError
+from ldatransforms.results.briefing.digest import story_cards
 from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.briefing.window import HOUR
 from ldatransforms.results.clients.mentions import find_mentions
@@ -76,6 +77,11 @@ class Question:
             return self.period.find_story(story_id)
         except (UserError, OverflowError):
             raise NotFound(f"There is no story {story_id} by the end of this period.") from None
+
+    def cards(self, places: np.ndarray, leads: bool) -> list[dict[str, Any]]:
+        """The stories as `show --json` gives them. Their stars are judged from all the period's articles."""
+        cards = zip(story_cards(self.briefing, places, leads), self.period.watched(places), strict=True)
+        return [card | {"watched": names} for card, names in cards]
 
     def with_sentences(self, rows: np.ndarray) -> list[dict[str, Any]]:
         """The articles at `rows`, each with the sentence that the search or else the client matches."""

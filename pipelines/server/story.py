@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.results.briefing.digest import story_cards
 from pipelines.server.question import Question
 
 Record = dict[str, Any]
@@ -59,7 +58,7 @@ def story(question: Question, story_id: int) -> Record:
     )
     return {
         "window": briefing.period(),
-        **story_cards(briefing, np.array([place]), leads=True)[0],
+        **question.cards(np.array([place]), leads=True)[0],
         "hidden": bool(index.stories.flag("hidden")[place]),
         "whole": {
             "articles": len(known),

@@ -193,6 +193,7 @@ def test_a_clients_row_opens_just_its_articles(opened, tmp_path, form):
     assert page.text(".watchlist li .facts").endswith("5 篇") and not page.texts(".story .watched")
     page.click(".watchlist li a")
     assert page.texts(".report .sentence mark") == ["世卫组织"] * 5 and len(page.texts(".report")) == 5
+    assert not page.texts(".watched")
     page.click("#tabs a[href*=clients]")
     assert page.text(".client .facts b") == "5 篇" and "没有提及瑞幸" in page.text()
 
@@ -417,17 +418,22 @@ def test_every_correction_is_made_and_undone_by_clicking(opened, newstopics, sam
     assert stories().count(first) < size
     correct("#toast .undo", said="undone")
     assert stories() == before
-    correct(".split", said="now a story")
-    assert len(set(stories())) == len(set(before)) + 1
+    page.click(".actions .merge")
+    page.fill("dialog input", f"story {second}")
+    page.until(lambda: [f"Story {second} " in text for text in page.texts(".choice")], [True])
+    correct(".choice", said="merged")
+    assert len(set(stories())) == len(set(before)) - 1
+    correct(".subtopic:last-child .split", said="now a story")
+    assert len(set(stories())) == len(set(before))
     correct(".hide", said="hidden")
     page.click(".back")
     assert first not in ranked(page)
 
     page.click("#tabs a[href*=edits]")
-    for left in (2, 1, 0):
+    for left in (3, 2, 1, 0):
         page.click(".edit .undo")
         page.until(lambda: len(page.texts(".edit .undo")), left)
-    assert stories() == before and page.each(".edit", "node.dataset.state") == ["undone"] * 4
+    assert stories() == before and page.each(".edit", "node.dataset.state") == ["undone"] * 5
 
 
 @in_both_browsers

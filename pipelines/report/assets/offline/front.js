@@ -47,22 +47,22 @@ function pointsOf(briefing, some) {
   return [...hours].map(point).sort(([a], [b]) => a - b);
 }
 
-/** What every view of a story has, as in digest.py's `story_cards`. */
-function storyCard(briefing, story) {
+/** What every view of a story has, as in the server's `Question.cards`. */
+function storyCard({ briefing, period }, story) {
   const card = briefing.card(story);
   const fresh = card.status === "new" || card.status === null ? [] : briefing.subtopicsOf(story).filter((part) => briefing.subtopicCounts(part).status === "new");
   return {
     story_id: stories.id[story],
     ...card,
     recurring: stories.recurring[story] === 1,
-    watched: briefing.watched(story),
+    watched: period.watched(story),
     new_subtopics: sortedBy(fresh, (part) => [-briefing.subtopicCounts(part).articles]).slice(0, NEW_SUBTOPICS).map((part) => briefing.subtopicCard(part)),
   };
 }
 
 function listedCard(question, story) {
   const { briefing } = question;
-  const card = storyCard(briefing, story);
+  const card = storyCard(question, story);
   const points = pointsOf(briefing, briefing.counts(story).known.filter(briefing.isChosen));
   return { ...card, points, outline: outlineOf(briefing, story), match: question.hasSentences ? question.withSentence(card.article) : null };
 }

@@ -40,7 +40,7 @@ function storyPage(question, { story: id, at }) {
     wanted: article === wanted,
   });
   const parts = sortedBy(period.subtopicsOf(story), (part) => [period.subtopicCounts(part).first, -period.subtopicCounts(part).total_articles]);
-  const card = storyCard(briefing, story);
+  const card = storyCard(question, story);
   const everything = periodNamed("all").card(story);
   const reach = { sources: distinctCount(known, articles.source), reprints: known.filter(isReprint).length };
   return {

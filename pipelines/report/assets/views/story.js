@@ -22,8 +22,8 @@ async function storyView(scope) {
       back(),
       storyHeading(story, groups, scope),
       storyNotices(story, scope).map((line) => h("p.notice", line)),
-      story.reports.length > 1 && timeline(story, groups, (group) => reveal(group).scrollIntoView()),
-      story.related.length > 0 && relatedPanel(story),
+      (scope.isNarrowed ? groups : story.reports).length > 1 && timeline(story, groups, (group) => reveal(group).scrollIntoView()),
+      story.related.length > 0 && !scope.isNarrowed && relatedPanel(story),
       sections,
     ];
     const target = wanted && (() => sections.querySelector(".wanted") ?? reveal(wanted));
