@@ -44,7 +44,7 @@ class _Options(PipelineOptions):
 
 
 def local_pipeline(options: PipelineOptions | None = None) -> beam.Pipeline:
-    """A pipeline on the DirectRunner's in-memory engine. Given that name, Beam would download Prism."""
+    """A pipeline on Beam's in-memory engine. Asking for DirectRunner by name would download Prism."""
     return beam.Pipeline(FnApiRunner(), options or _Options([]))
 
 
@@ -79,6 +79,7 @@ class Runner:
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
+        """Add the time that the block takes to the stage's `seconds`."""
         start = time.perf_counter()
         with ExitStack() as stack:
             if self.name != DIRECT:  # work in this process shows its own progress
@@ -115,7 +116,7 @@ def _execute(name: str, options: PipelineOptions, transform: beam.PTransform) ->
 
 
 def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:
-    """Beam's options. Beam itself would drop a misspelt one and go on."""
+    """Beam's options. Raises UserError for an unknown one, which Beam itself would ignore."""
     if arguments:
         after_flag = [False, *(argument.startswith("--") and "=" not in argument for argument in arguments)]
         for argument, is_value in zip(arguments, after_flag, strict=False):
@@ -138,7 +139,7 @@ def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:
 
 
 def _full_name(name: str) -> str:
-    """Beam takes runner names in any case, and without "Runner"."""
+    """The runner's full name. Beam also takes names in any case, and without "Runner"."""
     for known in (DIRECT, DASK):
         if name.lower() in (known.lower(), known.lower().removesuffix("runner")):
             return known

@@ -1,5 +1,6 @@
 """Replacing the ids of merged stories and sub-topics with the ids that took their place."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,16 +15,22 @@ def flatten_merges(merges: pa.Table) -> pa.Table:
     A later row for an id replaces an earlier one. An id that points at itself is live again: its merge was
     undone.
     """
-    rows = []
+    if not len(merges):
+        return merges
+    tables = []
     for level in ID_COLUMNS:
         found = merges.filter(pc.equal(merges["level"], level))
-        target = dict(zip(found["id"].to_pylist(), found["merged_into"].to_pylist(), strict=True))
-        target = {merged: into for merged, into in target.items() if merged != into}
-        for merged in sorted(target):
-            while target[merged] in target:
-                target[merged] = target[target[merged]]
-            rows.append({"level": level, "id": merged, "merged_into": target[merged]})
-    return pa.Table.from_pylist(rows, MERGES_SCHEMA)
+        ids, latest = np.unique(found["id"].to_numpy()[::-1], return_index=True)
+        targets = found["merged_into"].to_numpy()[::-1][latest]
+        ids, targets = ids[ids != targets], targets[ids != targets]
+        # Each round doubles the length of the chains that have been followed.
+        for _ in range(len(ids).bit_length()):
+            places = np.minimum(np.searchsorted(ids, targets), len(ids) - 1)
+            if not (is_merged := ids[places] == targets).any():
+                break
+            targets = np.where(is_merged, targets[places], targets)
+        tables.append(pa.table([pa.repeat(level, len(ids)), ids, targets], schema=MERGES_SCHEMA))
+    return pa.concat_tables(tables).combine_chunks()
 
 
 def resolve_merges(articles: pa.Table, merges: pa.Table) -> pa.Table:

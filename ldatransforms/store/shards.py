@@ -31,10 +31,12 @@ class Shard:
 
     @property
     def name(self) -> str:
+        """The name of its files, without folder or layer."""
         return posixpath.basename(self.stem)
 
     @property
     def column_names(self) -> list[str]:
+        """The columns of all its layers."""
         return list(self.sources())
 
     def sources(self) -> dict[str, str]:
@@ -42,10 +44,12 @@ class Shard:
         return {name: f"{self.stem}.{layer}" for layer, names in self.layers for name in names}
 
     def to_json(self) -> bytes:
+        """The descriptor, for `from_json`."""
         return json.dumps(asdict(self)).encode()
 
     @staticmethod
     def from_json(data: bytes) -> "Shard":
+        """The shard that `to_json` described."""
         fields = json.loads(data)
         layers = tuple((layer, tuple(names)) for layer, names in fields["layers"])
         return Shard(fields["stem"], fields["num_rows"], layers)
@@ -61,6 +65,7 @@ def spill(batch: pa.RecordBatch, stem: str) -> Shard:
 
 
 def columns_of(batch: pa.RecordBatch) -> dict[str, pa.Array]:
+    """The columns of `batch` by name."""
     return dict(zip(batch.column_names, batch.columns, strict=True))
 
 
@@ -72,6 +77,7 @@ def extend(part: P, layer: str, columns: Mapping[str, pa.Array]) -> P:
 
 
 def read_part(part: Part, columns: Iterable[str] | None = None) -> pa.RecordBatch:
+    """These columns of a batch or a shard, or all."""
     names = part.column_names if columns is None else list(dict.fromkeys(columns))
     if not isinstance(part, Shard):
         return part.select(names)
@@ -99,11 +105,13 @@ def read_rows(part: Part, start: int, stop: int) -> pa.RecordBatch:
 
 
 def as_batch(table: pa.Table) -> pa.RecordBatch:
+    """`table` as one record batch."""
     batches = table.to_batches() or [pa.RecordBatch.from_pylist([], table.schema)]
     return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
 
 
 def delete_shard(shard: Shard) -> None:
+    """Delete a shard's files."""
     for layer, _ in shard.layers:
         files.delete(f"{shard.stem}.{layer}")
 

@@ -1,4 +1,4 @@
-"""The two shapes that every transform is built from: work on each part, and work on all of them."""
+"""What every transform is built from: a ParDo over each part, and gathering all parts on one worker."""
 
 import sys
 import uuid
@@ -17,15 +17,16 @@ from ldatransforms.store.shards import Shard
 
 
 def layer_name(kind: str) -> str:
-    """A name for the files of one transform: the same on a retry, and apart from another branch's."""
+    """A name for one transform's working files. A retry keeps it, and another transform gets another."""
     return f"{kind}-{uuid.uuid4().hex[:8]}"
 
 
 class EachPart(beam.DoFn):
     """Gives the items of `work(element, threads, *side_inputs)` for each element.
 
-    A record batch is worked on at once, in its own window. Descriptors are small and always bounded, so a
-    bundle's wait for its end and then share the cores. That is how an in-memory runner uses them all.
+    A record batch is processed as it arrives, in its own window. Shards are collected until the bundle ends,
+    and then processed on all cores, since an in-memory runner has only one thread. They are small
+    descriptors, so holding them is cheap.
     """
 
     def __init__(self, work: Callable[..., Iterable[Any]], description: str, threads: int | None) -> None:
@@ -63,7 +64,7 @@ class EachPart(beam.DoFn):
 
 
 def _is_dask_task() -> bool:
-    """Dask runs a task on each core already. Threads in each would multiply the shards in memory."""
+    """Whether this runs on Dask, which has a task on each core already, so more threads only cost memory."""
     try:
         sys.modules["distributed"].get_worker()
     except (KeyError, ValueError):
@@ -92,6 +93,7 @@ class Gather(beam.PTransform):
 
 
 def with_one_key(element: Any) -> tuple[int, Any]:
+    """`element` under the key that all elements share."""
     return 0, element
 
 

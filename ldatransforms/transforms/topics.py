@@ -58,7 +58,7 @@ class InferTopics(beam.PTransform):
 
 
 def _without_text(part: Part) -> Part:
-    """The fit needs only tokens, and the text is most of what a record batch would take to its worker."""
+    """A record batch without its text, which is large and which the fit does not need."""
     if isinstance(part, pa.RecordBatch) and "text" in part.column_names:
         return part.drop_columns("text")
     return part

@@ -23,6 +23,7 @@ _SUBTOPICS_SHOWN = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options in groups, with those that most runs need first."""
     parser.usage = "%(prog)s INPUT [INPUT ...] --out DIR [--overwrite] [options]"
     add_inputs(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="the result folder, local or s3://")
@@ -47,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    """Run the job, and print its largest stories and its account."""
     settings = Settings(
         read_settings(args),
         tokenizer_settings(args),
@@ -74,10 +76,13 @@ def main(args: argparse.Namespace) -> None:
 def _print_largest(results: "Results") -> None:
     import pyarrow.compute as pc
 
-    stories = results.stories.sort_by([("size", "descending"), ("story_id", "ascending")])
+    stories = results.stories.filter((pc.field("size") > 0) & ~pc.field("hidden"))
+    stories = stories.sort_by([("size", "descending"), ("story_id", "ascending")])
     for story in stories.slice(0, _STORIES_SHOWN).to_pylist():
         say(f"{story['size']:>7,}  {story['name']}  (story {story['story_id']})")
-        inside = results.subtopics.filter(pc.field("story_id") == story["story_id"])
+        inside = results.subtopics.filter(
+            (pc.field("story_id") == story["story_id"]) & (pc.field("size") > 0)
+        )
         if inside.num_rows > 1:
             largest = inside.sort_by([("size", "descending")]).slice(0, _SUBTOPICS_SHOWN)
             for subtopic in largest.sort_by("first_published").to_pylist():
@@ -101,7 +106,10 @@ def _print_account(results: "Results") -> None:
         say(line)
     if unclustered := summary["articles"] - (pc.sum(results.stories["size"]).as_py() or 0):
         say(f"Kept {unclustered:,} in no story, for want of usable words")
-    tables = {"Stories": results.stories, "sub-topics": results.subtopics, "topics": results.topics}
-    say(", ".join(f"{name} {len(table):,}" for name, table in tables.items()))
+    tables = {"Stories": results.stories, "sub-topics": results.subtopics}
+    counts = {name: table["merged_into"].null_count for name, table in tables.items()} | {
+        "topics": len(results.topics)
+    }
+    say(", ".join(f"{name} {count:,}" for name, count in counts.items()))
     say(f"Parquet: {results.folder} (articles/, stories.parquet, subtopics.parquet, topics.parquet)")
     say(f"Report: {results.folder}/report.html")

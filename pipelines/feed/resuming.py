@@ -24,8 +24,9 @@ from pipelines.redo import inherited, stated_zone, stored_reading
 
 
 class Start(NamedTuple):
-    """`model` is the one given for a folder with no articles yet. Without it, the first will be fitted.
+    """What a feed starts with.
 
+    `model` is the one given for a folder with no articles yet. Without it, the first articles are fitted.
     `read_before` is how the stored articles were read, if that differs from now.
     """
 
@@ -36,7 +37,7 @@ class Start(NamedTuple):
 
 
 def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Start:
-    """Raises UserError for a choice that would give the folder's ids another meaning."""
+    """How the feed starts. Raises UserError for an option that conflicts with the stored articles."""
     folder, manifest = writer.folder, writer.manifest
     if not manifest.entries:
         writer.refuse_foreign(OUR_NAMES)
@@ -83,7 +84,7 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
 
 
 def classifier_for(folder: str, stored: pa.Schema | None, options: FeedOptions) -> SavedModel | None:
-    """`stored` is the folder's schema, once it has articles. That never gains a column."""
+    """The classifier to apply, if any. `stored` is the folder's schema, which cannot gain its columns."""
     has_column = stored is not None and "predicted" in stored.names
     if options.classifier is None:
         if has_column:

@@ -1,5 +1,6 @@
 """The slow work of a feed, staged on other threads and committed between steps."""
 
+import gc
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -30,6 +31,7 @@ Task = Callable[[], Prepared]
 
 _LEAST_SECONDS_BETWEEN_SUMMARIES = 10.0
 _SHARE_OF_TIME = 0.05
+_ARTICLES_BETWEEN_RELEASES = 4_000
 
 
 class _Pace:
@@ -69,13 +71,17 @@ class Upkeep:
         }
         self._pool = ThreadPoolExecutor(len(self._lanes), "upkeep")
         self._running: dict[str, Future[Prepared]] = {}
-        self._tidied = 0
+        self._tidied, self._rows_at_release = 0, feed.rows
         self._table_pace, self._report_pace = _Pace(), _Pace()
         self._summaries_are_next = self._finishing = False
 
     def tend(self) -> None:
         """Commit the tasks that have finished, and start those that are due."""
         self._reviser.tend()
+        if self._feed.rows - self._rows_at_release >= _ARTICLES_BETWEEN_RELEASES:
+            self._rows_at_release = self._feed.rows
+            gc.collect(1)  # Beam leaves each step's batches in reference cycles
+            _release_memory()
         for lane in self._lanes:
             if lane in self._running and self._running[lane].done():
                 self._feed.commit(self._running.pop(lane).result())
@@ -172,10 +178,14 @@ def _synced(task: Task) -> Prepared:
     """Run a task and flush its files, so that its commit holds up the steps only briefly."""
     prepared = task()
     files.sync(map(prepared.staging.path, prepared.staging.written))
-    # Otherwise this thread's allocator would keep the task's memory until the next task.
+    _release_memory()
+    return prepared
+
+
+def _release_memory() -> None:
+    """Give freed memory back to the system. The allocators would keep each thread's peak for good."""
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()
-    return prepared
 
 
 def _compact(staging: Staging, runs: list[list[str]]) -> Prepared:
