@@ -70,7 +70,7 @@ def sample(
 
 
 def _last_hash(parts: Sequence[Part], limits: tuple[int, int] | None) -> int:
-    """The sample is the articles with the lowest hashes, up to this one."""
+    """The highest content hash in the sample, which consists of the articles with the lowest hashes."""
     if limits is None:
         return np.iinfo(np.int64).max
     most_articles, most_tokens = limits

@@ -46,7 +46,7 @@ def require(part: Part, column: str) -> None:
 
 
 def require_tokens(part: Part, settings: TokenizerSettings) -> None:
-    """Raise UserError unless `part` has tokens, and `add_tokens` did not make them with other settings."""
+    """Raise UserError if `part` has no tokens, or tokens that were made with other settings."""
     require(part, "tokens")
     if _TOKENIZER in part.column_names:
         stamps = read_part(part, [_TOKENIZER])[_TOKENIZER].to_numpy()

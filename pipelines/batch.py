@@ -48,7 +48,7 @@ def run_batch(
     saved = None if model is None else SavedModel.at(model)
     if passes < 0 or (passes and saved):
         raise UserError("--passes takes a number from 0 up, and cannot refit a --model.")
-    settings = (settings or Settings()).for_job(saved and saved.load().tokenizer)
+    settings = (settings or Settings()).for_job(saved.load().tokenizer if saved else None)
     earlier = earlier_results(inputs)
     settings = replace(settings, reading=redo_reading(earlier, settings.reading))
     job = Job(settings, saved, None if classifier is None else saved_classifier(classifier))
@@ -83,6 +83,7 @@ def _stage_result(
     job, shards = run_stages(
         replace(job, staging=staging), merges, STAGES, BeamExecutor(runner, staging, passes)
     )
+    assert job.model is not None
     runner.run("write", WriteResults(staging, job.model, threads=threads), shards)
     expect("articles", staging.rows(ARTICLES), articles)
     return writing.summary(tally, articles, job.settings, runner.seconds)

@@ -56,7 +56,7 @@ class DaskCluster:
                 result.client.close()
         except distributed.KilledWorker as error:
             raise UserError(
-                "One task outlasted several Dask workers, which usually means too little memory. "
+                "Several Dask workers died on one task, which usually means too little memory. "
                 "Raise their --memory-limit, or see their logs."
             ) from error
         except Exception as error:

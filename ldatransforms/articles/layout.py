@@ -20,7 +20,7 @@ _OURS = RESULT_COLUMNS | set(article_schema().names)
 
 
 def own_names(names: Iterable[str]) -> list[str]:
-    """A name for each input column that is not ours or another's, even to a tool that ignores case."""
+    """The input's column names, prefixed where they clash with ours or each other, ignoring case."""
     wanted = list(names)
     taken, chosen = set(_OURS), []
     for name in wanted:
@@ -49,7 +49,7 @@ def _common_type(types: list[pa.DataType]) -> pa.DataType:
         common = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except pa.ArrowException:
         return pa.string()
-    # A column with no value yet may get any later, and text can hold them all.
+    # A column that is all null so far becomes text, which can hold whatever values come later.
     if pa.types.is_null(common) or (pa.types.is_binary(common) and pa.string() in types):
         return pa.string()
     return pa.list_(pa.string()) if common == pa.list_(pa.null()) else common

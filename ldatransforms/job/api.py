@@ -37,7 +37,7 @@ def find_stories(
         model = model.model
     if model is not None and not isinstance(model, TopicModel):
         model = TopicModel.load(model)
-    settings = settings.for_job(model and model.tokenizer)
+    settings = settings.for_job(model.tokenizer if model else None)
 
     chunks, item_keys = read_anything(data, settings.reading, settings.threads)
     tally = sum((chunk.tally for chunk in chunks), Tally())

@@ -80,12 +80,13 @@ def _weigh(job: Job, part: Part, _threads: int | None) -> Part:
     return stages.add_features(part, job.topic_model, job.settings.clusters)
 
 
-def _cluster(job: Job, parts: list[Part], threads: int | None) -> list[Part]:
+def cluster(job: Job, parts: list[Part], threads: int | None, layer: str = "clusters") -> list[Part]:
+    """Cluster all the parts, which are in order, with a state of their own."""
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(ClusterState(job.settings.clusters, scratch)) as state,
     ):
-        clustered = stages.add_clusters(parts, state, threads)
+        clustered = stages.add_clusters(parts, state, threads, layer)
         if job.staging is not None:
             stage_snapshot(job.staging, state.snapshot())
     return clustered
@@ -101,7 +102,7 @@ PREPARING = (
     Stage("infer", "Inferring topics", Scope.EACH, _infer),
     Stage("weigh", "Weighing terms", Scope.EACH, _weigh),
 )
-CLUSTERING = (Stage("cluster", "Clustering", Scope.ALL, _cluster),)
+CLUSTERING = (Stage("cluster", "Clustering", Scope.ALL, cluster),)
 STAGES = (*PREPARING, *CLUSTERING)
 
 # What an article goes through under a model that is already fitted, as in a feed's step.

@@ -42,9 +42,8 @@ class Summarised(NamedTuple):
     @staticmethod
     def fully(manifest: Manifest) -> "Summarised":
         """What they will cover once they are up to date with `manifest`."""
-        return Summarised(
-            *map(manifest.rows, (ARTICLES, CHANGES, OVERWRITTEN)), Obeyed.noted(manifest).version
-        )
+        articles, changes, overwritten = map(manifest.rows, (ARTICLES, CHANGES, OVERWRITTEN))
+        return Summarised(articles, changes, overwritten, Obeyed.noted(manifest).version)
 
     def to_notes(self) -> dict[str, Any]:
         """The notes for `Writer.commit`."""

@@ -1,7 +1,5 @@
 """The transform that sorts a whole corpus into stories and sub-topics."""
 
-import tempfile
-from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -9,12 +7,12 @@ import apache_beam as beam
 
 from ldatransforms.articles.order import in_order
 from ldatransforms.clustering.settings import ClusterSettings
-from ldatransforms.clustering.state import ClusterState
 from ldatransforms.errors import UserError
 from ldatransforms.job.models import SavedModel, resolve
-from ldatransforms.job.writing import stage_snapshot
+from ldatransforms.job.plan import Job, cluster
+from ldatransforms.job.settings import Settings
 from ldatransforms.lda.model import TopicModel
-from ldatransforms.stages import add_clusters, add_features
+from ldatransforms.stages import add_features
 from ldatransforms.store.shards import Part, Shard
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms.models import ModelSource, as_argument
@@ -22,10 +20,10 @@ from ldatransforms.transforms.parts import Gather, Scatter, each_part, layer_nam
 
 
 class ClusterArticles(beam.PTransform):
-    """Adds `story_id`, `subtopic_id`, `js_distance`, `duplicate_of` and `unclustered_reason`.
+    """Adds `story_id`, `subtopic_id`, `js_distance`, `duplicate_of`, `version_of` and `unclustered_reason`.
 
-    It takes the bounded output of `InferTopics`, and the same `model`. One worker makes the pass in time
-    order, so the result does not depend on the runner, and a retry gives the same ids. Record batches are
+    It takes the bounded output of `InferTopics`, and the same `model`. One worker clusters all the
+    articles, so the result does not depend on the runner, and a retry gives the same ids. Record batches are
     ordered in that worker's memory, where repeats of a `key` are dropped. Shards must have been through
     `OrderArticles`, and are streamed. With `staging`, the output is spread over the workers again, and
     the clusterer's state joins the result, so that `newstopics follow` can go on from it.
@@ -46,12 +44,12 @@ class ClusterArticles(beam.PTransform):
         self._threads = threads
 
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
-        cluster = beam.Map(_cluster, self._settings, self._staging, self._threads, layer_name("clusters"))
+        clustering = beam.Map(_cluster, self._settings, self._staging, self._threads, layer_name("clusters"))
         clustered = (
             articles
             | weigh_terms(self._model, self._settings, self._threads)
             | Gather()
-            | "Clustering" >> cluster.with_output_types(Any)
+            | "Clustering" >> clustering.with_output_types(Any)
         )
         # Shuffling shards costs nothing, but record batches would all be copied several times over.
         return clustered | (Scatter() if self._staging else beam.FlatMap(iter).with_output_types(Any))
@@ -75,8 +73,4 @@ def _cluster(
         parts = in_order(parts)
     elif not parts[0].name.isdecimal():
         raise UserError("Shards must be in time order. Apply OrderArticles straight after ReadArticles.")
-    with tempfile.TemporaryDirectory() as scratch, closing(ClusterState(settings, scratch)) as state:
-        clustered = add_clusters(parts, state, threads, layer)
-        if staging is not None:
-            stage_snapshot(staging, state.snapshot())
-    return clustered
+    return cluster(Job(Settings(clusters=settings), staging=staging), parts, threads, layer)

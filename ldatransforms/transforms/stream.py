@@ -26,7 +26,7 @@ from ldatransforms.transforms.parts import with_one_key
 _LEAST_BYTES_BETWEEN_SNAPSHOTS = 1 << 20
 _PIECE_BYTES = 1 << 20  # runners limit the size of one stored value
 
-# The mark names the last step, and gives the bytes of the snapshot and of the changes since.
+# A random name for the last step, the size of the snapshot, and the size of the changes since it.
 _MARK = beam.DoFn.StateParam(
     ReadModifyWriteStateSpec(
         "mark", coders.TupleCoder([coders.StrUtf8Coder(), coders.VarIntCoder(), coders.VarIntCoder()])
@@ -47,7 +47,7 @@ class ClusterStream(beam.PTransform):
     """Clusters the batches of `InferTopics` as they arrive. Gives {"articles": ..., "merges": ...}.
 
     Articles get the columns of `ClusterArticles` at once, in the global window, and are not revisited.
-    When two clusters grow together, "merges" gives a table of `level`, `id` and `merged_into`. Batches are
+    When two stories grow together, "merges" gives a table of `level`, `id` and `merged_into`. Batches are
     taken in the order they arrive, and each one's rows in time order. Repeats are not dropped.
 
     The state lives under one key in the runner's own store, so it is as durable as that, and a bundle
@@ -71,7 +71,7 @@ class ClusterStream(beam.PTransform):
 
 
 class _Step(beam.DoFn):
-    """Keeps a live copy of the stored state, and trusts it only while the stored mark is the one it wrote."""
+    """Clusters on a copy of the state in memory, which is restored anew if another step came in between."""
 
     def __init__(self, settings: ClusterSettings) -> None:
         self._settings = settings

@@ -95,7 +95,6 @@ def _print_largest(results: "Results") -> None:
 
 
 def _print_account(results: "Results") -> None:
-    import pyarrow.compute as pc
 
     from ldatransforms.articles.tally import Tally
 
@@ -104,7 +103,7 @@ def _print_account(results: "Results") -> None:
     say(f"Records {summary['records']:,} = " + " + ".join(f"{kind} {summary[kind]:,}" for kind in kinds))
     for line in Tally.from_dict(summary["reading"]).describe():
         say(line)
-    if unclustered := summary["articles"] - (pc.sum(results.stories["size"]).as_py() or 0):
+    if unclustered := sum(part["story_id"].null_count for part in results.article_parts(["story_id"])):
         say(f"Kept {unclustered:,} in no story, for want of usable words")
     tables = {"Stories": results.stories, "sub-topics": results.subtopics}
     counts = {name: table["merged_into"].null_count for name, table in tables.items()} | {

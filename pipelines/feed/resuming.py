@@ -47,7 +47,7 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
     if not manifest.rows(ARTICLES):
         reading = replace(settings.reading, timezone=zone or ReadSettings.timezone)
         settings = replace(settings, reading=reading, clusters=options.clusters(settings.clusters))
-        settings = settings.for_job(given and given.tokenizer)
+        settings = settings.for_job(given.tokenizer if given else None)
         refreshes = given is None or options.refresh
         return Start(settings, given, FeedNote(given.version if given else "", refreshes, streak=note.streak))
 
