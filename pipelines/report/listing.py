@@ -78,7 +78,7 @@ def _articles(periods: Sequence[Briefing], rows: np.ndarray, most: int) -> np.nd
     cost[whole.is_earliest[rows] | np.isin(rows, newest)] = 0
     cheapest = np.full(len(index.subtopics.ids), np.inf)
     np.minimum.at(cheapest, subtopics, cost)
-    is_first = np.isin(rows, whole.first_reports)
+    is_first = np.isin(rows, whole.subtopic_counts.first_report)
     cost[is_first] = cheapest[subtopics[is_first]]
     return np.sort(rows[np.lexsort([~is_first, cost])[:most]])
 
