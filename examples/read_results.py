@@ -13,7 +13,7 @@ from ldatransforms import open_results
 results = open_results(sys.argv[1])
 
 # The tables are Arrow. `.to_pandas()`, `polars.from_arrow` and DuckDB all take them.
-stories = results.stories.filter(pc.field("merged_into").is_null())
+stories = results.stories.filter(pc.field("merged_into").is_null() & ~pc.field("hidden"))
 print(f"{len(results)} articles in {len(stories)} stories")
 if not len(stories):
     sys.exit()
@@ -25,7 +25,7 @@ subtopics = results.subtopics.filter((pc.field("story_id") == story["story_id"])
 for subtopic in subtopics.sort_by("first_published").to_pylist():
     print(f"  {str(subtopic['first_published'])[:16]}  {subtopic['size']:>3}  {subtopic['name']}")
 
-# Who reported it, reprints aside. Articles come with merged ids resolved, even from a running feed.
+# Who reported it, reprints aside. Articles come with their current ids, even from a running feed.
 articles = results.articles(["story_id", "source", "duplicate_of"])
 originals = articles.filter((pc.field("story_id") == story["story_id"]) & pc.field("duplicate_of").is_null())
 by_source = originals.group_by("source").aggregate([([], "count_all")]).sort_by([("count_all", "descending")])

@@ -81,7 +81,10 @@ def test_a_merge_keeps_the_larger_id_and_an_undo_restores_both(out, editor):
     assert len(members(out, story_id=first)) == before["story_id"].isin([first, second, third]).sum()
     assert earlier.articles(IDS).to_pylist() == before.reset_index().to_dict("records")
     assert editor.undo()["state"] == "undone"
-    assert placed(out).equals(before) and story(out, third)["merged_into"] is None
+    assert (
+        placed(out).equals(before)
+        and story(out, third)["merged_into"] is story(out, third)["split_from"] is None
+    )
 
 
 def test_a_split_records_its_origin_and_its_id_leads_back_after_an_undo(released):

@@ -118,8 +118,10 @@ class Partition:
             for id in np.unique(old[~np.isin(old, ids)]).tolist():
                 merges.append((level, id, commonest(new[old == id])))
             for id in np.unique(new[~np.isin(new, self._before[level])]).tolist():
-                splits.append((level, id, commonest(old[new == id])))
-                merges += [(level, id, id)] * (id in self._merged[level])
+                if id in self._merged[level]:  # an id that points at itself is live again
+                    merges.append((level, id, id))
+                else:
+                    splits.append((level, id, commonest(old[new == id])))
         moves = {"row": rows, "story_id": self.story[rows], "subtopic_id": self.subtopic[rows]}
         moves["js_distance"] = self._stored["js_distance"].take(rows)
         return pa.table(moves), _table(merges, MERGES_SCHEMA), _table(splits, SPLITS_SCHEMA)

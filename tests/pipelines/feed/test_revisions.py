@@ -1,25 +1,31 @@
 """A feed's stored articles change their ids, and every way of reading them agrees."""
 
 import json
+import random
 import shutil
-import threading
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
 from itertools import count
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
 from ldatransforms import UserError, find_stories, open_results
 from ldatransforms.clustering.evaluation.metrics import score
+from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.job.summaries import first_summaries
 from ldatransforms.naming.summaries import SUMMARY_COLUMNS
+from ldatransforms.results.edits.log import read_log
+from ldatransforms.results.edits.obeying import pinned_groups
 from ldatransforms.store import appending, files
 from ldatransforms.store.manifest import ARTICLES, MOVES
 from pipelines.batch import run_batch
 from pipelines.cli.main import main
 from pipelines.editing import Editor
 from pipelines.feed import upkeep
+from pipelines.feed.journal import Journal
 from pipelines.feed.sources import growing_files, intake
 from tests.news import read_records, write_records
 from tests.pipelines.feed.feeding import append, catch_up, following, ids, lines, records, until
@@ -161,7 +167,7 @@ def test_a_plain_read_beside_a_feed_is_never_short_or_doubled(fed, tmp_path, mon
             with suppress(OSError, pa.ArrowInvalid):
                 found = pd.read_parquet(out / "articles")["id"].tolist()
                 assert len(found) >= committed and found == ids(records()[: len(found)])
-            threading.Event().wait(0.01)
+            time.sleep(0.01)
     assert 1 < len(open_results(out).snapshot.manifest.under(ARTICLES)) < len(steps) / 2
 
 
@@ -204,3 +210,46 @@ def test_the_report_follows_a_step_of_only_rejected_records(fed, tmp_path, monke
     for _ in range(2):
         catch_up(tmp_path / "news.jsonl", out)
     assert reported == [1]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_corrections_between_steps_leave_tables_and_clusterer_in_agreement(fed, tmp_path, seed):
+    chance, out = random.Random(seed), shutil.copytree(fed[0], tmp_path / "out")
+    editor, seen = Editor(out, report=False), set()
+    for start in range(600, 900, 100):
+        for _ in range(5):
+            first, second = chance.sample(plain(out, ["id", *IDS]), 2)
+            seen |= {first["story_id"], second["story_id"]}
+            action, *operands = chance.choice(
+                [
+                    (editor.merge, first["story_id"], second["story_id"]),
+                    (editor.split, first["subtopic_id"], *[second["subtopic_id"]] * chance.randrange(2)),
+                    (editor.move, first["key"], second["story_id"]),
+                    (editor.undo, chance.randint(1, 6)),
+                ]
+            )
+            with suppress(UserError):
+                seen.add(action(*operands)["story_id"])
+        groups = pinned_groups(open_results(out), read_log(str(out)))
+        append(tmp_path / "news.jsonl", lines(records()[start : start + 100]))
+        results = catch_up(tmp_path / "news.jsonl", out)
+
+        stories, subtopics = (column.to_numpy() for column in results.articles(IDS[1:]).columns)
+        homes = [set(stories[group]) for group in groups]
+        assert all(len(home) == 1 for home in homes) and len(set().union(*homes)) == len(homes)
+        assert {results.live_story(id) for id in seen} <= set(stories)
+        assert len(set(zip(stories, subtopics, strict=True))) == len(set(subtopics))
+        live = results.stories.filter(results.stories["merged_into"].is_null())
+        assert live["story_id"].to_pylist() == sorted(set(stories))
+        assert results.subtopics["merged_into"].null_count == len(set(subtopics))
+        journal = Journal(str(out), results.snapshot.manifest, ClusterSettings(), str(tmp_path / str(start)))
+        with closing(journal.clusters) as state:
+            assert np.array_equal(state.labels(np.arange(len(results))), (stories, subtopics))
+
+
+def test_a_correction_reaches_an_object_store(sample_path, s3_folder):
+    run_batch([sample_path], s3_folder)
+    merged = Editor(s3_folder, report=False).merge(1, 2)["story_id"]
+    results = catch_up(sample_path, s3_folder)
+    assert results.live_story(1) == results.live_story(2) == merged
+    assert [change["change"] for change in results.changes()] == ["merged"]
