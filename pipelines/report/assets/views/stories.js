@@ -45,7 +45,7 @@ async function storiesView(scope) {
           "aside",
           scope.isDated && order !== "rising" && risingPanel(front, scope),
           scope.isDated ? !counts && volumePanel(front) : topicsPanel(),
-          front.recurring.series > 0 && bulletinFold(front.recurring, draw, !front.stories.length && order === "top"),
+          front.recurring.series > 0 && bulletinFold(front.recurring, draw, !front.stories.length && !front.sections?.length && order === "top"),
         ),
       ),
     ];

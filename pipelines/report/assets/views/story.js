@@ -53,7 +53,7 @@ function storyNotices(story, scope) {
   return [
     story.hidden && t("is_hidden"),
     scope.isNarrowed && [t("only_matching", reports.length, { total: whole.articles }), link(NOT_NARROWED, "whole_story")],
-    isCut && t("story_partial", reports.length, { total: whole.articles, id: story.story_id }),
+    isCut && t("story_partial", reports.length, { total: whole.articles, id: String(story.story_id) }),
     later > 0 && [t("later_articles", later), link(ALL_TIME, "period_all")],
   ].filter(Boolean);
 }
