@@ -41,13 +41,15 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-class _WithoutPandas:
-    """An import hook that hides pandas. Arrow imports it if it can, which takes longer than a search does."""
+class _Hidden:
+    """An import hook that hides modules which Arrow and Beam load if they can, and which are slow to load."""
 
-    @staticmethod
-    def find_spec(name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("pandas is not used by this command", name=name)
+    def __init__(self, *names: str) -> None:
+        self._names = names
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in self._names:
+            raise ModuleNotFoundError(f"{name} is not used by this command", name=name)
 
 
 def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
@@ -120,8 +122,14 @@ def command() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that has no Chinese
+    # Another runner than the default may need what is hidden.
+    if not any(word.startswith("--runner") for word in sys.argv):
+        sys.meta_path.insert(
+            0, _Hidden("bson", "apache_beam.io.aws.s3filesystem", "apache_beam.io.gcp.bigquery")
+        )
+        logging.getLogger("apache_beam.io.mongodbio").disabled = True  # it would warn that bson is missing
     if sys.argv[1:2] in (["show"], ["search"], ["dossier"]):
-        sys.meta_path.insert(0, _WithoutPandas)
+        sys.meta_path.insert(0, _Hidden("pandas"))
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin while NumPy loads
     with ending_on_interrupt():
         main()
