@@ -12,7 +12,6 @@ from ldatransforms.articles.chunks import Chunk, rejections, to_chunk
 from ldatransforms.articles.encodings import choose_encoding, decoding_errors
 from ldatransforms.articles.formats import json
 from ldatransforms.articles.formats.objects import Unwrapper
-from ldatransforms.articles.formats.tables import table_pieces
 from ldatransforms.articles.layout import conform, folder_schema
 from ldatransforms.articles.published import order_shown
 from ldatransforms.articles.python_data import DATA, python_records, table_or_list
@@ -20,6 +19,7 @@ from ldatransforms.articles.records import Block, Origin, Piece, Record, block_o
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.source import Source
 from ldatransforms.articles.splits import Split
+from ldatransforms.articles.tables import table_pieces
 from ldatransforms.articles.tally import EMPTY, SKIPPED_NAMED, Tally
 from ldatransforms.articles.values import valid_text
 from ldatransforms.errors import UserError

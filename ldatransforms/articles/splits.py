@@ -12,19 +12,20 @@ from typing import BinaryIO
 from ldatransforms.articles import limits
 from ldatransforms.articles.cuts import scan_cuts, seek_cuts
 from ldatransforms.articles.encodings import is_wide
+from ldatransforms.articles.formats import Format
 from ldatransforms.articles.formats.csv import find_layout
-from ldatransforms.articles.formats.tables import open_parquet
-from ldatransforms.articles.paths import expand, folder_files, is_folder
-from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import Format, refusal
-from ldatransforms.articles.source import Source, is_small_text, open_input
-from ldatransforms.articles.strays import (
+from ldatransforms.articles.formats.strays import (
     is_page_asset,
     is_stray,
     is_working_file,
     needs_a_look,
     texts_beside_data,
 )
+from ldatransforms.articles.paths import expand, folder_files, is_folder
+from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.sniff import refusal
+from ldatransforms.articles.source import Source, is_small_text, open_input
+from ldatransforms.articles.tables import open_parquet
 from ldatransforms.store import files
 from ldatransforms.store.manifest import ARTICLES, PRIVATE, latest_manifest
 from ldatransforms.store.snapshot import is_result

@@ -57,7 +57,7 @@ class Results(ResultTables):
         self, watchlist: Watchlist = None, since: When = None, as_of: When = None, *, limit: int | None = None
     ) -> list[dict[str, Any]]:
         """For each name on the watchlist, its counts and its articles with their sentences."""
-        from ldatransforms.results.clients.hits import client_hits
+        from ldatransforms.results.briefing.clients import client_hits
 
         return client_hits(self._watching(watchlist, since, as_of), limit)
 
@@ -71,7 +71,7 @@ class Results(ResultTables):
         limit: int | None = 20,
     ) -> dict[str, Any]:
         """What `newstopics search --json` prints."""
-        from ldatransforms.results.search.found import search
+        from ldatransforms.results.found import search
 
         return search(self._window(since, as_of), query, by, limit)
 
@@ -89,7 +89,7 @@ class Results(ResultTables):
         `articles` counts those that match `query` and are in the story, where either is given.
         """
         from ldatransforms.results.counts import over_time, periods_table
-        from ldatransforms.results.search.found import matching_rows
+        from ldatransforms.results.found import matching_rows
 
         briefing = self._window(since, as_of)
         return periods_table(self._index, over_time(briefing, matching_rows(briefing, query, story_id), by))

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    from ldatransforms.results.search.found import search
+    from ldatransforms.results.found import search
 
     query, path, briefing = " ".join(args.query), workbook_path(args), open_briefing(args)
     if path is not None:

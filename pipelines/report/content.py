@@ -19,10 +19,10 @@ from ldatransforms.results.briefing.briefing import STARRED_SHARE, Briefing
 from ldatransforms.results.briefing.index import Level
 from ldatransforms.results.briefing.leads import article_leads
 from ldatransforms.results.briefing.links import web_links
+from ldatransforms.results.briefing.mentions import find_mentions
 from ldatransforms.results.briefing.ranking import ORDERS, SILENCE, WEIGHTS
 from ldatransforms.results.briefing.sections import article_sections
 from ldatransforms.results.briefing.window import Window
-from ldatransforms.results.clients.mentions import find_mentions
 from pipelines.report.account import account
 from pipelines.report.clock import zone_offsets
 from pipelines.report.listing import Listing, choose_listing, count_unlisted, positions_of

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ldatransforms.results.briefing.excerpts import with_excerpts
 from ldatransforms.results.briefing.index import ArticleIndex
+from ldatransforms.results.briefing.mentions import find_entries
 from ldatransforms.results.briefing.watchlist import Entry
-from ldatransforms.results.clients.mentions import find_entries
-from ldatransforms.results.search.excerpts import with_excerpts
 
 
 def client_sentences(index: ArticleIndex, entry: Entry, rows: np.ndarray) -> list[dict[str, Any]]:

@@ -8,11 +8,11 @@ import pyarrow as pa
 from ldatransforms import progress
 from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.briefing import Briefing, checked_limit
+from ldatransforms.results.briefing.clients import client_hits
 from ldatransforms.results.briefing.digest import Record, listed_stories
 from ldatransforms.results.briefing.sections import in_sections
-from ldatransforms.results.clients.hits import client_hits
 from ldatransforms.results.counts import periods_table
-from ldatransforms.results.search.found import matching_rows, search
+from ldatransforms.results.found import matching_rows, search
 from ldatransforms.store import files
 from pipelines.report.sheets import Sheets, write_sheets
 

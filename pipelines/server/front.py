@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.clients import client_articles, client_hits
 from ldatransforms.results.briefing.digest import listed_stories
 from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.ranking import in_order
 from ldatransforms.results.briefing.sections import in_sections
-from ldatransforms.results.clients.hits import client_articles, client_hits
 from ldatransforms.results.counts import over_time
 from pipelines.server.question import Question
 

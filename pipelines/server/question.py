@@ -8,10 +8,10 @@ import numpy as np
 
 from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.digest import story_cards
+from ldatransforms.results.briefing.mentions import find_mentions
 from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.briefing.window import HOUR
-from ldatransforms.results.clients.mentions import find_mentions
-from ldatransforms.results.search.found import hits, matching, suggested
+from ldatransforms.results.found import hits, matching, suggested
 from pipelines.report.sentences import client_sentences
 from pipelines.server.live import Edition
 

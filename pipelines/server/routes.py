@@ -19,7 +19,7 @@ from starlette.routing import Route
 from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.digest import digest
 from ldatransforms.results.dossier.dossier import dossier
-from ldatransforms.results.search.found import search
+from ldatransforms.results.found import search
 from pipelines.dossier import render
 from pipelines.report.page import render_served_page
 from pipelines.report.spreadsheet import write_search

@@ -25,7 +25,8 @@ class Format(Enum):
     CSV = "csv.read_csv", (".csv", ".tsv", ".tab", ".psv")
     HTML_TABLE = "html.read_table", ()
     WORKBOOK = "excel.read_workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-    PARQUET = "tables.read_parquet", (".parquet", ".pq")
+    # One package up, since the rows of a rejected/ table are read again as any of these formats.
+    PARQUET = ".tables.read_parquet", (".parquet", ".pq")
     SQLITE = "sqlite.read_database", (".db", ".db3", ".sqlite", ".sqlite3")
     FEED = "xml.read_feed", (".xml", ".rss", ".atom", ".rdf")
     DOCS = "xml.read_docs", (".dat",)
@@ -39,6 +40,6 @@ class Format(Enum):
 
     @property
     def reader(self) -> Callable[[Any], Iterator[Any]]:
-        module, function = self.value[0].split(".")
-        reader: Callable[[Any], Iterator[Any]] = getattr(import_module(f"{__name__}.{module}"), function)
+        module, function = self.value[0].rsplit(".", 1)
+        reader: Callable[[Any], Iterator[Any]] = getattr(import_module(f".{module}", __name__), function)
         return reader

@@ -17,9 +17,9 @@ from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
 from ldatransforms.articles import limits
+from ldatransforms.articles.formats.strays import is_page_asset, is_stray, is_working_file, texts_beside_data
 from ldatransforms.articles.paths import is_hidden, readable_name
 from ldatransforms.articles.records import Piece
-from ldatransforms.articles.strays import is_page_asset, is_stray, is_working_file, texts_beside_data
 from ldatransforms.errors import UserError
 
 if TYPE_CHECKING:

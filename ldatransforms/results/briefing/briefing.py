@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.index import ArticleIndex, Level
+from ldatransforms.results.briefing.mentions import Mentions, find_mentions
 from ldatransforms.results.briefing.naming import Names, name_clusters
 from ldatransforms.results.briefing.ranking import Counts, count_clusters, in_order, story_scores
 from ldatransforms.results.briefing.rising import Rising, find_rising
 from ldatransforms.results.briefing.sent import since_last
 from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.briefing.window import Moment, Window
-from ldatransforms.results.clients.mentions import Mentions, find_mentions
 from ldatransforms.results.folder import ResultTables
 
 # A name stars a story if this share of its articles are about the name. A passing mention counts as half.

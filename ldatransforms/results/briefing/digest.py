@@ -6,11 +6,11 @@ import numpy as np
 
 from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.briefing import Briefing, checked_limit
+from ldatransforms.results.briefing.clients import client_hits
 from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.leads import article_leads
 from ldatransforms.results.briefing.ranking import ORDERS
 from ldatransforms.results.briefing.sections import in_sections
-from ldatransforms.results.clients.hits import client_hits
 
 Record = dict[str, Any]
 

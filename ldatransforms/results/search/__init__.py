@@ -1,1 +1,1 @@
-"""Searching the titles and texts of a result."""
+"""Finding words and phrases in the titles and texts of a result."""

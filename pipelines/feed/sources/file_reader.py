@@ -7,10 +7,11 @@ from typing import BinaryIO
 
 from ldatransforms import progress
 from ldatransforms.articles.encodings import is_wide
+from ldatransforms.articles.formats import Format
+from ldatransforms.articles.formats.strays import is_page_asset, is_stray
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import Format, refusal
+from ldatransforms.articles.sniff import refusal
 from ldatransforms.articles.source import Source, is_small_text
-from ldatransforms.articles.strays import is_page_asset, is_stray
 from ldatransforms.errors import UserError
 from pipelines.feed.sources.file_marks import Mark
 from pipelines.feed.sources.growing_files import read_new_lines

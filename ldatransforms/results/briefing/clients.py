@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ldatransforms.results.briefing.briefing import Briefing, checked_limit
+from ldatransforms.results.briefing.excerpts import with_excerpts
+from ldatransforms.results.briefing.mentions import Mentions, find_entries, find_mentions
 from ldatransforms.results.briefing.watchlist import Entry
-from ldatransforms.results.clients.mentions import Mentions, find_entries, find_mentions
-from ldatransforms.results.search.excerpts import with_excerpts
 
 # A collection that starts later than this share of the way into the previous period would undercount it.
 _MOST_MISSED = 0.5

@@ -3,8 +3,8 @@ import pytest
 
 from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
+from ldatransforms.results.briefing import mentions
 from ldatransforms.results.briefing.watchlist import Entry, parse_watchlist, read_watchlist
-from ldatransforms.results.clients import mentions
 from ldatransforms.results.search import texts
 from ldatransforms.results.search.segments import Segment, encoded
 from tests.results.briefing.folders import append_rows, article, at, write_result

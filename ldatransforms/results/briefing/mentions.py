@@ -11,7 +11,7 @@ import numpy as np
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.results.briefing.index import ArticleIndex
 from ldatransforms.results.briefing.watchlist import Entry
-from ldatransforms.results.clients.boundaries import as_words
+from ldatransforms.results.search.boundaries import as_words
 from ldatransforms.results.search.folding import to_text
 from ldatransforms.results.search.segments import Segment
 from ldatransforms.results.search.terms import Spans, Term, find_terms

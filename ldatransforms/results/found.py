@@ -7,9 +7,9 @@ import numpy as np
 from ldatransforms.errors import UserError
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.results.briefing.briefing import Briefing, checked_limit
+from ldatransforms.results.briefing.excerpts import with_excerpts
 from ldatransforms.results.briefing.index import ArticleIndex
 from ldatransforms.results.counts import over_time
-from ldatransforms.results.search.excerpts import with_excerpts
 from ldatransforms.results.search.query import Query, parse_query
 from ldatransforms.results.search.segments import Segment
 from ldatransforms.results.search.terms import Spans, find_terms

@@ -1,1 +1,0 @@
-"""The articles that mention the names on a watchlist."""
