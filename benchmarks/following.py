@@ -1,6 +1,5 @@
-"""How fast a feed is; and with `python -m benchmarks.following DATA`, how a cold one scores beside `run`."""
+"""How fast a feed is."""
 
-import argparse
 import gzip
 import json
 import shutil
@@ -12,9 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.crawlers import CRAWLERS, Crawler
-from benchmarks.followers import cpu_seconds, follower, replay, seconds_of
-from benchmarks.rows import Row, read_corpus
-from ldatransforms.clustering.evaluation.labels import evaluate
+from benchmarks.followers import cpu_seconds, follower, seconds_of
+from benchmarks.rows import Row
 from ldatransforms.results import open_results
 from ldatransforms.store.manifest import ARTICLES, latest_manifest
 
@@ -60,10 +58,9 @@ def _live(kind: str, crawler: Crawler, out: Path, lines: list[bytes]) -> Iterato
             sent, stored = due, latest_manifest(str(out)).rows(ARTICLES) - before
             readable += [time.perf_counter() - start] * (stored - len(readable))
             time.sleep(1 / _RATE)
-        while (
-            process.poll() is None
-            and latest_manifest(str(out)).notes["feed"]["reported_rows"] < before + sent
-        ):
+        while process.poll() is None and latest_manifest(str(out)).notes["feed"]["reported"][:1] < [
+            before + sent
+        ]:
             time.sleep(0.2)
         used = cpu_seconds(process.pid)
         time.sleep(_IDLE_SECONDS)
@@ -75,24 +72,3 @@ def _live(kind: str, crawler: Crawler, out: Path, lines: list[bytes]) -> Iterato
     work = f"`follow` on {kind} at {_RATE} articles/s, 95% readable within"
     yield Row(work, "s", float(np.quantile(delays, 0.95)), target=1, higher_is_better=False, note=note)
     yield Row(f"`follow` on {kind}, idle", "% of a core", idle, target=2, higher_is_better=False)
-
-
-def main(data: Path) -> None:
-    print("| Set | `run` | `follow`, as a backlog | `follow`, from one article |\n|---|---|---|---|")
-    for name in ("stories_dtels", "stories_eventmonitor"):
-        with tempfile.TemporaryDirectory() as folder:
-            source, outs = data / f"{name}.jsonl.gz", [Path(folder, "run"), Path(folder, "backlog")]
-            seconds_of("run", source, "--out", outs[0])
-            seconds_of("follow", source, "--out", outs[1], "--until-idle")
-            lines = (json.dumps(record, ensure_ascii=False).encode() for record in read_corpus(data, name))
-            replay(lines, 100, Path(folder))
-            outs.append(Path(folder, "out"))
-            scores = [evaluate(open_results(out)) for out in outs]
-        cells = (f"{found.scores.bcubed_f1:.3f} ({found.scores.clusters:,})" for found in scores)
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.following", description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA")
-    main(parser.parse_args().data)

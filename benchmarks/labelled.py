@@ -22,6 +22,11 @@ from ldatransforms.job.settings import Settings
 
 Records = list[dict[str, Any]]
 
+SUBTOPICS = tuple(
+    f"subtopics_{event}"
+    for event in "abe baiyin evergrande fukushima hangzhou hotel kindergarten quake tangshan tiger zte".split()  # noqa: SIM905
+)
+
 # What no fit and no choice of a constant has seen: every fifth story by a hash of its label, the last
 # twelve weeks of stream_gnews, and two whole events' sub-topics.
 FIRST_DAY_ASIDE = "2025-05-19"
@@ -77,15 +82,22 @@ class Corpus:
         self.job, parts = run_stages(Job(settings), in_order(chunk.articles for chunk in chunks), PREPARING)
         self.parts = [part.drop_columns("text") for part in parts]
         by_id = {row["id"]: row for row in records}
-        ordered = [by_id[article] for part in parts for article in part["id"].to_pylist()]
+        self.records = ordered = [by_id[article] for part in parts for article in part["id"].to_pylist()]
         self.labels = np.array([row["label"] or "" for row in ordered])
         self.aside = np.array([row["aside"] for row in ordered])
         self.days = np.array([(row.get("published") or "NaT")[:10] for row in ordered], "datetime64[D]")
 
-    def run(self, clusters: ClusterSettings, level: str = "story_id") -> np.ndarray:
-        """Each article's id at one level, as `newstopics run` gives it. `clusters` must keep the method."""
+    def run(self, clusters: ClusterSettings, level: str = "story_id", blank: str | None = None) -> np.ndarray:
+        """Each article's id at one level, as `newstopics run` gives it.
+
+        `clusters` must keep the method. `blank` names a column whose values are kept from the clusterer.
+        """
+        parts = self.parts
+        if blank:
+            at = parts[0].schema.get_field_index(blank)
+            parts = [part.set_column(at, blank, pa.nulls(len(part), part[blank].type)) for part in parts]
         job = replace(self.job, settings=replace(self.job.settings, clusters=clusters))
-        parts = run_stages(job, self.parts, CLUSTERING)[1]
+        parts = run_stages(job, parts, CLUSTERING)[1]
         return alone_if_null(pa.chunked_array([part[level] for part in parts]))
 
 

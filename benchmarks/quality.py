@@ -1,157 +1,132 @@
-"""The tables of docs/clustering.md: `python -m benchmarks.quality DATA [TABLE...]`."""
+"""The tables of docs/clustering.md: `python -m benchmarks.quality DATA [TABLE...] [--left-out DIR]`."""
 
 import argparse
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
-from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from benchmarks.labelled import Corpus, print_table
-from ldatransforms.clustering.evaluation.metrics import Scores
-from ldatransforms.clustering.settings import ClusterSettings, Weights
-
-STORIES = ("stories_dtels", "stories_eventmonitor", "stories_googlenews", "feed_chinanews")
-SUBTOPICS = ("subtopics_zte", "subtopics_hangzhou", "subtopics_tiger")
-HARDER = (
-    "stories_dtels/undated",
-    "stories_dtels/titles",
-    "stories_googlenews/titles",
-    "feed_chinanews/titles",
+from benchmarks.fitting.conditions import FAMILIES
+from benchmarks.labelled import (
+    SUBTOPICS,
+    SUBTOPICS_ASIDE,
+    BCubed,
+    Corpus,
+    b_cubed,
+    load_records,
+    mean_of,
+    print_table,
+    weeks_of,
 )
+from ldatransforms.clustering.settings import ClusterSettings
+from ldatransforms.job.settings import Settings
 
-VSM_THRESHOLDS = (0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3)
+STREAM = "stream_gnews"
+STORIES = tuple(name for names in FAMILIES.values() for name in names if name != STREAM)
+VSM_THRESHOLDS = (0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4)
+_DEFAULT = ClusterSettings()
 
-STORY_ABLATIONS: dict[str, dict[str, Any]] = {
-    "Nothing": {},
-    "Titles and leads": {"story_title": 1, "story_lead": 0},
-    "Names over other words": {"names": 1, "other_words": 1},
-    "Background frequencies": {"background_articles": 0},
-    "Damped frequencies": {"story_damping": 0},
-    "Crowding": {"crowding": 0},
-    "Topic JS": {"divergence": 0},
-    "Time": {"time_floor": 1, "undated": 1},
-    "Novelty": {"novelty": 0},
-    "Conflict": {"conflict": 0},
-    "Size": {"size_power": 0},
-    "Merging": {"merging": False},
-    "Reassigning": {"reassign_below": 0},
-    "Splitting": {"split_below": 0},
-}
-SUBTOPIC_ABLATIONS: dict[str, dict[str, Any]] = {
-    "Nothing": {},
-    "Titles and leads": {"subtopic_title": 1, "subtopic_lead": 0, "title_share": 0},
-    "The titles' own cosine": {"title_share": 0},
-    "Time": {"subtopic_time_floor": 1},
-}
-STORY_GRID = {"threshold": (0.08, 0.1, 0.12), "novelty": (1, 1.4, 1.8), "split_below": (0.35, 0.45, 0.55)}
-SUBTOPIC_GRID = {
-    "resolution": (1.3, 1.6, 1.9),
-    "title_share": (0, 0.15, 0.3),
-    "subtopic_time_floor": (0.25, 0.35, 0.45),
-}
-
-Corpora = Callable[[str], Corpus]
+Corpora = Callable[..., Corpus]
 
 
-def _f1(corpus: Corpus, threshold: float | None = None, **weights: Any) -> float:
-    return corpus.score(corpus.run(ClusterSettings("hybrid", threshold, Weights(**weights)))).bcubed_f1
+def _cell(scores: BCubed) -> str:
+    return f"{scores.f1:.3f} ({scores.precision:.2f}, {scores.recall:.2f}, {scores.clusters:,})"
 
 
-def _cell(scores: Scores) -> str:
-    return f"{scores.bcubed_f1:.3f} ({scores.clusters:,})"
+def _left_out(folder: Path | None, name: str) -> ClusterSettings | None:
+    """Settings whose weights were fitted without this set."""
+    stem = next((family for family, names in FAMILIES.items() if name in names), name)
+    return None if folder is None else ClusterSettings(weights=str(folder / f"{stem}.npz"))
 
 
-def methods(corpora: Corpora) -> None:
-    found, rows = {}, []
-    for name in (*STORIES, *SUBTOPICS, *HARDER):
-        corpus = corpora(name)
-        runs = [corpus.run(ClusterSettings(method)) for method in ("lda-js", "vsm", "hybrid")]
-        scores = [corpus.score(run) for run in (*runs, corpus.cold_feed(ClusterSettings()))]
-        tuned = (corpus.score(corpus.run(ClusterSettings("vsm", each))) for each in VSM_THRESHOLDS)
-        scores.insert(2, max(tuned, key=lambda each: each.bcubed_f1))
-        found[name] = scores
-        rows.append([name, f"{scores[0].labels:,}", *map(_cell, scores), f"{scores[3].nmi:.3f}"])
-    means = np.mean([[scores.bcubed_f1 for scores in found[name]] for name in SUBTOPICS], axis=0)
-    rows.insert(len(STORIES + SUBTOPICS), ["subtopics, mean", "", *(f"{mean:.3f}" for mean in means), ""])
-    header = [
-        "Set",
-        "Labels",
-        "`lda-js`",
-        "`vsm`",
-        "`vsm`, tuned",
-        "`hybrid`",
-        "Single pass",
-        "`hybrid`'s NMI",
+def stories(corpora: Corpora, folder: Path | None) -> None:
+    """Each set whole, its stories that were put aside, and whole again under weights fitted without it."""
+    rows = []
+    for name in STORIES:
+        corpus, unseen = corpora(name), _left_out(folder, name)
+        found = corpus.run(_DEFAULT)
+        scores = [b_cubed(corpus.labels, found), b_cubed(corpus.labels, found, corpus.aside)]
+        scores += [b_cubed(corpus.labels, corpus.run(unseen))] if unseen else []
+        rows.append([name, *map(_cell, scores)])
+    print_table("B-cubed F1 (precision, recall, clusters)", ["Set", "Whole", "Put aside", "Left out"], rows)
+
+
+def stream(corpora: Corpora, folder: Path | None) -> None:
+    """A year of headlines, run whole and scored week by week; and the weeks put aside, each run alone."""
+    corpus, unseen = corpora(STREAM), _left_out(folder, STREAM)
+    weeks = weeks_of(corpus.days)
+    aside = [week for week in weeks if corpus.aside[week].all()]
+
+    def weekly(found: np.ndarray, chosen: list[np.ndarray]) -> str:
+        return _cell(mean_of([b_cubed(corpus.labels[week], found[week]) for week in chosen]))
+
+    found, alone = corpus.run(_DEFAULT), np.zeros(len(corpus.labels), np.int64)
+    for week in aside:
+        alone[week] = Corpus([corpus.records[row] for row in np.flatnonzero(week)]).run(_DEFAULT)
+    cells = [
+        weekly(found, weeks),
+        weekly(found, aside),
+        *([weekly(corpus.run(unseen), weeks)] if unseen else []),
     ]
-    print_table("B-cubed F1 (clusters)", header, rows)
+    rows = [[STREAM, *cells], ["Each week run alone", "", weekly(alone, aside), ""]]
+    print_table("Means over weeks", ["Set", "Whole", "Put aside", "Left out"], rows)
 
 
-def ablation(corpora: Corpora) -> None:
-    for names, ablations in ((*STORIES, HARDER[-1]), STORY_ABLATIONS), (SUBTOPICS, SUBTOPIC_ABLATIONS):
-        rows = []
-        for part, weights in ablations.items():
-            scores = [_f1(corpora(name), **weights) for name in names]
-            rows.append([part, *(f"{score:.3f}" for score in (*scores, np.mean(scores)))])
-        print_table("B-cubed F1 with one part taken out", ["Without", *names, "Mean"], rows)
+def subtopics(corpora: Corpora, folder: Path | None) -> None:
+    """Each event under weights that were fitted without it, if there is a `folder` of those."""
+    scores = {}
+    for name in SUBTOPICS:
+        settings = (None if name in SUBTOPICS_ASIDE else _left_out(folder, name)) or _DEFAULT
+        scores[name] = b_cubed(corpora(name).labels, corpora(name).run(settings, "subtopic_id"))
+    scores["Mean"] = mean_of(list(scores.values()))
+    print_table("Sub-topics", ["Set", "B-cubed F1"], [[name, _cell(each)] for name, each in scores.items()])
 
 
-def _left_out(corpora: Corpora, names: Sequence[str], grid: dict[str, Any]) -> list[list[str]]:
-    choices = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    scores = np.array([[_f1(corpora(name), **choice) for name in names] for choice in choices])
-    rows = []
-    for column, name in enumerate(names):
-        best = np.delete(scores, column, axis=1).mean(axis=1).argmax()
-        chosen = ", ".join(f"{option} {value}" for option, value in choices[best].items())
-        rows.append([name, chosen, f"{scores[best, column]:.3f}", f"{scores[:, column].min():.3f}"])
-    return rows
+def methods(corpora: Corpora, _folder: Path | None) -> None:
+    """The published methods at their default thresholds, and TF-IDF at its best for each set."""
 
+    def f1(name: str, method: str, threshold: float | None = None) -> float:
+        corpus = corpora(name, method)
+        return b_cubed(corpus.labels, corpus.run(ClusterSettings(method, threshold))).f1
 
-def left_out(corpora: Corpora) -> None:
-    rows = _left_out(corpora, STORIES, STORY_GRID) + _left_out(corpora, SUBTOPICS, SUBTOPIC_GRID)
-    print_table("B-cubed F1 of each set", ["Left out", "Best on the others", "F1", "Worst of the grid"], rows)
-
-
-def reading(corpora: Corpora) -> None:
-    """Where the articles on a few developments went, as "n of the cluster's size (#id)"."""
-    zte, portal = corpora("subtopics_zte"), corpora("feed_chinanews")
-    developments = (
-        "禁令出台与制裁缘由",
-        "和解协议与罚款",
-        "股东大会与高层换血",
-        "临时部分解禁",
-        "正式解禁与复工",
-    )
-    by_label = {label: zte.labels == label for label in developments}
-    by_title = {
-        word: np.array([word in title for title in portal.titles]) for word in ("西昌", "木里", "高考延期")
+    scores = {
+        name: [f1(name, "lda-js"), f1(name, "vsm"), max(f1(name, "vsm", each) for each in VSM_THRESHOLDS)]
+        for name in (*STORIES, *SUBTOPICS)
     }
+    scores["subtopics, mean"] = np.mean([scores.pop(name) for name in SUBTOPICS], axis=0).tolist()
+    rows = [[name, *(f"{each:.3f}" for each in found)] for name, found in scores.items()]
+    print_table("B-cubed F1", ["Set", "`lda-js`", "`vsm`", "`vsm`, tuned"], rows)
+
+
+def evidence(corpora: Corpora, _folder: Path | None) -> None:
+    """The score when the clusterer is given no topic mixtures, or no dates."""
     rows = []
-    for corpus, groups in (zte, by_label), (portal, by_title):
-        ids = corpus.clusters(corpus.run(ClusterSettings()))
-        for name, members in groups.items():
-            homes = Counter(ids[members].tolist()).most_common(3)
-            places = ", ".join(f"{count} of {(ids == home).sum()} (#{home})" for home, count in homes)
-            rows.append([name, str(members.sum()), places])
-    print_table("Developments", ["Label, or word of the title", "Articles", "Their clusters"], rows)
+    for name in STORIES:
+        corpus = corpora(name)
+        runs = (corpus.run(_DEFAULT, blank=column) for column in (None, "topic_mixture", "published"))
+        rows.append([name, *(f"{b_cubed(corpus.labels, found).f1:.3f}" for found in runs)])
+    print_table("B-cubed F1", ["Set", "All", "Without topics", "Without time"], rows)
 
 
-TABLES = {"methods": methods, "ablation": ablation, "left-out": left_out, "reading": reading}
+TABLES = {table.__name__: table for table in (stories, stream, subtopics, methods, evidence)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of corpora")
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)} (default: all)")
+    parser.add_argument("--left-out", type=Path, metavar="DIR", help="as `benchmarks.fitting` wrote it")
     args = parser.parse_args()
     if unknown := set(args.tables) - set(TABLES):
         parser.error(f"there is no table {min(unknown)!r}")
-    corpora = cache(lambda name: Corpus(args.data, name))
+
+    @cache
+    def corpora(name: str, method: str = "hybrid") -> Corpus:
+        return Corpus(load_records(args.data, name), Settings.of(method=method))
+
     for name in args.tables or TABLES:
-        TABLES[name](corpora)
+        TABLES[name](corpora, args.left_out)
 
 
 if __name__ == "__main__":

@@ -138,8 +138,9 @@ def _of_themes(data: Path, lots: random.Random) -> Iterator[Condition]:
     for name in "classes_qq", "classes_thucnews", "classes_reuters", "headlines_thucnews":
         records = load_records(data, name)
         channel = _stories(records)[0]
-        for label, chosen, size in ("channels", records, 2500), ("one channel", channel, 800):
-            yield Condition(f"{name}/{label}", (), lots.sample(chosen, min(len(chosen), size)))
+        yield Condition(f"{name}/channels", (), lots.sample(records, min(len(records), 2500)))
+        if name != "classes_reuters":  # whose largest channel is earnings tables, which TF-IDF lumps together
+            yield Condition(f"{name}/one channel", (), lots.sample(channel, min(len(channel), 800)))
         if records[0]["text"]:
             leads = [row | {"text": row["text"][:250]} for row in lots.sample(records, 1900)]
             yield Condition(f"{name}/leads", (), leads)

@@ -27,7 +27,8 @@ from ldatransforms.job.settings import Settings
 
 TREES = 200
 _PAIRS_A_FIT = 150_000
-_SIZE_POWER = 0.8
+_SIZE_POWER = 1.0
+_RUNNER_UP = 0.08
 _STRICT_COSINE = 0.35
 _OFFSET = 0.0  # added to the log-odds, so that the default threshold is at 0
 
@@ -82,10 +83,16 @@ def examples_of(corpus: Corpus, slices: int, weights: Weights | None, bar: float
             rows[pool.firsts] = pool.owners
             rows = rows[np.where(drafts > 0, tables["stories"]["oldest"][drafts], labelled)]
             same, stakes = _truth(rows[rows >= 0], label_of[labelled[rows >= 0]], len(pool.owners), pairs)
-            found.append(Examples(features[stakes > 0], same[stakes > 0], stakes[stakes > 0]))
             if weights is None:
-                return (12 * features[:, 0] - 3.5 + 2.5 * same).astype(np.float32)
-            return fitted_rule(weights)(pool, pairs, evidence)
+                scores = (12 * features[:, 0] - 3.5 + 2.5 * same).astype(np.float32)
+            else:
+                scores = fitted_rule(weights)(pool, pairs, evidence)
+            # Only a group's best partner is ever merged with it, so the other pairs matter little.
+            best = np.full(len(pool.owners), -np.inf, np.float32)
+            np.maximum.at(best, pairs[:, 0], scores)
+            stakes *= np.where(scores == best[pairs[:, 0]], 1, _RUNNER_UP)
+            found.append(Examples(features[stakes > 0], same[stakes > 0], stakes[stakes > 0]))
+            return scores
 
         find_drafts(tables, numbers, rule, bar, 1, -(-len(numbers) // slices))
     return Examples.joined(found)

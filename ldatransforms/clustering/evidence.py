@@ -23,13 +23,14 @@ FEATURES = {
     "gram_cosine": 1,
     "name_cosine": 1,
     "numbers": 1,  # the part of the cosine that comes from figures
-    "shared_words": 1,
+    "rare_cosine": 1,  # and the part that comes from words that hardly another group has
+    "rare_words": 1,
+    "frequency": -1,  # the mean log of the number of groups that have a shared word
     "low_coverage": 1,  # how much of a side's weight is on words that the other has too
     "high_coverage": 1,
     "low_peak": 1,  # a side's heaviest shared word, beside its heaviest of all
     "high_peak": 1,
     "low_name_peak": 1,
-    "low_name_share": 0,
     # The mean cosine of a pair of articles, one from each side, and that beside the same within each side.
     "word_pairs": 1,
     "gram_pairs": 1,
@@ -38,6 +39,7 @@ FEATURES = {
     "over_small_coherence": 1,
     "over_large_coherence": 1,
     "over_gram_coherence": 1,
+    "over_usual_first": 1,
     # The cosine beside that of each side's best other neighbour, its 5th and its 12th.
     "low_over_rival": 1,
     "high_over_rival": 1,
@@ -48,11 +50,9 @@ FEATURES = {
     "high_5th": 0,
     "low_12th": 0,
     "high_12th": 0,
-    # Sizes, in articles and in words an article.
+    # Sizes, in articles.
     "small_size": 0,
     "large_size": 0,
-    "low_words": 0,
-    "high_words": 0,
     # The JS divergence of the topic mixtures, and that less the divergence from each side's neighbours.
     "divergence": -1,
     "relative_divergence": -1,
@@ -62,13 +62,14 @@ FEATURES = {
     "closest_gap": -1,
     "gap_over_spreads": -1,
     "relative_gap": -1,
-    "near_gap": 0,
+    "gap_over_usual": -1,
     "small_spread": 0,
     "large_spread": 0,
     # The same for every pair: see merging/climate.py.
     **{f"usual_{name}": direction for name, direction in CLIMATE.items()},
 }
 _COUNT = len(FEATURES) - len(CLIMATE)
+_LOG_OF_RARE = math.log(5)  # a word is rare if at most four groups have it
 _SLIGHT = 0.02  # added to a cosine that another is divided by
 
 
@@ -98,12 +99,15 @@ def gather(probe: Record, groups: Groups, asker: int, row: int, evidence: np.nda
 
     zero = np.float32(0)
     cosine = best = plain = lead = names = numbers = our_cover = their_cover = zero
-    our_peak = their_peak = our_name = their_name = zero
-    shared = match(probe, theirs, wide(0))
-    for at in range(shared):
+    our_peak = their_peak = our_name = their_name = rare_cosine = rare_words = frequencies = zero
+    for at in range(match(probe, theirs, wide(0))):
         here, there = probe.ours[at], probe.theirs[at]
         our_unit, their_unit, kind = ours.units[here], theirs.units[there], ours.terms[here] >> KIND_SHIFT
         product, is_name = our_unit * their_unit, np.float32(kind == NAME)
+        frequency = ours.top - our_unit / (ours.sums[here] * ours.scale)
+        is_rare = np.float32(frequency < _LOG_OF_RARE)
+        rare_cosine, rare_words = rare_cosine + product * is_rare, rare_words + is_rare
+        frequencies += product * frequency
         cosine, best = cosine + product, max(best, product)
         names, numbers = names + product * is_name, numbers + product * np.float32(kind == NUMBER)
         plain, lead = (
@@ -130,12 +134,14 @@ def gather(probe: Record, groups: Groups, asker: int, row: int, evidence: np.nda
     peaks = our_peak / ours.peak, their_peak / theirs.peak
     rivals = _rival(one, other), _rival(other, one)
     fifths, twelfths = (one.cosines[2], other.cosines[2]), (one.cosines[3], other.cosines[3])
-    words = one.words / one.members, other.words / other.members
     topics = divergence(groups, wide(one.slot), wide(other.slot))
     dated = not math.isnan(one.median + other.median)
     gap = apart(np.float64(one.median - other.median)) if dated else 0.0
     closest = closest_gap(small, large) if dated else 0.0
     near_gap = dated * (one.near_gap + other.near_gap) / 2
+
+    block, lane = pair // LANES, pair % LANES
+    usual_first, usual_gap = evidence[block, _COUNT, lane], evidence[block, _COUNT + 1, lane]
 
     values = (
         np.float64(cosine),
@@ -145,7 +151,9 @@ def gather(probe: Record, groups: Groups, asker: int, row: int, evidence: np.nda
         np.float64(grams),
         names / (math.sqrt(ours.name_share * theirs.name_share) + 1e-6),
         np.float64(numbers),
-        np.float64(shared),
+        np.float64(rare_cosine),
+        np.float64(rare_words),
+        frequencies / (cosine + 1e-9),
         np.float64(min(our_cover, their_cover)),
         np.float64(max(our_cover, their_cover)),
         np.float64(min(peaks)),
@@ -154,7 +162,6 @@ def gather(probe: Record, groups: Groups, asker: int, row: int, evidence: np.nda
             (our_name + _SLIGHT) / (ours.name_peak + _SLIGHT),
             (their_name + _SLIGHT) / (theirs.name_peak + _SLIGHT),
         ),
-        np.float64(min(ours.name_share, theirs.name_share)),
         word_pairs,
         gram_pairs,
         small_coherence,
@@ -162,6 +169,7 @@ def gather(probe: Record, groups: Groups, asker: int, row: int, evidence: np.nda
         word_pairs / (small_coherence + _SLIGHT),
         word_pairs / (large_coherence + _SLIGHT),
         gram_pairs / (_coherence(large, large.gram_pairs) + _SLIGHT),
+        word_pairs / (usual_first + _SLIGHT),
         cosine / (max(rivals) + _SLIGHT),
         cosine / (min(rivals) + _SLIGHT),
         cosine / (max(fifths) + _SLIGHT),
@@ -173,8 +181,6 @@ def gather(probe: Record, groups: Groups, asker: int, row: int, evidence: np.nda
         np.float64(max(twelfths)),
         np.float64(small.members),
         np.float64(large.members),
-        np.float64(min(words)),
-        np.float64(max(words)),
         topics,
         topics - (one.near_divergence + other.near_divergence) / 2,
         np.float64(dated),
@@ -182,10 +188,9 @@ def gather(probe: Record, groups: Groups, asker: int, row: int, evidence: np.nda
         closest,
         gap / (one.spread + other.spread + 0.2),
         closest - near_gap,
-        near_gap,
+        gap / (usual_gap + _SLIGHT),
         np.float64(dated * small.spread),
         np.float64(dated * large.spread),
     )
-    block, lane = pair // LANES, pair % LANES
     for feature in range(_COUNT):
         evidence[block, feature, lane] = values[feature]

@@ -24,7 +24,9 @@ KEY_BUCKETS = 1 << 19
 
 # Means over a sample of recent articles, and whether more of each makes large stories likelier (1) or not (-1).
 CLIMATE = {
-    "fifth_over_first": 1,  # the cosine of an article's 5th neighbour, over that of its 1st
+    "first": 0,  # the cosine of an article's nearest neighbour
+    "gap": 1,  # the time between the two, on the scale of `apart`; 0 with no dates
+    "fifth_over_first": 1,  # the cosine of its 5th neighbour, over that of its 1st
     "twelfth_over_first": 1,
     "twelfth": 1,
     "near_divergence": -1,  # the JS divergence from its neighbours
@@ -79,7 +81,6 @@ GROUP = record(
     last="<f4",
     median="<f4",
     spread="<f4",  # the sample's mean distance from the median, on the scale of `apart`
-    words="<f4",  # the sum of its articles' numbers of words
     word_pairs="<f4",  # the sum of the cosines of all pairs of its articles
     gram_pairs="<f4",
     # What its last search found.
@@ -104,6 +105,8 @@ CENTROID = record(
     name_share="<f4",  # the sum of the squares of the names' `units`
     peak="<f4",  # the greatest of the words' `units`
     name_peak="<f4",
+    scale="<f4",  # a word's unit weight is its sum, times `scale`, times `top` less the log of its frequency
+    top="<f4",
     mass="<f4",  # the sum of the group's mixture
     entropy="<f4",  # of that mixture, in bits
     terms=("<u4", PLACES),

@@ -31,7 +31,7 @@ def _fill_slot(groups: Groups, slot: int, articles: Articles, number: int) -> No
 def start_group(groups: Groups, row: int, slot: int, articles: Articles, number: int) -> None:
     """Make group `row` hold article `number` alone, with its centroid in `slot`."""
     group, article = groups.rows[row], articles.rows[number]
-    group.members, group.slot, group.pin, group.words = 1, slot, article.pin, article.words
+    group.members, group.slot, group.pin = 1, slot, article.pin
     group.oldest = group.newest = group.sample[0] = number
     group.first = group.last = group.median = group.times[0] = article.time
     group.spread = group.word_pairs = group.gram_pairs = 0
@@ -60,7 +60,7 @@ def absorb(probe: Record, groups: Groups, source: int, into: int) -> None:
     kept.word_pairs += gone.word_pairs + word_pairs
     kept.gram_pairs += gone.gram_pairs + gram_pairs
     add_times(gone, kept)
-    kept.members, kept.words = kept.members + gone.members, kept.words + gone.words
+    kept.members += gone.members
     kept.oldest, kept.newest = min(kept.oldest, gone.oldest), max(kept.newest, gone.newest)
     kept.pin = max(kept.pin, gone.pin)
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ldatransforms.clustering.compiling import kernel_part
+from ldatransforms.clustering.compiling import kernel_entry, kernel_part
 from ldatransforms.clustering.records import SAMPLE, Record
 
 
-@kernel_part
+@kernel_entry
 def apart(days: float) -> float:
     """A gap on a scale from 0 to 1: a day is 0.33, a week 0.57 and a year 0.91."""
     root = math.sqrt(abs(days))

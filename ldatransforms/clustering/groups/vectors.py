@@ -185,6 +185,8 @@ def reweigh(centroid: Record, frequencies: np.ndarray, groups: int) -> None:
         scale = np.float32(1) / math.sqrt(squares)
         for place in range(start, stop):
             centroid.units[place] *= scale
+        if not view:
+            centroid.scale, centroid.top = scale, top
     share = peak = name_peak = np.float32(0)
     for place in range(np.uint64(centroid.lengths[0])):
         name = centroid.units[place] * np.float32(centroid.terms[place] >> KIND_SHIFT == NAME)

@@ -6,6 +6,7 @@ differ in how alike an article's further neighbours are, so the rule is told tha
 
 import numpy as np
 
+from ldatransforms.clustering.groups.times import apart
 from ldatransforms.clustering.merging.pooling import pool_of
 from ldatransforms.clustering.merging.search import find_neighbours
 from ldatransforms.clustering.records import CLIMATE, WORDS
@@ -14,7 +15,9 @@ from ldatransforms.clustering.tables import Tables
 _WINDOW = 8192  # articles, so that a week is measured alike in an archive and on its own
 _SAMPLE = 600
 _SLIGHT = 0.02
-_UNKNOWN = np.array([0.0, 0.0, 0.0, 1.0, 0.0], np.float32)  # as for articles with no neighbours
+_UNKNOWN = np.array(
+    [name == "near_divergence" for name in CLIMATE], np.float32
+)  # as for articles with no neighbours
 
 
 def measure_climate(tables: Tables, stop: int, threads: int | None) -> np.ndarray:
@@ -31,7 +34,11 @@ def measure_climate(tables: Tables, stop: int, threads: int | None) -> np.ndarra
     is_word = np.arange(WORDS) < centroids["lengths"][sample, :1]
     words = np.unique(centroids["terms"][sample, :WORDS][is_word], return_inverse=True)[1]
     sums = np.bincount(words, centroids["sums"][sample, :WORDS][is_word])
+    days = np.abs(rows["median"] - tables["articles"]["time"][rows["nearest"]])[rows["nearest"] >= 0]
+    gaps = [apart(each) for each in days[~np.isnan(days)].tolist()]
     figures = {
+        "first": first.mean(),
+        "gap": np.mean(gaps or 0),
         "fifth_over_first": np.mean(fifth / (first + _SLIGHT)),
         "twelfth_over_first": np.mean(twelfth / (first + _SLIGHT)),
         "twelfth": twelfth.mean(),
