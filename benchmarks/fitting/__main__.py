@@ -15,7 +15,7 @@ from benchmarks.labelled import SUBTOPICS, SUBTOPICS_ASIDE, Corpus, load_records
 from ldatransforms.clustering.score import WEIGHTS_FILE, Weights
 
 # The bar of each round of merging under the latest fit. A low one reaches the mistakes that come after another.
-_BARS = (-0.5, 0.0, 0.0)
+_BARS = (-0.3, 0.0)
 
 
 def save(weights: Weights, path: Path) -> None:

@@ -58,6 +58,7 @@ def conditions(data: Path) -> Iterator[Condition]:
     yield from _with_few_topics(sets, random.Random(0))
     yield from _of_themes(data, random.Random(0))
     yield from _of_keywords(sets, random.Random(0))
+    yield from _in_one_week(data, random.Random(0))
 
 
 def _of_events(records: Records, lots: random.Random) -> Iterator[tuple[str, Records, int]]:
@@ -165,6 +166,37 @@ def _of_keywords(sets: dict[str, Records], lots: random.Random) -> Iterator[Cond
                 records = [row for story in by_keyword[keyword] for row in story[: lots.randint(1, 5)]]
             records = lots.choice([records, *(each for _, each in _stripped(records))])
             yield Condition(f"{name}/keyword", (family,), _some_stories(records, 2000, lots))
+
+
+def _in_one_week(data: Path, lots: random.Random) -> Iterator[Condition]:
+    """Sets squeezed into a few days, as in a busy portal's feed, where coming out together proves little."""
+
+    def squeezed(records: Records, days: int) -> Records:
+        start, step = datetime(2024, 1, 1), timedelta(days) / len(records)
+        return [
+            row | {"published": (start + step * at).isoformat(timespec="minutes")}
+            for at, row in enumerate(records)
+        ]
+
+    bulletins, channels = load_records(data, "feed_xinwenlianbo"), load_records(data, "classes_qq")
+    about_a_theme = [row for row in bulletins[:12_000] if "俄" in row["title"] or "发展" in row["title"]]
+    for name, records in (
+        ("feed_xinwenlianbo", bulletins[5000:7500]),
+        ("feed_xinwenlianbo, two themes", about_a_theme[:1500]),
+        ("classes_qq", lots.sample(channels, 2500)),
+        ("classes_qq, one channel", lots.sample(_stories(channels)[1], 700)),
+        (
+            "classes_reuters",
+            lots.sample(
+                [row for story in _stories(load_records(data, "classes_reuters"))[2:] for row in story], 1500
+            ),
+        ),
+    ):
+        yield Condition(f"{name}/one week", (), squeezed(records, lots.choice([2, 6])))
+    for family in "dtels", "epimine":
+        records = _thinned(load_records(data, FAMILIES[family][0]), lots)
+        records.sort(key=lambda row: row["published"])
+        yield Condition(f"{family}/one week", (family,), squeezed(records, 6))
 
 
 def _stripped(records: Records) -> Iterator[tuple[str, Records]]:

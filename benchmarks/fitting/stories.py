@@ -1,6 +1,7 @@
 """Fitting the story rule on the pairs of groups that its own merging comes to."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -17,6 +18,7 @@ from ldatransforms.clustering.evidence import FEATURES
 from ldatransforms.clustering.features import CLUSTER_INPUTS, TERMS_COLUMN
 from ldatransforms.clustering.merging.rounds import Pool, fitted_rule
 from ldatransforms.clustering.merging.slices import find_drafts
+from ldatransforms.clustering.records import CLIMATE
 from ldatransforms.clustering.score import DEPTH, Weights
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
@@ -24,13 +26,30 @@ from ldatransforms.clustering.step import append
 from ldatransforms.job.executor import run_stages
 from ldatransforms.job.plan import STAGES
 from ldatransforms.job.settings import Settings
+from ldatransforms.kernels.threads import map_threads
 
-TREES = 200
-_PAIRS_A_FIT = 150_000
-_SIZE_POWER = 1.0
-_RUNNER_UP = 0.08
-_STRICT_COSINE = 0.35
-_OFFSET = 0.0  # added to the log-odds, so that the default threshold is at 0
+_TREES = 350
+_PAIRS_A_FIT = 250_000
+_PAIRS_A_CASE = 4000  # kept from each round of merging
+_RUNNER_UP = 0.08  # the weight of a pair that is not its asker's best
+_BLUR = 0.07
+_STRICT_COSINE = 0.35  # of the TF-IDF pass that labels the unlabelled sets
+_DOUBTFUL_COSINE = 0.2  # a pair that is more alike than this may be one story although that pass parts it
+# How much each family counts in a fit, where that is not 1. Those with few stories count less.
+_SHARES = {"themes": 3.5, "gnews": 2.5, "dtels": 1.5, "uci": 0.7, "eventmonitor": 0.7, "epimine": 0.7}
+
+
+class Case(NamedTuple):
+    """A `Condition` whose articles are ready to cluster."""
+
+    corpus: Corpus
+    families: tuple[str, ...]
+    slices: int
+
+    @property
+    def kind(self) -> str:
+        """The family whose share it draws on."""
+        return "themes" if not self.families else self.families[0] if len(self.families) == 1 else "mixed"
 
 
 class Examples(NamedTuple):
@@ -51,7 +70,7 @@ class Examples(NamedTuple):
         return Examples(self.features[kept], self.same[kept], np.maximum(self.weights[kept], least))
 
 
-def prepared(condition: Condition) -> Corpus:
+def prepared(condition: Condition) -> Case:
     """A condition's corpus. One with no labels is labelled by a strict TF-IDF pass, which reads none."""
     corpus = Corpus(condition.records, Settings.of(topics=condition.topics, threads=1))
     if not condition.families:
@@ -60,11 +79,37 @@ def prepared(condition: Condition) -> Corpus:
         parts = run_stages(job, parts, STAGES[-2:])[1]
         corpus.labels = alone_if_null(pa.chunked_array([part["story_id"] for part in parts])).astype(str)
         corpus.aside[:] = False
-    return corpus
+    return Case(corpus, condition.families, condition.slices)
 
 
-def examples_of(corpus: Corpus, slices: int, weights: Weights | None, bar: float = 0.0) -> Examples:
+def collect(cases: Sequence[Case], weights: Weights | None, bar: float) -> list[tuple[Case, Examples]]:
     """The pairs that merging meets under `weights`. With none, a plain cosine and the labels steer it."""
+
+    def of_case(case: Case) -> tuple[Case, Examples]:
+        examples = _examples(case.corpus, case.slices, weights, bar)
+        if not case.families:
+            is_sure = examples.same | (
+                examples.features[:, list(FEATURES).index("word_pairs")] < _DOUBTFUL_COSINE
+            )
+            examples = Examples(*(each[is_sure] for each in examples))
+        return case, examples.thinned(_PAIRS_A_CASE, np.random.default_rng(0))
+
+    return [found for found in map_threads(of_case, cases) if len(found[1].same)]
+
+
+def weighed(found: Sequence[tuple[Case, Examples]]) -> Examples:
+    """All the examples, with each family given its share. Within one, a corpus counts by the root of its size."""
+    roots, totals = [examples.weights.sum() ** 0.5 for _, examples in found], Counter()
+    for (case, _), root in zip(found, roots, strict=True):
+        totals[case.kind] += root / _SHARES.get(case.kind, 1)
+    scaled = (
+        examples._replace(weights=examples.weights / (root * totals[case.kind]))
+        for (case, examples), root in zip(found, roots, strict=True)
+    )
+    return Examples.joined(list(scaled))
+
+
+def _examples(corpus: Corpus, slices: int, weights: Weights | None, bar: float) -> Examples:
     known = (corpus.labels != "") & ~corpus.aside
     label_of = np.unique(corpus.labels, return_inverse=True)[1]
     found = [Examples(np.empty((0, len(FEATURES)), np.float32), np.empty(0, bool), np.empty(0))]
@@ -106,7 +151,7 @@ def _truth(
     norms, sizes = np.sqrt((counts * counts).sum(axis=1)), counts.sum(axis=1)
     one, other = pairs.T
     same = (counts[one] * counts[other]).sum(axis=1) > 0.5 * norms[one] * norms[other]
-    return same, (2 * sizes[one] * sizes[other] / np.maximum(sizes[one] + sizes[other], 1)) ** _SIZE_POWER
+    return same, 2 * sizes[one] * sizes[other] / np.maximum(sizes[one] + sizes[other], 1)
 
 
 def fit_trees(examples: Examples, subtopics: np.ndarray) -> Weights:
@@ -114,9 +159,13 @@ def fit_trees(examples: Examples, subtopics: np.ndarray) -> Weights:
     # Evenly spaced draws by weight, since scikit-learn is several times slower with weights.
     totals = np.cumsum(examples.weights)
     drawn = np.searchsorted(totals, (np.arange(_PAIRS_A_FIT) + 0.5) * (totals[-1] / _PAIRS_A_FIT))
+    rows = examples.features[drawn]
+    # The climate is the same all through a corpus. Unblurred, it would tell the trees which corpus that is.
+    climate = rows[:, -len(CLIMATE) :]
+    climate += np.random.default_rng(0).normal(0, _BLUR * np.sqrt(climate.clip(0) + 0.001)).astype(np.float32)
     model = HistGradientBoostingClassifier(
-        learning_rate=0.15,
-        max_iter=TREES,
+        learning_rate=0.12,
+        max_iter=_TREES,
         max_depth=DEPTH,
         min_samples_leaf=100,
         l2_regularization=20,
@@ -125,12 +174,12 @@ def fit_trees(examples: Examples, subtopics: np.ndarray) -> Weights:
         monotonic_cst=list(FEATURES.values()),
         early_stopping=False,
         random_state=0,
-    ).fit(examples.features[drawn], examples.same[drawn])
+    ).fit(rows, examples.same[drawn])
     features, thresholds = (
-        np.zeros((TREES, 2**DEPTH - 1), np.uint8),
-        np.zeros((TREES, 2**DEPTH - 1), np.float32),
+        np.zeros((_TREES, 2**DEPTH - 1), np.uint8),
+        np.zeros((_TREES, 2**DEPTH - 1), np.float32),
     )
-    leaves = np.zeros((TREES, 2**DEPTH), np.float32)
+    leaves = np.zeros((_TREES, 2**DEPTH), np.float32)
 
     def copy(tree: int, nodes: np.ndarray, source: int, place: int) -> None:
         """Copy a subtree. A leaf that is not at the bottom is repeated under both branches."""
@@ -145,5 +194,5 @@ def fit_trees(examples: Examples, subtopics: np.ndarray) -> Weights:
     # scikit-learn has no public way to read these trees.
     for tree, (predictor,) in enumerate(model._predictors):
         copy(tree, predictor.nodes, 0, 0)
-    leaves[0] += model._baseline_prediction.item() + _OFFSET
+    leaves[0] += model._baseline_prediction.item()
     return Weights(features, thresholds, leaves, subtopics)

@@ -129,6 +129,7 @@ TOTALS = record(
     changes="<i8",  # steps, revisions and edits
     articles="<i8",
     placed="<i8",  # the articles before this one have been given their stories
+    revised="<i8",  # and those before this one have been through a revision
     terms="<i8",
     stories="<i8",
     subtopics="<i8",

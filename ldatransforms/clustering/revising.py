@@ -7,13 +7,16 @@ from ldatransforms.clustering.change import MOVES_SCHEMA, SPLITS_SCHEMA, Change
 from ldatransforms.clustering.ids import Inheritance, inherit
 from ldatransforms.clustering.lists import articles_of, file_articles
 from ldatransforms.clustering.merging.pooling import unseat
-from ldatransforms.clustering.merging.rounds import fitted_rule
+from ldatransforms.clustering.merging.rounds import Pool, Rule, fitted_rule
 from ldatransforms.clustering.merging.slices import find_drafts
 from ldatransforms.clustering.records import as_bytes
 from ldatransforms.clustering.score import load_weights
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.subtopics.dividing import divide
 from ldatransforms.clustering.tables import Tables
+
+# Added to the log-odds of groups that the last revision put together, and of those that it kept apart.
+_TOGETHER_BEFORE, _APART_BEFORE = 0.7, -0.3
 
 
 def revise(state: ClusterState, threads: int | None = None) -> Change:
@@ -27,7 +30,8 @@ def revise(state: ClusterState, threads: int | None = None) -> Change:
         return change.close()
     weights, highest = load_weights(settings.weights), state.stories
     numbers, old_stories, leaders = _take_apart(tables)
-    taken = find_drafts(tables, numbers[numbers == leaders], fitted_rule(weights), settings.bar, threads)
+    rule = _loyal(fitted_rule(weights), tables) if tables.totals["revised"] else fitted_rule(weights)
+    taken = find_drafts(tables, numbers[numbers == leaders], rule, settings.bar, threads)
     more, their_stories = articles_of(tables, taken)
     order = np.argsort(np.concatenate([numbers, more]))
     leaders = np.concatenate([leaders, _leaders(tables, more, their_stories)])[order]
@@ -50,6 +54,7 @@ def revise(state: ClusterState, threads: int | None = None) -> Change:
     articles["distance"][numbers] = distances[places]
     totals = tables.totals
     totals["subtopics"], totals["placed"] = subtopics.highest, totals["articles"]
+    totals["revised"] = totals["articles"]
     totals["unrevised"] = totals["changed"] = 0
     _log_merges(tables, stories, subtopics)
 
@@ -67,6 +72,20 @@ def revise(state: ClusterState, threads: int | None = None) -> Change:
     change.splits = pa.table([levels, splits[:, 1], splits[:, 0]], schema=SPLITS_SCHEMA)
     tables.release()
     return change.close()
+
+
+def _loyal(rule: Rule, tables: Tables) -> Rule:
+    """`rule`, but a close call goes the way that it went before, so that readers see few needless changes."""
+
+    def loyal(pool: Pool, pairs: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        oldest = pool.groups.rows["oldest"][pairs]
+        one, other = tables.live(tables["articles"]["story"][oldest.ravel()]).reshape(-1, 2).T
+        leaning = np.where(one == other, _TOGETHER_BEFORE, _APART_BEFORE) * (
+            oldest < tables.totals["revised"]
+        ).all(1)
+        return rule(pool, pairs, evidence) + leaning.astype(np.float32)
+
+    return loyal
 
 
 def _take_apart(tables: Tables) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
