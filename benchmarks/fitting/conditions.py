@@ -59,6 +59,8 @@ def conditions(data: Path) -> Iterator[Condition]:
     yield from _of_themes(data, random.Random(0))
     yield from _of_keywords(sets, random.Random(0))
     yield from _in_one_week(data, random.Random(0))
+    yield from _as_they_arrive(sets, random.Random(0))
+    yield from _handfuls(sets, random.Random(0))
 
 
 def _of_events(records: Records, lots: random.Random) -> Iterator[tuple[str, Records, int]]:
@@ -153,17 +155,11 @@ def _of_themes(data: Path, lots: random.Random) -> Iterator[Condition]:
 def _of_keywords(sets: dict[str, Records], lots: random.Random) -> Iterator[Condition]:
     """What a crawl for a keyword finds: stories that share a person, a place or a kind of event."""
     for family, (name, *_) in FAMILIES.items():
-        stories = _stories([row for row in sets[name] if row["label"] and not row["aside"]])
-        by_keyword = defaultdict(list)
-        for story in stories:
-            opening = f"{story[0]['title']} {story[0]['text'][:60]}"
-            for keyword in dict.fromkeys(re.findall(r"(?=([一-鿿]{2}|\b[A-Za-z]{5,}))", opening)):
-                by_keyword[keyword].append(story)
-        commonest = sorted(by_keyword, key=lambda keyword: -len(by_keyword[keyword]))[:40]
-        for keyword in [commonest[0], *lots.sample(commonest[1:], 7 if family in ("gnews", "dtels") else 2)]:
-            records = [row for story in by_keyword[keyword] for row in story]
+        commonest = _by_keyword(sets[name])[:40]
+        for stories in [commonest[0], *lots.sample(commonest[1:], 7 if family in ("gnews", "dtels") else 2)]:
+            records = [row for story in stories for row in story]
             if family == "gnews" and lots.random() < 0.5:
-                records = [row for story in by_keyword[keyword] for row in story[: lots.randint(1, 5)]]
+                records = [row for story in stories for row in story[: lots.randint(1, 5)]]
             records = lots.choice([records, *(each for _, each in _stripped(records))])
             yield Condition(f"{name}/keyword", (family,), _some_stories(records, 2000, lots))
 
@@ -197,6 +193,46 @@ def _in_one_week(data: Path, lots: random.Random) -> Iterator[Condition]:
         records = _thinned(load_records(data, FAMILIES[family][0]), lots)
         records.sort(key=lambda row: row["published"])
         yield Condition(f"{family}/one week", (family,), squeezed(records, 6))
+
+
+def _as_they_arrive(sets: dict[str, Records], lots: random.Random) -> Iterator[Condition]:
+    """A few articles at a time, as a feed's pass meets them: an event's first report has no partner yet."""
+    for family, (name, *_) in FAMILIES.items():
+        records = (
+            sets[name][120_000:121_000] if family == "gnews" else [row for row in sets[name] if row["label"]]
+        )
+        records = _some_stories(lots.sample(records, min(len(records), 1500)), 400, lots)
+        yield Condition(
+            f"{name}/as they arrive", (family,), records, len(records) // 2, lots.choice([None, 4])
+        )
+
+
+def _handfuls(sets: dict[str, Records], lots: random.Random) -> Iterator[Condition]:
+    """A few articles that share a keyword, and are mostly of different stories."""
+    for family, (name, *_) in FAMILIES.items():
+        groups = [stories for stories in _by_keyword(sets[name][:20_000])[:300] if len(stories) >= 3]
+        for stories in lots.sample(groups, min(len(groups), 40 if family in ("gnews", "allsides") else 10)):
+            chosen = [*lots.sample(stories, 3), *lots.choice(groups)[:1]]
+            records = [
+                row
+                for story in chosen
+                for row in lots.sample(story, min(len(story), lots.choice([1, 1, 1, 3])))
+            ]
+            records = list({row["id"]: row for row in records}.values())
+            records = lots.choice([records, *(each for _, each in _stripped(records) if each)])
+            if lots.random() < 0.6:
+                records = [row | {"published": "2024-01-01"} for row in records]
+            yield Condition(f"{name}/handful", (family,), records)
+
+
+def _by_keyword(records: Records) -> list[list[Records]]:
+    """For each word or pair of Chinese characters, the stories that open with it. The commonest come first."""
+    found = defaultdict(list)
+    for story in _stories([row for row in records if row["label"] and not row["aside"]]):
+        opening = f"{story[0]['title']} {story[0]['text'][:60]}"
+        for keyword in dict.fromkeys(re.findall(r"(?=([一-鿿]{2}|\b[A-Za-z]{5,}))", opening)):
+            found[keyword].append(story)
+    return sorted(found.values(), key=len, reverse=True)
 
 
 def _stripped(records: Records) -> Iterator[tuple[str, Records]]:

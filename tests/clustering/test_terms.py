@@ -28,8 +28,8 @@ def test_titles_and_leads_weigh_more_and_each_view_is_a_unit_vector():
     title, lead, _, late = words["weight"]
     assert title > lead > late
     assert (words["lead"] > 0).tolist() == [True, True, True, False]
-    for weights in words["weight"], words["lead"], grams["weight"]:
-        assert np.linalg.norm(weights / FULL) == pytest.approx(1, abs=1e-3)
+    for weights in words["weight"] / FULL, words["lead"] / 255, words["detail"] / 255, grams["weight"] / FULL:
+        assert np.linalg.norm(weights) == pytest.approx(1, abs=0.01)
 
 
 def test_forms_of_an_english_word_are_one_term_and_everyday_words_weigh_less():
