@@ -1,1 +1,1 @@
-"""Stories and sub-topics: distances, the single pass, reprints and names."""
+"""Stories and sub-topics: the fitted rule, the pass that places new articles, and the revision."""
