@@ -19,9 +19,9 @@ SUBJECTS = 2  # how many of an article's keywords say what it is about
 _MANY_ISSUES = 6
 _MIN_NOTICES = 20
 _SLOWEST_PACE = 100  # mean days between issues; a yearly ceremony is news
-# Dice coefficients at which two headlines are one form, and are worded on one pattern.
-_SAME_FORM, _SAME_PATTERN = 0.95, 0.4
-_MANY_DAYS = 12
+# Dice coefficients at which two headlines are one form, and follow one pattern closely or loosely.
+_SAME_FORM, _CLOSE_PATTERN, _SAME_PATTERN = 0.95, 0.5, 0.4
+_MANY_DAYS, _MONTH_OF_DAYS = 12, 30
 
 
 def is_recurring(
@@ -62,6 +62,8 @@ def is_recurring(
     is_steady = rhythm.is_steady & (rhythm.days >= _MANY_ISSUES) & (rhythm.pace <= _SLOWEST_PACE)
     has_pattern = 2 * count(likeness >= _SAME_PATTERN) >= sizes
     is_series |= is_steady & (has_pattern | (rhythm.is_trickle & (rhythm.days >= _MANY_DAYS)))
+    # Headlines that stay nearly alike for longer than a tournament lasts are a series, big days or not.
+    is_series |= (rhythm.days >= _MONTH_OF_DAYS) & (2 * count(likeness >= _CLOSE_PATTERN) >= sizes)
 
     is_spread = (rhythm.days == 0) | (rhythm.days >= MIN_ISSUES)
     return is_series | (

@@ -9,7 +9,7 @@ _DAY = 86_400
 _LEAST_SILENCE = 30 * _DAY
 _SILENCE_IN_USUAL_GAPS = 10
 _MOST_SHARE, _LEAST_KEPT = 0.1, 3
-_BURST_TIMES, _BURST_SPAN = 3, 7 * _DAY
+_BURST_TIMES, _BURST_SHARE, _BURST_SPAN = 3, 0.02, 7 * _DAY
 
 
 def set_aside_dates(story_ids: np.ndarray, subtopic_ids: np.ndarray, seconds: np.ndarray) -> np.ndarray:
@@ -43,7 +43,9 @@ def _before_a_silence(ids: np.ndarray, times: np.ndarray) -> np.ndarray:
     usual = (times[high] - times[low]) / np.maximum(high - low, 1)
 
     distinct = np.flatnonzero((ranks == 0) | (gaps > 0))
-    firsts, lasts = distinct[: 1 - _BURST_TIMES], distinct[_BURST_TIMES - 1 :]
+    needed = np.maximum(_BURST_TIMES, _BURST_SHARE * sizes).astype(int)[clusters[distinct]]
+    ends = np.arange(len(distinct)) + needed - 1
+    firsts, lasts = distinct[ends < len(distinct)], distinct[ends[ends < len(distinct)]]
     bursts = firsts[(ids[firsts] == ids[lasts]) & (times[lasts] - times[firsts] <= _BURST_SPAN)]
     most = np.minimum(np.maximum(_MOST_SHARE * sizes, 1), sizes - _LEAST_KEPT)
     np.minimum.at(most, clusters[bursts], ranks[bursts])

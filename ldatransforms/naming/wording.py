@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ldatransforms.kernels.hashing import mix, utf8_buffers
 from ldatransforms.kernels.jit import kernel
+from ldatransforms.text.bonds import is_chinese
 from ldatransforms.text.lexicon import describe
 from ldatransforms.text.patterns import simplified_codes
 from ldatransforms.text.settings import TokenizerSettings
@@ -42,10 +43,14 @@ class Wording(NamedTuple):
 
     @staticmethod
     def of_names(headlines: pa.StringArray) -> "Wording":
-        """The Chinese words that the dictionary calls names, as the only terms."""
+        """The Chinese words that the dictionary calls names or does not know, as the only terms."""
         tokens = tokenize(headlines, pa.repeat("", len(headlines)), TokenizerSettings(), 1)
         facts = describe(tokens.words)
-        tokens = tokens.keep((facts.is_name & (facts.length > 1))[tokens.ids])
+        tokens = tokens.keep(
+            ((facts.is_name | (facts.frequency == 0)) & (facts.length > 1) & is_chinese(tokens.words, facts))[
+                tokens.ids
+            ]
+        )
         hashes = tokens.word_hashes.astype(np.uint32)[tokens.ids]
         return Wording(tokens.offsets, hashes, np.full(len(hashes), NAME, np.uint8))
 

@@ -31,11 +31,14 @@ def learn_site_names(headlines: pa.StringArray) -> np.ndarray:
     searched = "\n".join(distinct.take(np.arange(0, len(distinct), step)).to_pylist())
     pieces = Pieces(distinct.filter(matches(distinct, HAS_SEPARATOR)))
     may_be_name = (pieces.places > 0) & (pieces.widths > 2) & (pieces.widths <= _MOST_NAME_WIDTH)
+    may_be_name &= ~matches(pieces.separators, "^[—－–]$")  # joins a pair, as in 中国—中亚峰会
     # A name follows long headlines that end in many ways, which "Live: Real Madrid" and its like do not.
+    openings = pieces.texts.take(pieces.starts)
+    short, long = (pc.utf8_slice_codeunits(openings, start) for start in (-2, -4))
     columns = {
         "name": pieces.texts,
         "width": pieces.sum_before(pieces.widths),
-        "before": pc.utf8_slice_codeunits(pieces.texts.take(pieces.starts), -4).take(pieces.rows),
+        "before": pc.if_else(pc.string_is_ascii(long), long, short).take(pieces.rows),
     }
     measures = [("width", "count"), ("width", "mean"), ("before", "count_distinct")]
     names: list[str] = []
@@ -44,7 +47,7 @@ def learn_site_names(headlines: pa.StringArray) -> np.ndarray:
         endings = pa.table(columns).filter(may_be_name & ~is_known & (pieces.sum_after(~is_known) == 0))
         found = endings.group_by("name", use_threads=False).aggregate(measures)
         counts, ways = found["width_count"].to_numpy(), found["before_count_distinct"].to_numpy()
-        is_likely = ways >= np.maximum(MIN_TITLES, counts / 2)
+        is_likely = ways >= np.maximum(MIN_TITLES, 1.5 * np.sqrt(counts))
         is_likely &= found["width_mean"].to_numpy() >= _LEAST_HEADLINE_WIDTH
         likely = zip(found["name"].filter(is_likely).to_pylist(), counts[is_likely], strict=True)
         names += [name for name, count in likely if 2 * step * _uses_as_news(name, searched) < count]

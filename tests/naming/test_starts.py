@@ -30,6 +30,10 @@ def test_dates_that_stand(days):
     assert set_aside(days) == []
 
 
+def test_a_few_close_dates_do_not_open_a_large_story():
+    assert set_aside([-900, -899, -898, *np.arange(400) / 10]) == [-900, -899, -898]
+
+
 def test_no_dated_or_clustered_article():
     ids = np.array([-1, 1])
     assert not set_aside_dates(ids, ids, np.array([0, np.nan])).any()

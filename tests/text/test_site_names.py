@@ -35,6 +35,7 @@ def test_an_ending_of_many_headlines_leaves_headlines_and_tokens(ending):
         [f"{NEWS[0]} - Reedwire", f"{NEWS[1]} - Reedwire"],
         [f"{team} - Eastmere Rovers" for team in ("Westfold", "Reed City", "Heron Bay")],
         [f"{kind} of the cup final: Westfold - Eastmere Rovers" for kind in ("Preview", "Report", "Ratings")],
+        [f"群岛代表团今天{deed}青岚—望潮峰会" for deed in ("启程出席", "抵达会场参加", "发表声明祝贺")],
         [*(f"{title} - Eastmere Rovers" for title in NEWS), "Eastmere Rovers win", "Eastmere Rovers lose"],
     ],
 )
