@@ -13,6 +13,7 @@ _ENOUGH = re.compile(rb"(?:[\t-~]*+[^\t-~]){%d}" % (_SAMPLE_BYTES + 8))
 _NOT_ASCII = re.compile(rb"[\x80-\xff]|\0[^\0]\0[^\0]\0")
 # The middle of a stretch of ASCII. It is matched in pairs of bytes, so that UTF-16 stays aligned without it.
 _PLAIN = re.compile(rb"(?<=[\t-~]{3})(?:[\t-~]{2})+(?=[\t-~]{3})")
+_CHARSET = re.compile(rb"""(?i)(?:text/html; ?|<meta )charset=["']?([\w-]+)""")
 
 # Single-byte encodings accept nearly any bytes, so each one more would claim damaged UTF-8.
 _ENCODINGS = (
@@ -34,13 +35,21 @@ def text_sample(stream: BinaryIO) -> bytes:
     return b""
 
 
-def choose_encoding(sample: bytes, stated: str | None) -> str:
-    """The codec for the encoding that the user stated, or else for the one that chardet finds in `sample`."""
+def choose_encoding(sample: bytes, stated: str | None, heading: bytes = b"") -> str:
+    """The codec for the encoding that the user stated, or else for the one that chardet finds in `sample`.
+
+    `heading` is the start of a web page. A charset that it declares is one more for chardet to choose from,
+    and is not simply believed, since servers and templates often declare the wrong one.
+    """
     if stated is None and sample:
         import chardet
 
+        declared = (
+            chardet.registry.lookup_encoding(name.decode()) for name in _CHARSET.findall(heading[:4096])
+        )
+        choices = (*_ENCODINGS, *(name for name in declared if name and name != "iso8859-1"))
         found = chardet.detect(
-            sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+            sample, max_bytes=_SAMPLE_BYTES, include_encodings=choices, no_match_encoding="utf-8"
         )
         stated = found["encoding"]
     name = codecs.lookup(stated or "utf-8").name

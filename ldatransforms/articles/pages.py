@@ -1,5 +1,6 @@
 """The article in a whole web page: its title, time, outlet, address and own text."""
 
+import json
 import multiprocessing
 import re
 import warnings
@@ -9,11 +10,12 @@ from zoneinfo import ZoneInfo
 
 from ldatransforms.articles.dates import parse_time
 from ldatransforms.articles.prose import is_sentence
+from ldatransforms.articles.values import valid_text
 
 # For both `re` and RE2. A fragment that a parser has wrapped in <html><body> is not a whole page.
 WHOLE_PAGE = (
-    r"(?is)^\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype html|html|head)[\s>]"
-    r".*?</?(?:head|title|h1|nav)[\s>]"
+    r"(?is)^\s*(?:(?:<\?xml[^>]*>|<!--(?:[^-]|-[^-])*-->|<script(?:[^<]|<[^/])*</script>)\s*)*"
+    r"<(?:!doctype html|html|head|meta|body)[\s>].*?</?(?:head|title|h1|nav)[\s>]"
 )
 
 # Importing trafilatura gives this warning about its downloader, which is never used here.
@@ -27,7 +29,7 @@ _TITLE_SEPARATOR = re.compile(r"\s*[_|｜]\s*|\s+[-–—·»]\s+|(?<=[^\x00-\x7
 _PUBLISHED_NAME = re.compile(
     r"publish|pub_?(?:date|time)|release|create_at|^(?:dc\.|dcterms\.)?(?:date|issued)$"
 )
-_LINKED_DATA_TIME = re.compile(r'"(?:datePublished|pubDate)"\s*:\s*"([^"]+)"')
+_LINKED_DATA = "//script[@type='application/ld+json']/text()"
 _SCRIPT_TIME = re.compile(r"""(?:pub(?:lish)?_?(?:[Tt]ime|[Dd]ate)|var ct)["']?\s*[:=]\s*["']([^"']+)""")
 _LABELLED_TIME = re.compile(
     r"(?:[发發][布佈表稿](?:时间|時間|日期)|Published(?: on)?|Posted(?: on)?)\s*[:：]?\s*(.+)"
@@ -37,8 +39,12 @@ _LABELLED_SOURCE = re.compile(
 )
 _SAVED_FROM = re.compile(r"saved from url=\(\d+\)(http\S+)")
 _ASIDES = "//nav | //aside | //footer | //*[starts-with(@class, 'comment') or starts-with(@id, 'comment')]"
+_SITE_NAME = re.compile(r".{0,14}(?:[网網]站?|人民政府|[日晚时時][报報])")
+_UPDATE = re.compile(r"(?i)\W*(?:(?:last )?(?:updated|modified)|(?:最后|最後)?更新)")
+# Above the headline, a date beside one of these is the day on which the page was saved.
+_TODAY = re.compile(r"(?i)今天|今日|星期|[农農][历曆]|today")
 _HAN = re.compile("[\u4e00-\u9fff]")
-_BYLINE_LINES, _LONGEST_BYLINE, _LONGEST_FOOTER = 8, 100, 30
+_LINES_ABOVE, _BYLINE_LINES, _LONGEST_BYLINE, _LONGEST_FOOTER = 3, 8, 100, 30
 
 
 class Page(NamedTuple):
@@ -52,19 +58,23 @@ class Page(NamedTuple):
 
 
 def _headline(titles: list[str], lines: list[str], tree: Any) -> str:
-    """The visible line that the page's title starts with, since a title often ends with the site's name."""
+    """The visible line that best matches the page's title, which often has the site's name in it too."""
     titles = [" ".join(title.split()) for title in titles if title.strip()]
-    headings = [" ".join(heading.text_content().split()) for heading in tree.iter("h1")]
+    headings = {" ".join(each.text_content().split()): each.tag for each in tree.iter("h1", "h2", "h3")}
     for title in titles:
-        shown = [line for line in lines if 3 * len(line) > len(title) and title.startswith(line)]
-        shown = shown or [
-            heading for heading in headings if 2 * len(heading) > len(title) and heading in title
-        ]
-        if shown:
-            return max(shown, key=len)
-    parts = _TITLE_SEPARATOR.split(titles[0]) if titles else []
-    longest = max(parts, key=len, default="")
-    heading = max(headings, key=len, default="")
+        merits = {
+            line: len(line) * (2 if title.startswith(line) else 1) * (1.5 if line in headings else 1)
+            for line in (*lines, *headings)
+            if 3 * len(line) > len(title) and line in title and not _SITE_NAME.fullmatch(line)
+        }
+        best = max(merits, key=merits.__getitem__, default="")
+        if best and (2 * merits[best] > len(title) or _is_dated(best, lines)):
+            return best
+    longest = max(_TITLE_SEPARATOR.split(titles[0]) if titles else [], key=len, default="")
+    if _SITE_NAME.fullmatch(longest):  # some sites give every page the same title
+        dated = (line for line in headings if _is_dated(line, lines))
+        return next((line for line in dated if not _SITE_NAME.fullmatch(line)), longest)
+    heading = max((line for line, tag in headings.items() if tag == "h1"), key=len, default="")
     return heading if len(heading) >= 2 * len(longest) else longest
 
 
@@ -77,6 +87,11 @@ def _bylines(headline: str, lines: list[str]) -> Iterator[str]:
             yield line
 
 
+def _is_dated(line: str, lines: list[str]) -> bool:
+    """Whether a date stands just below a line, as it does below a headline."""
+    return bool(_best_time(list(_bylines(line, lines))[:2]))
+
+
 def _best_time(candidates: list[str]) -> str:
     """The first candidate that is a date, or a later one that adds the time of day to it."""
     zone, day = ZoneInfo("UTC"), 86_400_000_000
@@ -87,17 +102,37 @@ def _best_time(candidates: list[str]) -> str:
     return first if start % day else next((text for text, time in times if 0 < time - start < day), first)
 
 
+def _linked(tree: Any, key: str) -> list[str]:
+    """The texts that the page's JSON-LD gives for `key`. It is often not valid JSON as a whole."""
+    pattern = rf'"{key}"\s*:\s*("(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-fA-F]{{4}})*+")'
+    return [json.loads(text, strict=False) for text in re.findall(pattern, "".join(tree.xpath(_LINKED_DATA)))]
+
+
+def _drop_asides(tree: Any, headline: str) -> None:
+    """Remove menus and comments, but not an element that only has such a name and holds the article."""
+    from ldatransforms.articles.formats.html import text_lines
+
+    for aside in tree.xpath(_ASIDES):
+        holds_article = aside.tag == "body" or aside.find(".//h1") is not None
+        if not holds_article and aside.tag not in ("nav", "aside", "footer"):
+            holds_article = "commentar" in str(aside.values()) or headline in text_lines(aside)
+        if holds_article:
+            aside.attrib.clear()  # or the extractors would drop it for its name
+        elif aside.getparent() is not None:
+            aside.drop_tree()
+
+
 def _main_lines(tree: Any, is_chinese: bool) -> list[str]:
-    """The text without menus and comments. trafilatura's own rules suit Western pages, but on Chinese ones
-    they often keep the menus or miss the article, which its Readability scorer does not."""
+    """The article's part of the page.
+
+    trafilatura's own rules suit Western pages. On Chinese ones they often keep the menus or miss the
+    article, which its Readability scorer does not.
+    """
     from trafilatura import extract
     from trafilatura.readability_lxml import Document
 
     from ldatransforms.articles.formats.html import parse_html, text_lines
 
-    for aside in tree.xpath(_ASIDES):
-        if aside.getparent() is not None and aside.tag != "body" and aside.find(".//h1") is None:
-            aside.drop_tree()
     if is_chinese:
         return text_lines(parse_html(Document(tree, min_text_length=12).summary()))
     return (extract(tree, include_comments=False, favor_precision=True) or "").splitlines()
@@ -115,55 +150,70 @@ def _own_text(lines: list[str], headline: str, bylines: list[str]) -> str:
     return "\n".join(lines)
 
 
+def _shown_times(tree: Any, headline: str, lines: list[str], bylines: list[str]) -> list[str]:
+    """What the reader sees that may be the time of publishing, the likeliest first."""
+    short = [line for line in lines if len(line) < _LONGEST_BYLINE]
+    above = lines[: lines.index(headline)][-_LINES_ABOVE:] if headline in lines else []
+    # A time in a list or a link belongs to another article.
+    own = "time[not(ancestor::a or ancestor::li[.//a])]/@datetime"
+    return [
+        *tree.xpath("//*[@itemprop='datePublished' or @pubdate]/@datetime"),
+        *(line for line in bylines if not _UPDATE.match(line)),
+        *(tree.xpath(f"//article//{own}") or tree.xpath(f"//{own}"))[:1],
+        *(found[1] for found in map(_LABELLED_TIME.search, short) if found),
+        *(line for line in reversed(above) if line in short and not _TODAY.search(line)),
+    ]
+
+
+def _source(tree: Any, meta: dict[str, str], headline: str, bylines: list[str]) -> str:
+    """The outlet that the byline credits, or else the WeChat account, or else the site."""
+    title = (tree.findtext(".//title") or "").strip()
+    sources = [
+        *_LABELLED_SOURCE.findall(" ".join(bylines)),
+        tree.xpath("normalize-space(//*[@id='js_name'])"),
+        *(meta.get(name) for name in ("og:site_name", "mediaid", "contentsource", "source", "sitename")),
+        *(part for part in _TITLE_SEPARATOR.split(title)[1:][-1:] if part not in headline),
+    ]
+    return str(next(filter(None, sources), ""))
+
+
+def _address(tree: Any, meta: dict[str, str], html: str) -> str:
+    urls = [*tree.xpath("//link[@rel='canonical']/@href"), meta.get("og:url", "")]
+    urls += _SAVED_FROM.findall(html[:2000])
+    return next((str(url).strip() for url in urls if url.strip().startswith(("http", "//"))), "")
+
+
 def read_page(html: str) -> Page:
-    """The article of a page. A page with no time and no sentence, such as a list of links, has none."""
+    """The article of a page. A list of links, or a site's front page, has none."""
     from ldatransforms.articles.formats.html import parse_html, text_lines
 
     tree = parse_html(html)
-    lines, title = text_lines(tree), tree.findtext(".//title") or ""
     meta = {
-        (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): tag.get(
-            "content"
-        ).strip()
+        (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): content.strip()
         for tag in reversed(tree.xpath("//meta[@content]"))
+        if (content := tag.get("content"))
     }
-    headline = _headline([meta.get("og:title", ""), meta.get("articletitle", ""), title], lines, tree)
-    bylines = list(_bylines(headline, lines))
-    stated = [
-        *(meta[name] for name in meta if _PUBLISHED_NAME.search(name)),
-        *_LINKED_DATA_TIME.findall(html),
-    ]
-    shown = [
-        *tree.xpath("//*[@itemprop='datePublished' or @pubdate]/@datetime"),
-        *bylines,
-        *(tree.xpath("//article//time/@datetime") or tree.xpath("//time/@datetime"))[:1],
-        *(
-            found[1]
-            for line in lines
-            if len(line) < _LONGEST_BYLINE and (found := _LABELLED_TIME.search(line))
-        ),
-    ]
-    updated = [meta[name] for name in meta if re.search("update|modified", name)]
-    published = _best_time([*stated, *shown, *_SCRIPT_TIME.findall(html)[:1], *updated])
-
-    site = _TITLE_SEPARATOR.split(title.strip().removeprefix(headline))[1:][-1:]
-    named = [meta.get(name) for name in ("og:site_name", "mediaid", "contentsource", "source", "sitename")]
-    sources = [*_LABELLED_SOURCE.findall(" ".join(bylines)), *named, *site]
-    urls = [
-        *tree.xpath("//link[@rel='canonical']/@href"),
-        meta.get("og:url", ""),
-        *_SAVED_FROM.findall(html[:2000]),
-    ]
-    url = next((url.strip() for url in urls if url.strip().startswith(("http", "//"))), "")
-
-    is_chinese = bool(_HAN.search(headline or "".join(lines)[:500]))
+    lines, titles = text_lines(tree), [meta.get("og:title", ""), meta.get("articletitle", "")]
+    headline = _headline([*titles, tree.findtext(".//title") or ""], lines, tree)
+    bylines, bodies = list(_bylines(headline, lines)), _linked(tree, "articleBody")
+    stated = [meta[name] for name in meta if _PUBLISHED_NAME.search(name)]
+    stated += _linked(tree, "(?:datePublished|pubDate)")
+    updated = [meta[name] for name in meta if re.search("update|modified", name)] + bylines
+    source, url = _source(tree, meta, headline, bylines), _address(tree, meta, html)
     try:
+        _drop_asides(tree, headline)
+        shown = _shown_times(tree, headline, lines, bylines)
+        is_chinese = bool(_HAN.search(headline or "".join(lines)[:500]))
         text = _own_text(_main_lines(tree, is_chinese), headline, bylines)
     except (ValueError, RecursionError):  # markup that lxml cannot rearrange must not end the run
         return Page()
-    if not (stated and published) and not re.search(r"[。.!?！？]", text):
+    # A page that its scripts draw may still have its text in its metadata.
+    text = text or valid_text(next(iter(bodies), ""))
+    published = _best_time([*stated, *shown, *_SCRIPT_TIME.findall(html)[:1], *updated])
+    is_front_page = not published and _SITE_NAME.fullmatch(headline)
+    if is_front_page or not ((stated and published) or re.search(r"[。.!?！？]", text)):
         return Page()
-    return Page(headline, text, str(published), next(filter(None, sources), ""), str(url))
+    return Page(headline, text, valid_text(str(published)), source, url)
 
 
 def read_pages(pages: list[str], threads: int | None) -> list[Page]:

@@ -13,12 +13,14 @@ from ldatransforms.store import files
 from ldatransforms.store.manifest import PRIVATE
 
 _WILDCARD = re.compile(r"[*?\[]")
+# wget saves show.php?id=3 under that name, or as show.php@id=3 on Windows.
+_QUERY = re.compile(r"(?:(?<=\.php)|(?<=\.[aj]sp)|(?<=\.aspx)|(?<=html))[?@][^/.]*$")
 
 
 @lru_cache(64)
 def suffix(name: str) -> str:
     """A file's extension in lower case, ignoring that of its compression. A number is not an extension."""
-    rest, extension = posixpath.splitext(name.lower())
+    rest, extension = posixpath.splitext(_QUERY.sub("", name.lower()))
     extension = posixpath.splitext(rest)[1] if extension in COMPRESSED_SUFFIXES else extension
     return "" if extension[1:].isdigit() else extension
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ldatransforms.articles.formats import Format, press
 from ldatransforms.articles.formats.csv import LONG_DELIMITER, fields_in_header
 from ldatransforms.articles.formats.json import PRINTED_DICTS
-from ldatransforms.articles.formats.labelled import is_labelled
+from ldatransforms.articles.formats.labelled import labelled_articles
 from ldatransforms.articles.formats.sheets import Sheet
 from ldatransforms.articles.pages import WHOLE_PAGE
 from ldatransforms.articles.paths import suffix
@@ -159,7 +159,7 @@ def _plain_format(source: "Source") -> Format:
         return Format.FEED
     if press.is_export(head) and not settings.columns:
         return Format.PRESS
-    if is_labelled(head) and not settings.columns:
+    if labelled_articles(head) > 1 and not settings.columns:
         return Format.LABELLED
     if source.one_of_many:  # here a text with tabs in it is still prose
         return Format.CSV if lines and fields_in_header(lines[0], settings) > 1 else Format.TEXT

@@ -85,7 +85,8 @@ class Source:
     @cached_property
     def head_encoding(self) -> str:
         """The encoding as far as the file's first block shows it."""
-        return choose_encoding(text_sample(io.BytesIO(self.head)), self.settings.encoding)
+        heading = self.head if suffix(self.name) in Format.PAGE.suffixes else b""
+        return choose_encoding(text_sample(io.BytesIO(self.head)), self.settings.encoding, heading)
 
     @cached_property
     def encoding(self) -> str:
@@ -114,9 +115,10 @@ class Source:
         counted_from = "" if self.line else f" after byte {self.start}"
         return Origin(self.name, encoding, counted_from=counted_from, date_order=self.date_order)
 
-    def decode(self, data: bytes) -> tuple[str, Origin]:
+    def decode(self, data: bytes, content_type: str = "") -> tuple[str, Origin]:
         """The text of a part of the file that has an encoding of its own, and its origin."""
-        encoding = choose_encoding(text_sample(io.BytesIO(data)), self.settings.encoding)
+        heading = content_type.encode(errors="replace") + b"\n" + data[:4096]
+        encoding = choose_encoding(text_sample(io.BytesIO(data)), self.settings.encoding, heading)
         return data.decode(encoding, decoding_errors(encoding)).lstrip("\ufeff"), Origin(self.name, encoding)
 
     def open(self) -> BinaryIO:

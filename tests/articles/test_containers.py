@@ -176,3 +176,43 @@ def test_any_cut_or_damage_ends_in_an_exact_account_or_a_message(tmp_path, name)
                 assert got["key"] == whole["key"] or (
                     name == "a.warc" and changed.rstrip().endswith(b"</html>")
                 )
+
+
+def test_each_page_of_a_warc_file_may_have_its_own_charset(tmp_path):
+    text = "В пятницу в порту открылся новый причал, строительство которого шло три года."
+    russian = f"<html><h1>Причал</h1><p>{text}</p>".encode("cp1251")
+    chinese = (CASES / "pages/1.html").read_text().encode("gbk")
+    answers = [
+        answer(russian, headers="Content-Type: text/html; charset=windows-1251"),
+        answer(chinese, headers="Content-Type: text/html; charset=ISO-8859-1"),
+    ]
+    assert read(save(tmp_path / "a.warc", b"".join(answers)))["text"] == [text, ZH["text"][0]]
+
+
+def test_a_wet_file_gives_its_texts(tmp_path):
+    body = f"{ZH['title'][0]}\n{ZH['text'][0]}".encode()
+    head = "WARC/1.0\r\nWARC-Type: conversion\r\nContent-Type: text/plain\r\n"
+    head += f"Content-Length: {len(body)}\r\n\r\n"
+    got = read(save(tmp_path / "a.warc.wet", head.encode() + body + b"\r\n\r\n").parent)
+    assert (got["title"], got["text"]) == (ZH["title"][:1], ZH["text"][:1])
+
+
+def test_comments_are_not_taken_for_the_news_and_a_view_can_be_chosen(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "a.db")) as database:
+        database.executescript(
+            "CREATE TABLE news AS SELECT 'Bridge' title, 'https://a.example/1' url, '2024-03-01' date;"
+            "CREATE TABLE comments AS SELECT 'Re' title, 'First!' content;"
+            "CREATE VIEW whole AS SELECT title, 'It opened.' text FROM news;"
+        )
+    with pytest.raises(UserError, match="'news', 'comments', 'whole'"):
+        read(path)
+    assert read(path, table="whole")["text"] == ["It opened."]
+
+
+def test_a_database_may_hold_gbk(tmp_path):
+    page, title = (CASES / "pages/1.html").read_text().encode("gbk"), ZH["title"][0].encode("gbk")
+    with closing(sqlite3.connect(path := tmp_path / "a.db", isolation_level=None)) as database:
+        database.execute("CREATE TABLE pages AS SELECT ? AS html", [page])
+        database.execute("CREATE TABLE titles AS SELECT CAST(? AS TEXT) AS title", [title])
+    assert read(path, table="pages")["text"] == ZH["text"][:1]
+    assert read(path, table="titles", encoding="gbk")["title"] == ZH["title"][:1]

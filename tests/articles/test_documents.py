@@ -1,6 +1,7 @@
 """Web pages, text files and press archives' exports. The texts are model-written."""
 
 import email.message
+import json
 
 import docx
 import pytest
@@ -131,3 +132,116 @@ def test_exports_saved_as_text(tmp_path, archive, newline):
 def test_prose_that_mentions_a_document_stays_one_article(tmp_path):
     text = f"{EN['text'][0]}\n\nDocument 1 of 3\n\n{EN['text'][1]}"
     assert read(save(tmp_path / "a.txt", text))["text"] == [text]
+
+
+TITLE, BODY = ZH["title"][0], "".join(f"<p>{text}</p>" for text in ZH["text"])
+DATED = f"<div>2024-03-01 08:30</div>{BODY}"
+LAYOUTS = {
+    "the site first in the title": f"<title>青岚市交通运输局门户网站-{TITLE}</title>"
+    "<div>青岚市交通运输局门户网站</div>"
+    f"<h2>{TITLE}</h2>{DATED}",
+    "a path in the title": f"<title>青岚市人民政府 要闻动态 {TITLE}</title><div><b>{TITLE}</b></div>{DATED}",
+    "one title for the site": f"<title>青岚新闻网</title><h1>青岚新闻网</h1>"
+    f"<ul>{MENU}</ul><h2>{TITLE}</h2>{DATED}",
+    "a wrapper named like comments": f"<title>{TITLE}</title>"
+    f"<div class='comment-page'><h2>{TITLE}</h2>{DATED}</div>",
+    "a commentary": f"<title>{TITLE}</title><h1>{TITLE}</h1><div class='commentary'>{DATED}</div>",
+    "the update first": f"<title>{TITLE}</title><h1>{TITLE}</h1><div>更新于 2024-05-09 10:00</div>{DATED}",
+    "a time above, another's below": f"<title>{TITLE}</title><div>2024-03-01 08:30</div><h1>{TITLE}</h1>"
+    f"<div>{BODY}</div><ul><li><a href='/2'>别的</a><time datetime='2024-05-09'></time></li></ul>",
+}
+
+
+@pytest.mark.parametrize(
+    "start", ["<html>", "<meta charset='utf-8'>", "<script>a<1</script><!--<b>--><html>"]
+)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts_of_pages(layout, start):
+    got = from_python([{"html": start + LAYOUTS[layout]}])
+    assert fields(got, "title", "published", "text") == [TITLE, "2024-03-01 08:30", "\n".join(ZH["text"])]
+
+
+def test_a_wechat_page_s_outlet_is_its_account():
+    page = "<html><meta property='og:site_name' content='微信公众平台'>"
+    page += f"<h1>{TITLE}</h1><a id='js_name'> 青岚发布 </a>"
+    assert pages.read_page(page + BODY).source == "青岚发布"
+
+
+def test_a_page_that_scripts_draw_gives_the_text_of_its_metadata():
+    data = json.dumps({"datePublished": "2024-03-01", "articleBody": ZH["text"][0]})
+    page = f"<html><head><title>{TITLE}</title><script type='application/ld+json'>{data}</script></head>"
+    assert pages.read_page(page)[:3] == (TITLE, ZH["text"][0], "2024-03-01")
+
+
+def test_a_front_page_with_teasers_is_not_an_article():
+    assert pages.read_page(f"<html><title>青岚新闻网</title><ul>{MENU}</ul>{BODY}") == pages.Page()
+
+
+@pytest.mark.parametrize(
+    "declared,real", [("windows-1251", "cp1251"), ("windows-1251", "utf-8"), ("x", "utf-8")]
+)
+def test_a_page_s_declared_charset_is_considered_but_not_believed(tmp_path, declared, real):
+    text = "В пятницу в порту открылся новый причал, строительство которого шло три года."
+    page = f"<html><head><meta charset='{declared}'></head><h1>Причал</h1><p>{text}</p>"
+    assert read(save(tmp_path / "a.html", page.encode(real)))["text"] == [text]
+
+
+def test_a_page_that_wget_named_with_its_query_is_read(tmp_path):
+    save(tmp_path / "show.php?id=3", PAGE)
+    assert read(tmp_path)["title"] == [TITLE]
+
+
+COLLECTIONS = {
+    "clippings": "{title}\n2024年3月{n}日 青岚日报\n{text}\n==========\n",
+    "headings": "## {title}\n\nMarch {n}, 2024\n\n{text}\n\n",
+    "numbered labels": "{n}. 标题：{title}\n时间：2024-03-0{n}\n内容：{text}\n",
+}
+
+
+def titles_texts_and_days(got):
+    return got["title"], got["text"], [time.day for time in got["published"]]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.docx"])
+@pytest.mark.parametrize("form", COLLECTIONS)
+def test_a_collection_under_a_cover_is_not_one_article(tmp_path, form, name):
+    rows = enumerate(zip(ZH["title"], ZH["text"], strict=True), 1)
+    text = "舆情汇编\n\n" + "".join(COLLECTIONS[form].format(n=n, title=a, text=b) for n, (a, b) in rows)
+    document = docx.Document()
+    for line in text.splitlines():
+        document.add_paragraph(line)
+    document.save(tmp_path / "a.docx")
+    save(tmp_path / "a.txt", text)
+    assert titles_texts_and_days(read(tmp_path / name)) == (ZH["title"], ZH["text"], [1, 2])
+
+
+@pytest.mark.parametrize(
+    "rest", ["别的新闻\n2024-03-05\n又一条\n2024-03-06", "2024年3月5日\n{0}\n2024年3月6日\n{0}"]
+)
+def test_related_headlines_or_a_timeline_do_not_divide_an_article(tmp_path, rest):
+    text = f"{TITLE}\n2024-03-01\n{{0}}\n{rest}".format(ZH["text"][0])
+    assert read(save(tmp_path / "a.txt", text))["text"] == [text]
+
+
+def test_files_of_one_labelled_article_each(tmp_path):
+    for n, (title, text) in enumerate(zip(ZH["title"], ZH["text"], strict=True), 1):
+        save(tmp_path / f"{n}.txt", f"标题：{title}\n时间：2024-03-0{n}\n正文：{text}")
+    got = read(tmp_path)
+    assert (got["id"], *titles_texts_and_days(got)) == (["1.txt", "2.txt"], ZH["title"], ZH["text"], [1, 2])
+
+
+def test_the_tables_of_a_word_document_are_read(tmp_path):
+    def document(name, rows):
+        saved = docx.Document()
+        for row, cells in zip(saved.add_table(len(rows), len(rows[0])).rows, rows, strict=True):
+            for cell, value in zip(row.cells, cells, strict=True):
+                cell.text = value
+        saved.save(tmp_path / name)
+        return read(tmp_path / name)
+
+    rows = [
+        ("标题", "内容", "时间"),
+        *zip(ZH["title"], ZH["text"], ["2024-03-01", "2024-03-02"], strict=True),
+    ]
+    assert titles_texts_and_days(document("a.docx", rows)) == (ZH["title"], ZH["text"], [1, 2])
+    assert document("b.docx", [ZH["text"][:1]])["text"] == ZH["text"][:1]

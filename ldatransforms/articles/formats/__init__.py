@@ -30,7 +30,7 @@ class Format(Enum):
     SQLITE = "sqlite.read_database", (".db", ".db3", ".sqlite", ".sqlite3")
     FEED = "xml.read_feed", (".xml", ".rss", ".atom", ".rdf")
     DOCS = "xml.read_docs", (".dat",)
-    WARC = "warc.read_warc", (".warc",)
+    WARC = "warc.read_warc", (".warc", ".wet")
     ZIP = "archives.read_zip", (".zip",)
     TAR = "archives.read_tar", (".tar", ".tgz", ".tbz2", ".txz")
 

@@ -1,4 +1,4 @@
-"""Files that each hold one article: text, Markdown, Word and saved web pages."""
+"""Files that mostly hold one article: text, Markdown, Word and saved web pages."""
 
 import posixpath
 import re
@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.formats import press
+from ldatransforms.articles.formats.clippings import clippings
+from ldatransforms.articles.formats.labelled import labelled_articles, labelled_records, labelled_values
+from ldatransforms.articles.formats.sheets import Sheet
+from ldatransforms.articles.names import field_of
 from ldatransforms.articles.paths import readable_name, stem
 from ldatransforms.articles.prose import is_sentence, sentences
 from ldatransforms.articles.records import Record
@@ -58,6 +62,10 @@ def _article(source: "Source", text: str) -> dict[str, Any]:
         stated = dict(re.findall(r"(?m)^([\w-]+):[ \t]*[\"']?(.+?)[\"']?[ \t]*$", front[1]))
         values |= stated | {"published": stated.get("published") or stated.get("date") or values["published"]}
         text = text[front.end() :]
+    elif labelled_articles(text):
+        stated = labelled_values(text.splitlines())
+        named = set(map(field_of, stated))
+        return {name: value for name, value in values.items() if name not in named} | stated
     if heading := _HEADING.match(text):
         values["title"], text = heading[1] or heading[2], text[heading.end() :]
     elif not values["title"] and _HEADLINE.match(title := _NUMBERING.sub("", re.sub(_DAY, "", name))):
@@ -74,9 +82,12 @@ def _article(source: "Source", text: str) -> dict[str, Any]:
 
 
 def read_text(source: "Source") -> Iterator[Record]:
-    """The one article of a text or Markdown file. A list of headlines is not taken for one."""
+    """The article of a text or Markdown file, or its clippings. A list of headlines is not taken for one."""
     raw = source.read_text(limits.MAX_RECORD_CHARACTERS + 2)
     text = raw.removeprefix("\ufeff").replace("\r\n", "\n")
+    if len(raw) <= limits.MAX_RECORD_CHARACTERS and (found := clippings(text, source.origin)):
+        yield from found
+        return
     lines = 0 if "</" in text else sum(bool(line.strip()) for line in text.splitlines())
     # Among many articles a few are tables of results, so there it takes more lines to make a list.
     is_list = lines > (100 if source.one_of_many else 4) + 8 * sentences(text)
@@ -90,7 +101,7 @@ def read_text(source: "Source") -> Iterator[Record]:
 
 
 def read_page(source: "Source") -> Iterator[Record]:
-    """A record whose text is the whole page. `pages.with_pages` then takes the article out of it."""
+    """A record whose text is the whole page. `embedded.with_pages` then takes the article out of it."""
     page = source.read_text(limits.MAX_RECORD_CHARACTERS + 2)
     if press.is_export(page):  # a long style sheet can hide its marks from `sniff`
         yield from press.read_export(source)
@@ -108,29 +119,53 @@ def read_mhtml(source: "Source") -> Iterator[Record]:
     if part is None or not isinstance(payload, bytes):
         yield source.broken_off()
         return
-    page, origin = source.decode(payload)
+    page, origin = source.decode(payload, str(part["Content-Type"]))
     yield Record(
         origin, "", page, _naming(source) | {"text": page, "url": str(part["Content-Location"] or "")}
     )
 
 
-def read_word(source: "Source") -> Iterator[Record]:
-    """The articles of a press archive's export, or else the document as one article."""
+def _word_content(source: "Source") -> tuple[list[str], list[Sheet], bool]:
+    """A document's paragraphs, its tables of articles, and whether it starts with a heading.
+
+    The cells of any other table count as paragraphs.
+    """
     import docx
 
+    with source.seekable() as file:
+        document = docx.Document(file)
+    paragraphs, sheets = [], []
+    for block in document.iter_inner_content():
+        if not isinstance(block, docx.table.Table):
+            paragraphs.append(block.text)
+            continue
+        rows = [[cell.text for cell in row.cells] for row in block.rows]
+        if (sheet := Sheet(rows, source.settings)).known > 1:
+            sheets.append(sheet)
+        else:  # a merged cell is given once for each column that it spans
+            paragraphs += [line for row in rows for cell in dict.fromkeys(row) for line in cell.split("\n")]
+    style = next((paragraph.style for paragraph in document.paragraphs if paragraph.text.strip()), None)
+    is_headed = style is not None and (style.name or "").startswith(("Title", "Heading"))
+    return list(filter(None, map(str.strip, paragraphs))), sheets, is_headed
+
+
+def read_word(source: "Source") -> Iterator[Record]:
+    """The articles of an export, of tables, under labels or under dates, or else the one that it is."""
     try:
-        with source.seekable() as file:
-            found = docx.Document(file).paragraphs
-        paragraphs = list(filter(None, (paragraph.text.strip() for paragraph in found)))
-        style = next((paragraph.style for paragraph in found if paragraph.text.strip()), None)
-        headed = style is not None and (style.name or "").startswith(("Title", "Heading"))
+        paragraphs, sheets, is_headed = _word_content(source)
     except UserError:
         raise
     except Exception:  # python-docx lets the errors of zipfile, zlib and lxml through
         yield source.broken_off(NOT_WORD)
         return
     text = "\n\n".join(paragraphs)
+    for sheet in sheets:
+        yield from sheet.records(source.origin)
     if press.is_export(text):
         yield from press.articles_in(paragraphs, source.origin)
-    else:
-        yield Record(source.origin, "", text, _article(source, "# " * headed + text))
+    elif labelled_articles(text) > 1:
+        yield from labelled_records(text.splitlines(keepends=True), text, source.origin)
+    elif found := clippings(text, source.origin):
+        yield from found
+    elif not sheets or sentences(text):
+        yield Record(source.origin, "", text, _article(source, "# " * is_headed + text))

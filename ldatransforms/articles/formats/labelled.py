@@ -2,31 +2,40 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ldatransforms.articles.names import field_of
-from ldatransforms.articles.records import Record
+from ldatransforms.articles.prose import sentences
+from ldatransforms.articles.records import Origin, Record
 from ldatransforms.articles.streams import bounded_lines
 
 if TYPE_CHECKING:
     from ldatransforms.articles.source import Source
 
-_LABEL = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*[\[【]?(\w[\w ]{0,15}?)(?:[\]】] ?[:：]?|[:：])[ \t]*")
+_LABEL = re.compile(
+    r"(?:^|(?<=[\r\n]))[ \t]*(?:\d+[.、] ?)?[\[【]?(\w[\w ]{0,15}?)(?:[\]】] ?[:：]?|[:：])[ \t]*"
+)
+_LONGEST_COVER = 200
 _RULE = re.compile(r"\s*([-=*_#~])\1{3,}\s*")
 
 
-def is_labelled(head: str) -> bool:
-    """Whether a text starts with a field's label, and labels two titles and two times, addresses or texts."""
-    first = _LABEL.match(head.lstrip("-=*_#~ \r\n"))
-    if not (first and field_of(first[1])):
-        return False
-    fields = Counter(map(field_of, _LABEL.findall(head)))
-    return fields["title"] > 1 and max(fields["published"], fields["url"], fields["text"]) > 1
+def _labels(text: str) -> list[str]:
+    """The labels of fields in a text, if no more than a short cover comes before the first."""
+    first = next((found for found in _LABEL.finditer(text, 0, _LONGEST_COVER) if field_of(found[1])), None)
+    if first is None or sentences(text[: first.start()]):
+        return []
+    return list(filter(field_of, _LABEL.findall(text)))
 
 
-def _record(source: "Source", number: int, lines: list[str]) -> Record:
-    """The text is every line except the first one for each of the other fields."""
+def labelled_articles(text: str) -> int:
+    """How many articles in a text have a labelled title, and also a labelled time, address or text."""
+    fields = Counter(map(field_of, _labels(text)))
+    return min(fields["title"], max(fields["published"], fields["url"], fields["text"]))
+
+
+def labelled_values(lines: Iterable[str]) -> dict[str, str]:
+    """One article's fields. Its text is every line except the first one for each of the other fields."""
     values: dict[str, str] = {}
     body = []
     for line in lines:
@@ -37,18 +46,24 @@ def _record(source: "Source", number: int, lines: list[str]) -> Record:
             values[label[1]] = line[label.end() :].strip()
         elif not _RULE.fullmatch(line):
             body.append(line)
-    text = "\n".join(filter(None, map(str.strip, body)))
-    return Record(source.origin, f"line {number}", "".join(lines), values | {"text": text})
+    return values | {"text": "\n".join(filter(None, map(str.strip, body)))}
+
+
+def labelled_records(lines: Iterable[str], head: str, origin: Origin) -> Iterator[Record]:
+    """A record from each line with the first label that `head` repeats, up to the next such line."""
+    counts = Counter(_labels(head))
+    opening = next((label for label, count in counts.items() if count > 1), None)
+    start, held = 0, list[str]()
+    for number, line in enumerate(lines, 1):
+        if (label := _LABEL.match(line)) and label[1] == opening:
+            if start:  # what precedes the first is a cover
+                yield Record(origin, f"line {start}", "".join(held), labelled_values(held))
+            start, held = number, []
+        held.append(line)
+    yield Record(origin, f"line {start or 1}", "".join(held), labelled_values(held))
 
 
 def read_labelled(source: "Source") -> Iterator[Record]:
-    """A record from each line that has the file's first label up to the next such line."""
-    opening, start, held = "", 1, list[str]()
+    """The articles of a text file."""
     with source.text() as text:
-        for number, line in enumerate(bounded_lines(text), 1):
-            if (label := _LABEL.match(line)) and opening in ("", label[1]):
-                if opening:
-                    yield _record(source, start, held)
-                opening, start, held = label[1], number, []
-            held.append(line)
-    yield _record(source, start, held)
+        yield from labelled_records(bounded_lines(text), source.head_text, source.origin)

@@ -18,11 +18,18 @@ CUT_PAGE = "the page is cut short or damaged"
 _ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
 
 
-def _is_page(entry: Any) -> bool:
+def _content_type(entry: Any) -> str:
     if entry.http_headers is None:
-        return "html" in (entry.content_type or "")
-    kind = entry.http_headers.get_header("Content-Type") or "html"
-    return entry.http_headers.get_statuscode() == "200" and "html" in kind.lower()
+        return str(entry.content_type or "")
+    return str(entry.http_headers.get_header("Content-Type") or "html")
+
+
+def _is_page(entry: Any) -> bool:
+    """Whether an entry is a page that was fetched, or the text of one, as in Common Crawl's WET files."""
+    if entry.rec_type == "conversion":
+        return _content_type(entry).startswith("text/plain")
+    is_found = entry.http_headers is None or entry.http_headers.get_statuscode() == "200"
+    return is_found and "html" in _content_type(entry).lower()
 
 
 def _body(entry: Any) -> bytes | None:
@@ -52,14 +59,16 @@ def read_warc(source: "Source") -> Iterator[Record]:
             entries = WARCIterator(stream)
             for number, entry in enumerate(entries, 1):
                 url = (entry.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
-                fetched = entry.rec_type in ("response", "resource")
+                fetched = entry.rec_type in ("response", "resource", "conversion")
                 if fetched and _is_page(entry):
-                    page, origin = source.decode((body := _body(entry)) or b"")
+                    page, origin = source.decode((body := _body(entry)) or b"", _content_type(entry))
                     values = {
                         "url": url,
                         "text": page,
                         "crawl_time": entry.rec_headers.get_header("WARC-Date"),
                     }
+                    if entry.rec_type == "conversion":
+                        values["title"], _, values["text"] = page.partition("\n")
                     reason = "" if body is not None and _is_whole(entry) else CUT_PAGE
                     yield Record(origin, f"record {number}", page, values, reason)
                 else:

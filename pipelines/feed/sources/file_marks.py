@@ -1,7 +1,7 @@
 """How far one file of a watched folder has been read."""
 
-from dataclasses import dataclass
-from typing import BinaryIO
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
 
 from isal.isal_zlib import crc32
 
@@ -19,7 +19,8 @@ class Mark:
     A JSON Lines file has been read up to byte `offset`, which is on `line`. `checksum` is the CRC-32 of all
     the bytes before that, and `tail` that of the last few. Its `encoding` is judged from byte `first_text`,
     before which it is plain ASCII. `undecided` is a column for whose dates, such as 01/02/2024, lines were
-    rejected. Of any other file, the first `records` have been delivered.
+    rejected. `orders` has, for each column of such dates, the order that the file shows, or None, and the
+    byte up to which that was sought. Of any other file, the first `records` have been delivered.
     """
 
     inode: int = 0
@@ -34,6 +35,7 @@ class Mark:
     records: int = 0
     first_text: int = 0
     undecided: str = ""
+    orders: dict[str, list[Any]] = field(default_factory=dict)
 
     @property
     def stamp(self) -> Stamp:

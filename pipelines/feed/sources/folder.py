@@ -99,9 +99,11 @@ class FolderSource:
         chunks = intake.chunks()
         # Lines that were rejected for their dates are read again once the file shows the dates' order.
         rejecting = {name for chunk in chunks for name in chunk.rejected["input"].unique().to_pylist()}
-        for path, column in intake.undecided.items():
-            if valid_text(path) in rejecting and path in self._marks:
-                self._set_mark(path, replace(self._marks[path], undecided=column))
+        for path in intake.orders.keys() & self._marks.keys():
+            mark, orders = self._marks[path], intake.orders[path]
+            unknown = [column for column, (order, _) in orders.items() if order is None]
+            undecided = unknown[0] if unknown and valid_text(path) in rejecting else mark.undecided
+            self._set_mark(path, replace(mark, undecided=undecided, orders=mark.orders | orders))
         moved, self._moved = self._moved, {}
         marks = {os.path.relpath(path, self._root): mark and vars(mark) for path, mark in moved.items()}
         return Delivery(chunks, marks, self._backlog(), arrived)

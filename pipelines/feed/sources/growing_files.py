@@ -6,8 +6,8 @@ If later lines change either answer, the file is read again from its start.
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from typing import BinaryIO
 
 from isal.isal_zlib import crc32
@@ -75,15 +75,18 @@ def _after(mark: Mark, data: bytes) -> Mark:
 def _read(lines: bytes, path: str, mark: Mark, intake: Intake) -> list[Piece]:
     origin, unwrapper = Origin(path, mark.encoding or "utf-8"), Unwrapper(intake.reading.fields)
 
-    @cache
     def date_order(column: str) -> str | None:
-        try:
-            with open(path, "rb") as file:
-                order = order_shown(blocks_of(json_lines.read_pieces(file, origin, unwrapper, 1)), column)
-        except OSError:  # it was rotated meanwhile
-            order = None
-        if order is None:
-            intake.undecided[path] = column
+        found = intake.orders.setdefault(path, {})
+        order: str | None
+        order, sought = found.get(column) or mark.orders.get(column) or (None, 0)
+        with suppress(OSError), open(path, "rb") as file:  # it may have been rotated meanwhile
+            file.seek(sought)
+            while not order and (data := file.read(_BLOCK_BYTES) + file.readline(_LONGEST_LINE_BYTES)):
+                order = order_shown(
+                    blocks_of(json_lines.read_pieces(io.BytesIO(data), origin, unwrapper, 1)), column
+                )
+                sought = file.tell() - len(data.rpartition(b"\n")[2])
+        found[column] = [order, sought]
         return order
 
     pieces = json_lines.read_pieces(

@@ -1,5 +1,7 @@
 """The records of one step, gathered from any number of files."""
 
+from typing import Any
+
 from ldatransforms.articles.chunks import Chunk
 from ldatransforms.articles.read import read_leniently, skipped_chunks
 from ldatransforms.articles.records import Piece, Record
@@ -10,15 +12,15 @@ from pipelines.feed.sources.interface import STEP_BYTES, STEP_RECORDS
 class Intake:
     """Collects records to turn them into articles together, which is far cheaper than file by file.
 
-    `skipped` names what the files held besides articles. `undecided` gives, by file, a column whose dates
-    could have their day or their month first.
+    `skipped` names what the files held besides articles. `orders` gives, by file, what this step
+    has added to `Mark.orders`.
     """
 
     def __init__(self, reading: ReadSettings) -> None:
         self.reading = reading
         self.count = self.size = 0
         self.skipped: list[str] = []
-        self.undecided: dict[str, str] = {}
+        self.orders: dict[str, dict[str, list[Any]]] = {}
         self._pieces: list[Piece] = []
 
     @property

@@ -13,7 +13,7 @@ import pytest
 
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.errors import UserError
-from pipelines.feed.sources import file_marks, intake, listing, whole_files
+from pipelines.feed.sources import file_marks, growing_files, intake, listing, whole_files
 from pipelines.feed.sources.folder import FolderSource
 from pipelines.feed.sources.interface import Unreachable
 from tests.articles.reading import read
@@ -298,3 +298,22 @@ def test_a_database_is_followed_while_its_crawler_keeps_it_open(tmp_path, reader
             assert reader.drain() == ids(NEWS[:count])
         reader.restart()
         assert reader.drain() == []
+
+
+def test_the_order_of_dates_is_sought_in_each_line_only_once(tmp_path, reader, monkeypatch):
+    searched, order_shown = [], growing_files.order_shown
+
+    def counting(blocks, column):
+        searched.extend(blocks := list(blocks))
+        return order_shown(blocks, column)
+
+    monkeypatch.setattr(growing_files, "order_shown", counting)
+    for record in NEWS[:10]:
+        append(tmp_path / "news.jsonl", lines([record | {"date": "01.02.2024"}]))
+        reader.restart()
+        assert reader.drain() == [record["id"]]
+    assert sum(block.rows for block in searched) == 10
+    for date in ("02.25.2024", "03.04.2024", "03.04.2024"):
+        append(tmp_path / "news.jsonl", lines([NEWS[10] | {"date": date}]))
+        reader.drain()
+    assert str(reader.articles[-1]["published"]).startswith("2024-03-04")
