@@ -86,16 +86,19 @@ class _Layout:
         words = self._words
         for each in self._dossier["developments"]:
             first, later = each["first_report"], each["later"]
-            date, count = _when(each["began"]) or words("undated"), words("n_articles", each["articles"])
+            date, count = (
+                minute(each["began"])[:10] or words("undated"),
+                words("n_articles", each["articles"]),
+            )
+            # The hour is that of the first report, so it stands only beside that report's own headline.
+            credit = [first["outlet"], _when(first["published"])[11:]]
             is_first = first["key"] == each["article"]["key"]
-            details = [count, words("first_report"), first["outlet"]] if is_first else [count]
+            details = [count, words("first_report"), *credit] if is_first else [count]
             yield Paragraph(
                 "item", [Run(date, bold=True), Run(" "), *self._report(each["article"], *details)]
             )
             if not is_first:
-                yield Paragraph(
-                    "detail", [Run(words("first_report_is")), *self._report(first, first["outlet"])]
-                )
+                yield Paragraph("detail", [Run(words("first_report_is")), *self._report(first, *credit)])
             if later is not None:
                 yield Paragraph(
                     "detail", [Run(words("later_is")), *self._report(later, _when(later["published"]))]

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from ldatransforms.results.briefing.digest import Record, developments
 from pipelines.inert import inert
-from pipelines.report.wording import CLIENT_ARTICLES, RISING_SHOWN, Wording, minute
+from pipelines.report.wording import CLIENT_ARTICLES, RISING_SHOWN, Record, Wording, developments, minute
 
 # What could start emphasis, a link, a tag, a table or a formula anywhere, and a block at a line's start.
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&|~$]|^[-+#=]")
@@ -67,7 +66,7 @@ def _client(entry: Record, words: Wording) -> Iterator[str]:
     yield f"- **{escaped(entry['name'])}** · {words.mentions(entry)}"
     articles = entry["articles"][:CLIENT_ARTICLES]
     for article in articles:
-        yield f"  - {_report(article)} · {words('about' if article['about'] else 'in_passing')}"
+        yield f"  - {_report(article)} · {words.mention(article)}"
         if article["sentence"] != article["headline"]:
             yield f"    > {escaped(article['sentence'])}"
     if entry["count"] > len(articles):

@@ -8,9 +8,16 @@ from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 
-from ldatransforms.results.briefing.digest import Record, developments
 from pipelines.inert import inert
-from pipelines.report.wording import CLIENT_ARTICLES, RISING_SHOWN, Wording, minute, period_name
+from pipelines.report.wording import (
+    CLIENT_ARTICLES,
+    RISING_SHOWN,
+    Record,
+    Wording,
+    developments,
+    minute,
+    period_name,
+)
 
 _BAR_WIDTH = 30
 _SOURCE_WIDTH = 16
@@ -151,7 +158,7 @@ def _stories(stories: Sequence[Record], words: Wording) -> Iterator[str]:
 def _watched(entry: Record, words: Wording) -> Iterator[str]:
     yield from ("", f"★ {entry['name']} · {words.mentions(entry)}")
     articles = entry["articles"][:CLIENT_ARTICLES]
-    yield from _hits(articles, [words("about" if each["about"] else "in_passing") for each in articles])
+    yield from _hits(articles, [words.mention(each) for each in articles])
     if entry["count"] > len(articles):
         yield f"  {words('more', entry['count'] - len(articles))}"
 

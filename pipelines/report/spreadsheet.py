@@ -84,7 +84,7 @@ def _client_sheets(briefing: Briefing) -> Sheets:
     clients = client_hits(briefing)
     hits = [{"client": client["name"], **hit} for client in clients for hit in client["articles"]]
     return {
-        "Clients": [_table(hits, ["client", "about", "mentions", *_HIT_COLUMNS])],
+        "Clients": [_table(hits, ["client", "about", "unsure", "mentions", *_HIT_COLUMNS])],
         "Client counts": [_table(clients, ["name", "count", "about", "previous"])],
     }
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from ldatransforms.results.folder import ResultTables
 
+Record = dict[str, Any]
+
 # How many of each client's articles, and of the rising stories, a table or a message lists.
 CLIENT_ARTICLES, RISING_SHOWN = 10, 5
 _SAMPLE = 500
@@ -28,6 +30,11 @@ def language_of(results: ResultTables) -> str:
         names.take(list(range(0, len(names), 1 + len(names) // _SAMPLE))).to_pylist() if len(names) else []
     )
     return "zh" if 2 * sum(bool(re.search("[一-鿿]", name)) for name in sample) > len(sample) else "en"
+
+
+def developments(story: Record) -> list[Record]:
+    """A story's new sub-topics, except any that has the story's own headline."""
+    return [subtopic for subtopic in story["new_subtopics"] if subtopic["headline"] != story["headline"]]
 
 
 class Wording:
@@ -82,6 +89,11 @@ class Wording:
         if entry["previous"] is not None:
             parts.append(self("n_previous", entry["previous"]))
         return " · ".join([*parts, self("doubtful_name")] if entry["doubtful"] else parts)
+
+    def mention(self, article: dict[str, Any]) -> str:
+        """Whether an article is about a client, and whether it may use the name in another sense."""
+        label = self("about" if article["about"] else "in_passing")
+        return f"{label} · {self('unsure')}" if article["unsure"] else label
 
     def lists(self, digest: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
         """The headings of a briefing's lists of stories, each with its `stories` and `more_stories`."""

@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ldatransforms.results.briefing.briefing import Briefing, checked_limit
 from ldatransforms.results.briefing.excerpts import with_excerpts
-from ldatransforms.results.briefing.mentions import Mentions, find_entries, find_mentions
+from ldatransforms.results.briefing.mentions import Mentions, find_entries, find_mentions, unsure_rows
 from ldatransforms.results.briefing.watchlist import Entry
 
 # A collection that starts later than this share of the way into the previous period would undercount it.
@@ -18,9 +19,9 @@ _MAY_BE_TWO_NAMES = re.compile(r"[一-鿿].*[ (（/+&]|[ /+&].*[一-鿿]|[一-�
 def client_hits(briefing: Briefing, limit: int | None = None) -> list[dict[str, Any]]:
     """For each name on the watchlist, its counts and its first `limit` articles, or all of them.
 
-    Articles that are about the name come first, and then the newest. `previous` is the count for the
-    period of the same length before this one, or None if there is no such period. `doubtful` marks a name
-    with no hits that looks like two names with no comma between them.
+    Articles that are about the name come first, then those that are not `unsure` of its sense, and then the
+    newest. `previous` is the count for the period of the same length before this one, or None if there is
+    none. `doubtful` marks a name with no hits that looks like two names with no comma between them.
     """
     entries = zip(briefing.watchlist, briefing.clients, briefing.starred, _previous(briefing), strict=True)
     return [
@@ -40,19 +41,24 @@ def client_hits(briefing: Briefing, limit: int | None = None) -> list[dict[str, 
 def client_articles(
     briefing: Briefing, entry: Entry, found: Mentions, limit: int | None = None, offset: int = 0
 ) -> list[dict[str, Any]]:
-    """A page of one client's articles, each with its `sentence`, `mentions` and `about`."""
-    order = np.lexsort([-briefing.times[found.rows], ~found.about])[offset:][: checked_limit(limit)]
-    if not len(order):
+    """A page of one client's articles, each with its `sentence`, `mentions`, `about` and `unsure`."""
+    if not len(found.rows):
         return []
+    is_unsure = np.isin(found.rows, unsure_rows(briefing.index, entry))
+    order = np.lexsort([-briefing.times[found.rows], is_unsure, ~found.about])[offset:][
+        : checked_limit(limit)
+    ]
     rows = found.rows[order]
     articles = with_excerpts(
         briefing.index, rows, lambda segment: find_entries(segment, [entry])[0], ["keywords"]
     )
-    facts = (found.about[order].tolist(), found.times[order].tolist(), briefing.is_earliest[rows].tolist())
-    return [
-        article | {"about": about, "mentions": times, "earliest": is_earliest}
-        for article, about, times, is_earliest in zip(articles, *facts, strict=True)
-    ]
+    facts = {
+        "about": found.about[order],
+        "unsure": is_unsure[order],
+        "mentions": found.times[order],
+        "earliest": briefing.is_earliest[rows],
+    }
+    return [article | more for article, more in zip(articles, pa.table(facts).to_pylist(), strict=True)]
 
 
 def _previous(briefing: Briefing) -> list[int | None]:

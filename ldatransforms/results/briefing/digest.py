@@ -122,11 +122,6 @@ def story_digest(briefing: Briefing, story_id: int, limit: int | None = None) ->
     }
 
 
-def developments(story: Record) -> list[Record]:
-    """A story's new sub-topics, except any that has the story's own headline."""
-    return [subtopic for subtopic in story["new_subtopics"] if subtopic["headline"] != story["headline"]]
-
-
 def story_cards(briefing: Briefing, places: np.ndarray, leads: bool) -> list[Record]:
     """Each story's name, counts, lead, links, new sub-topics and related stories."""
     table, named_for = briefing.story_table(places)

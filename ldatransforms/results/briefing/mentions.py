@@ -14,6 +14,7 @@ from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.search.boundaries import as_words
 from ldatransforms.results.search.folding import to_text
 from ldatransforms.results.search.segments import Segment
+from ldatransforms.results.search.senses import Contexts, contexts_of, is_ordinary_word, unsure
 from ldatransforms.results.search.terms import Spans, Term, find_terms
 
 # An article is about a name that is in its title, that it opens with and returns to, or that it mentions
@@ -67,6 +68,25 @@ def find_mentions(index: ArticleIndex, entries: Sequence[Entry], wanted: np.ndar
         ]
         mentions.append(Mentions(*(column[wanted[columns[0]]] for column in columns)))
     return mentions
+
+
+def unsure_rows(index: ArticleIndex, entry: Entry) -> np.ndarray:
+    """The articles that may use an entry's name in its ordinary sense, as 苹果 for the fruit.
+
+    The evidence is from the whole result, so that an article is marked alike in every period.
+    """
+    name = Term.of(entry.name).text
+    if not is_ordinary_word(name):
+        return _NONE.rows
+
+    def read(segment: Segment) -> tuple[np.ndarray, ...]:
+        [spans] = find_entries(segment, [entry])
+        return _by_article(segment, spans).rows, *contexts_of(segment, name, spans)
+
+    if (key := ("unsure", entry)) not in index.remembered:
+        rows, *contexts = map(np.concatenate, zip(*map_threads(read, index.texts.prepare()), strict=True))
+        index.remembered[key] = rows[unsure(rows, Contexts(*contexts))]
+    return np.asarray(index.remembered[key])
 
 
 def find_entries(segment: Segment, entries: Sequence[Entry]) -> list[Spans]:

@@ -21,7 +21,7 @@ _LEAST_SHARE = 0.015
 _LONGEST_PERSON = 9
 _PLACE_ENDINGS = "市省县州"
 _NOT_A_NAME = re.compile(
-    r"^[的在了是和对就也还都曾又他她其]|[的中上里时后还则曾就在是]$|[我你他她们]|先生|女士"
+    r"^[有的在了是和对就也还都曾又他她其]|[的中上里时后还则曾就在是]$|[我你他她们]|先生|女士"
 )
 _BODY = re.compile(
     r".(?:[部局厅党署]|法院|中院|高院|检察院|议院|医院|学院|研究[院所]|公司|集团|银行|大学|政府|委员会|协会|国会|议会|物业|[支大总卫]队|警方|交易所|组织|[通讯同华]社)$"
@@ -126,7 +126,7 @@ def _chinese(texts: Sequence[str], least: int) -> Iterator[tuple[str, str, int]]
 
 def _is_place(name: str, text: str) -> bool:
     """jieba also tags some firms and verbs as places. A real one has a government, or forms 某市 or 某人."""
-    if _BODY.search(name):
+    if _BODY.search(name) or re.fullmatch("[回出归全各该本我两]国", name):
         return False
     if name[-1] == "国" or (len(name) > 2 and name[-1] in _PLACE_ENDINGS) or f"{name}政府" in text:
         return True
@@ -191,7 +191,8 @@ def _latin(texts: Sequence[str], least: int) -> Iterator[tuple[str, str, int]]:
         ):
             continue
         if _LATIN_BODY.search(name):
-            if " " in name or name.isupper() or name in ("Congress", "Senate", "Parliament"):
+            is_named = " " in name or name.isupper() or name in ("Congress", "Senate", "Parliament")
+            if is_named and not re.fullmatch(rf".* (?:{LATIN_ROLE})", name):  # not House Speaker
                 yield ORGANISATIONS, name, spread
         elif signs[name, "in "] >= max(2, 0.2 * uses):
             yield PLACES, name, spread

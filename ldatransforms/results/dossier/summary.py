@@ -24,10 +24,11 @@ SENTENCES = 6
 _OPENING, _WIDEST, _USUAL_WORDS = 1200, 300, 80
 # The share of a sentence's words, or of a development's articles, that the summary may already have covered.
 _MOST_REPEATED = 0.6
+_TOLD_BY_NAME, _LEAST_NAMESAKES, _SAME_NEWS = 2, 3, 0.4
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|June?|July?|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = re.compile(rf"\d+月\d+日|{_MONTH} \d\d?\b|\d+ {_MONTH}")
 # Read later, a plan or a state of play misleads.
-_SOON_STALE = re.compile(r"目前|尚未|正在协调|预计|即将|或将|截至发稿|\b(?:will|expected to)\b")
+_SOON_STALE = re.compile(r"目前|尚未|正在协调|预计|即将|或将|截至发稿|\b(?:will|plans to|expected to)\b")
 _NOT_A_REPORT = re.compile(
     r"[？！?!]|我们|小编|网友|[讯电]\d|日消息|[(（]记者|记者\w{2,3}报道|^\W|\b(?:I|[Ww]e|[Yy]ou)\b"
 )
@@ -60,14 +61,27 @@ def summarise(
     opening = len(told)
     latest, *others = (each.articles for each in _main(developments))
     around_peaks = [np.flatnonzero(abs(coverage.times - coverage.times[peak]) <= DAY) for peak in peaks]
+    # A day's peak holds many turns, such as a shooting and the death, so the main ones are told by name.
+    largest = sorted(developments, key=lambda each: -len(each.articles))[:_TOLD_BY_NAME]
+    named = [_namesakes(coverage, each) for each in largest]
     is_told = np.zeros(len(coverage), bool)
-    for articles in [*around_peaks[:1], latest, *around_peaks[1:], *others]:
-        if len(told) < SENTENCES and is_told[articles].mean() < _MOST_REPEATED:
+    for articles in [*named, *around_peaks[:1], latest, *around_peaks[1:], *others]:
+        if len(told) < SENTENCES and len(articles) and is_told[articles].mean() < _MOST_REPEATED:
             sentences = [each for article in articles.tolist() for each in candidates.get(article, [])[:3]]
             found = _telling(coverage, articles, sentences, told)
             told += found
             is_told[articles] |= bool(found)
     return told[:opening] + sorted(told[opening:], key=lambda sentence: sentence.article)
+
+
+def _namesakes(coverage: Coverage, development: Development) -> np.ndarray:
+    """The articles whose headlines say what a sub-topic's name does, or none if few do."""
+    name = coverage.headline_words[development.named_for if development.later is None else development.later]
+    shared = np.array(
+        [coverage.weight(name & coverage.headline_words[each]) for each in development.articles]
+    )
+    articles: np.ndarray = development.articles[shared >= _SAME_NEWS * coverage.weight(name)]
+    return articles if len(articles) >= _LEAST_NAMESAKES else articles[:0]
 
 
 def _telling(
@@ -78,10 +92,16 @@ def _telling(
     counts = Counter(word for article in articles for word in coverage.headline_words[article] - known)
     weights = {word: count**2 * coverage.weight([word]) for word, count in counts.items()}
 
+    def is_before(sentence: Sentence) -> bool:
+        """Whether it is a plan from before the first sentence, which has already told the outcome."""
+        return bool(told) and sentence.article < told[0].article and bool(_SOON_STALE.search(sentence.text))
+
     def is_news(sentence: Sentence) -> bool:
         is_new = coverage.weight(sentence.words & known) < _MOST_REPEATED * coverage.weight(sentence.words)
         says_when = WHEN.search(sentence.text) or _DATE.search(sentence.text)
-        return is_new and bool(says_when) and not _NOT_A_REPORT.search(sentence.text)
+        return (
+            is_new and bool(says_when) and not is_before(sentence) and not _NOT_A_REPORT.search(sentence.text)
+        )
 
     return _best(list(filter(is_news, sentences)), weights)
 

@@ -29,6 +29,8 @@ _FORMAT = 1
 SEGMENT_SIZE, LEAST_STORED = 8 << 20, 1 << 20
 _ROWS_AT_ONCE = 4096
 _SECONDS_KEPT = 30 * 86_400
+MOST_BYTES_OF_OTHERS = 4 << 30  # in the copies of all results but the one that is searched
+LEAST_FREE_BYTES = 1 << 30  # that a copy must leave on its disk
 _FIELDS = ["title", "text"]
 _SOURCE = "source.txt"
 
@@ -56,6 +58,8 @@ class Texts:
         """All the segments in row order, made now if they were not stored."""
         with self._lock:
             if self._segments is None:
+                if self._folder is not None:
+                    _remove_other_copies(self._folder, files.resolved(self._results.folder))
                 stored = self._stored()
                 self._segments = [*stored, *self._made(stored[-1].stop if stored else 0)]
             return self._segments
@@ -120,6 +124,8 @@ class Texts:
         try:
             if not self._folder.exists():
                 self._make_folder(self._folder)
+            if shutil.disk_usage(self._folder).free - segment.units.nbytes < LEAST_FREE_BYTES:
+                return segment
             path = self._path(segment)
             with tempfile.TemporaryDirectory(dir=self._folder) as staging:
                 with open(staged := Path(staging, "segment"), "wb") as file:
@@ -134,17 +140,33 @@ class Texts:
             return segment
 
     def _make_folder(self, folder: Path) -> None:
-        """Also delete the copies of results that have been replaced, deleted or left unsearched for long."""
-        for other in folder.parent.glob("*"):
-            with contextlib.suppress(OSError):
-                source = os.fsdecode((other / _SOURCE).read_bytes())
-                is_gone = source == self._results.folder or not (
-                    files.is_remote(source) or os.path.isdir(source)
-                )
-                if is_gone or time.time() - other.stat().st_mtime > _SECONDS_KEPT:
-                    shutil.rmtree(other)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / _SOURCE).write_bytes(os.fsencode(self._results.folder))
+        (folder / _SOURCE).write_bytes(os.fsencode(files.resolved(self._results.folder)))
+
+
+def _remove_other_copies(kept: Path, source: str) -> None:
+    """Delete the copies of results that were replaced, deleted or long unsearched, and those past the limit.
+
+    `kept` is the copy of the result at `source`. The copies that were searched longest ago go first.
+    """
+    others = []
+    for other in set(kept.parent.glob("*")) - {kept}:
+        with contextlib.suppress(OSError):
+            others.append((time.time() - other.stat().st_mtime, other))
+    total = 0
+    for age, other in sorted(others):
+        with contextlib.suppress(OSError):  # another process may be making it or deleting it
+            size = sum(file.stat().st_size for file in other.glob("*.units"))
+            if age > _SECONDS_KEPT or total + size > MOST_BYTES_OF_OTHERS or _is_replaced(other, source):
+                shutil.rmtree(other)
+            else:
+                total += size
+
+
+def _is_replaced(copy: Path, searched: str) -> bool:
+    """Whether a copy's result is gone, or is an earlier one from the folder that is being `searched`."""
+    source = os.fsdecode((copy / _SOURCE).read_bytes())
+    return source == searched or not (files.is_remote(source) or os.path.isdir(source))
 
 
 def _mapped(path: Path, start: int, stop: int) -> Segment:

@@ -132,3 +132,17 @@ def test_a_growing_result_has_only_its_new_rows_searched(tmp_path, monkeypatch):
     )
     assert [hit["key"] for hit in open_results(tmp_path).clients(["瑞幸"])[0]["articles"]] == ["new", "k0"]
     assert searched == [2]
+
+
+def test_a_name_in_its_ordinary_sense_is_marked_and_listed_last_but_counted(tmp_path):
+    firm = "新款手机的芯片和屏幕都有升级，库克说销量超过三星。"
+    texts = [f"苹果公司{firm}"] * 3 + [f"据悉苹果{firm}", "果园里的苹果熟了，村民忙着采摘。"]
+    rows = [article(1, at(n + 1), "今日要闻", text=text) for n, text in enumerate(texts)]
+    results = write_result(tmp_path, rows)
+    [client] = results.clients(["苹果"])
+    assert [(each["published"].day, each["unsure"]) for each in client["articles"]] == [
+        *((day, False) for day in (4, 3, 2, 1)),
+        (5, True),
+    ]
+    assert results.clients(["苹果"], since="2020-04-05")[0]["articles"][0]["unsure"]
+    assert not results.clients(["村民"])[0]["articles"][0]["unsure"]  # nothing shows that it is a firm

@@ -3,6 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from ldatransforms.results.briefing.briefing import Briefing
+from ldatransforms.results.briefing.digest import story_digest
 from ldatransforms.results.dossier import coverage
 from ldatransforms.results.dossier.entities import PEOPLE, Entity, find_entities
 from ldatransforms.results.dossier.outlets import credited, outlet_of
@@ -21,10 +23,25 @@ def test_the_summary_tells_the_event_and_then_how_it_ended(results):
     assert [each["sentence"] for each in results.dossier(1)["summary"]] == [EVENT, VERDICT]
 
 
-def test_a_development_dates_from_the_first_article_that_reports_it(results):
+def test_a_development_dates_as_in_the_briefing_and_never_stands_beside_later_news(results):
     crash, verdict = results.dossier(1)["developments"]
-    assert (crash["began"], crash["first_report"]["outlet"]) == (at(1, 6), "青岚晚报")
-    assert (verdict["began"], verdict["articles"]) == (at(20, 10), 5)
+    subtopics = story_digest(Briefing.of(results), 1)["subtopics"]
+    assert [crash["began"], verdict["began"]] == [each["first_published"] for each in subtopics]
+    assert (verdict["began"], verdict["headline"], verdict["articles"]) == (at(12), "船长的家乡", 5)
+    assert (verdict["later"]["headline"][:4], verdict["later"]["published"].day) == ("一审宣判", 20)
+
+
+def test_a_turn_on_the_first_day_is_told_after_the_event(tmp_path):
+    shot, died = (
+        "4月1日上午，前市长党青岚在街头演讲时中枪倒地。",
+        "4月1日傍晚，医院宣布他因伤势过重不治身亡。",
+    )
+    rows = [article(1, at(1, n + 1), f"前市长演讲时中枪{'！' * n}", text=shot) for n in range(9)]
+    rows += [article(1, at(1, 18), f"伤势过重不治身亡{'！' * n}", text=died + shot) for n in range(3)]
+    dossier = write_result(tmp_path, rows).dossier(1)
+    assert [each["sentence"] for each in dossier["summary"]] == [shot, died]
+    [development] = dossier["developments"]
+    assert "中枪" in development["headline"] and "身亡" in development["later"]["headline"]
 
 
 def test_a_development_that_is_named_for_a_later_turn_goes_by_its_start(tmp_path):

@@ -179,6 +179,24 @@ class TestTheStoredCopy:
         assert found(write_result(folder, [article(1, at(1), "中兴")]), "华为") == []
         assert len(list(text_cache.iterdir())) == 1
 
+    def test_it_is_deleted_by_any_search_once_its_result_is_gone(self, folder, tmp_path, text_cache):
+        found(write_result(tmp_path / "other", [article(1, at(1), "中兴")]), "华为")
+        shutil.rmtree(folder)
+        found(open_results(tmp_path / "other"), "华为")
+        assert len(list(text_cache.iterdir())) == 1
+
+    def test_other_copies_give_way_past_the_limit(self, folder, tmp_path, text_cache, monkeypatch):
+        monkeypatch.setattr(texts, "MOST_BYTES_OF_OTHERS", 1)
+        other = write_result(tmp_path / "other", [article(1, at(1), "中兴")])
+        assert found(other, "中兴") == [0]
+        assert [path.read_text() for path in text_cache.glob("*/source.txt")] == [str(tmp_path / "other")]
+
+    def test_it_does_not_fill_the_disk(self, folder, text_cache, monkeypatch):
+        shutil.rmtree(text_cache)
+        monkeypatch.setattr(texts, "LEAST_FREE_BYTES", 1 << 60)
+        assert found(open_results(folder), "华为") == [0]
+        assert not list(text_cache.glob("*/*.units"))
+
     @pytest.mark.parametrize("size", [0, 9, 26])
     def test_a_file_that_was_cut_short_is_made_again(self, folder, text_cache, size):
         [file] = text_cache.glob("*/*.units")

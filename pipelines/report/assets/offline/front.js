@@ -92,9 +92,9 @@ function articleRecord(article) {
   };
 }
 
-/** A client's articles: those about it first, then the newest. */
+/** A client's articles: those about it first, then those that surely mean it, then the newest. */
 function clientArticles(briefing, client, limit) {
-  const hits = sortedBy(briefing.mentions(client), ({ article, about }) => [+!about, -briefing.time(article)]);
+  const hits = sortedBy(briefing.mentions(client), ({ article, about, unsure }) => [+!about, +unsure, -briefing.time(article)]);
   return hits.slice(0, limit).map((hit) => ({ ...hit, ...articleRecord(hit.article) }));
 }
 

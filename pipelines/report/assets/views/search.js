@@ -43,6 +43,7 @@ function hitRow(hit, terms = [], group = "") {
     h(
       "p.facts",
       hit.about === false && badge("in_passing"),
+      hit.unsure && badge("unsure"),
       overview.start !== null && h("time", when(hit.published)),
       hit.source && h("span", hit.source),
       hit.story_id !== null && h("a.clear", { href: inStory }, `${t("story")} ${hit.story_id}`),
