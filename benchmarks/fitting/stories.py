@@ -16,6 +16,7 @@ from benchmarks.fitting.conditions import Condition
 from benchmarks.labelled import Corpus, alone_if_null
 from ldatransforms.clustering.evidence import FEATURES
 from ldatransforms.clustering.features import CLUSTER_INPUTS, TERMS_COLUMN
+from ldatransforms.clustering.groups.times import apart
 from ldatransforms.clustering.merging.rounds import Pool, fitted_rule
 from ldatransforms.clustering.merging.slices import find_drafts
 from ldatransforms.clustering.records import CLIMATE
@@ -35,8 +36,10 @@ _RUNNER_UP = 0.08  # the weight of a pair that is not its asker's best
 _BLUR = 0.07
 _STRICT_COSINE = 0.35  # of the TF-IDF pass that labels the unlabelled sets
 _DOUBTFUL_COSINE = 0.2  # a pair that is more alike than this may be one story although that pass parts it
+_SILENCE = np.timedelta64(10, "D")
+_LENIENCE = 0.1  # added to the log-odds: B-cubed F1 is best a little under even odds
 # How much each family counts in a fit, where that is not 1. Those with few stories count less.
-_SHARES = {"themes": 3.5, "gnews": 2.5, "dtels": 1.5, "uci": 0.7, "eventmonitor": 0.7, "epimine": 0.7}
+_SHARES = {"themes": 3.5, "gnews": 3, "dtels": 1.5, "uci": 0.7, "eventmonitor": 0.7, "epimine": 0.7}
 
 
 class Case(NamedTuple):
@@ -77,7 +80,11 @@ def prepared(condition: Condition) -> Case:
         job = replace(corpus.job, settings=Settings.of(method="vsm", threshold=_STRICT_COSINE, threads=1))
         parts = [part.drop_columns(TERMS_COLUMN) for part in corpus.parts]
         parts = run_stages(job, parts, STAGES[-2:])[1]
-        corpus.labels = alone_if_null(pa.chunked_array([part["story_id"] for part in parts])).astype(str)
+        clusters = alone_if_null(pa.chunked_array([part["story_id"] for part in parts]))
+        # The same words after a long silence are another event of the same kind.
+        order = np.argsort(clusters, kind="stable")
+        is_new = (np.diff(clusters[order]) != 0) | (np.diff(corpus.days[order]) > _SILENCE)
+        corpus.labels = np.cumsum(np.r_[0, is_new])[np.argsort(order)].astype(str)
         corpus.aside[:] = False
     return Case(corpus, condition.families, condition.slices)
 
@@ -88,9 +95,9 @@ def collect(cases: Sequence[Case], weights: Weights | None, bar: float) -> list[
     def of_case(case: Case) -> tuple[Case, Examples]:
         examples = _examples(case.corpus, case.slices, weights, bar)
         if not case.families:
-            is_sure = examples.same | (
-                examples.features[:, list(FEATURES).index("word_pairs")] < _DOUBTFUL_COSINE
-            )
+            features = dict(zip(FEATURES, examples.features.T, strict=True))
+            is_far = features["closest_gap"] > apart(4.0 * _SILENCE.astype(float))
+            is_sure = examples.same | (features["word_pairs"] < _DOUBTFUL_COSINE) | is_far
             examples = Examples(*(each[is_sure] for each in examples))
         return case, examples.thinned(_PAIRS_A_CASE, np.random.default_rng(0))
 
@@ -194,5 +201,5 @@ def fit_trees(examples: Examples, subtopics: np.ndarray) -> Weights:
     # scikit-learn has no public way to read these trees.
     for tree, (predictor,) in enumerate(model._predictors):
         copy(tree, predictor.nodes, 0, 0)
-    leaves[0] += model._baseline_prediction.item()
+    leaves[0] += model._baseline_prediction.item() + _LENIENCE
     return Weights(features, thresholds, leaves, subtopics)

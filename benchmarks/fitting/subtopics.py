@@ -19,7 +19,7 @@ from ldatransforms.clustering.subtopics.linkage import link
 
 _PAIRS_A_STORY = 6000
 _STORY_FEATURES = 3  # the last of `FEATURES`, which are the same for all of a story's pairs
-_GRID = list(product([0, 3, 6], [-3, -1.5, 0, 1.5], np.linspace(-1.5, 0.5, 9)))
+_GRID = list(product([0, 2, 4], [0, 2, 4, 6], np.linspace(-1.8, 0.4, 12)))
 
 
 class Story(NamedTuple):
@@ -46,7 +46,7 @@ def stories_of(event: Corpus) -> list[Story]:
         units = np.eye(len(FEATURES), dtype=np.float32)
         return [
             Story(np.array([likeness(articles, numbers[mask], unit) for unit in units]), labels[mask], weight)
-            for mask, weight in zip(masks, [1.0, *[1 / 7] * 7], strict=True)
+            for mask, weight in zip(masks, [1.0, *[1 / 14] * 7], strict=True)
             if mask.sum() >= 4
         ]
 

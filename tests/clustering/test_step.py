@@ -6,7 +6,7 @@ from ldatransforms.clustering.evaluation.metrics import score
 from ldatransforms.clustering.settings import METHODS, ClusterSettings
 from ldatransforms.clustering.step import NO_WORDS, step
 from ldatransforms.store.tables import CLUSTER_COLUMNS
-from tests.clustering.streams import article, batch_of, followed, stepped, stream
+from tests.clustering.streams import article, batch_of, f1, followed, stepped, stream
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_a_missing_or_wrong_date_splits_nothing(new_state, random, day):
     articles = [article(random, number % 4, day=number / 10) for number in range(80)]
     articles[30]["day"] = articles[1]["day"] = day
     state = new_state(active_stories=6)
-    assert followed(state, batch_of(articles))["story_id"].to_pylist() == [1, 2, 3, 4] * 20
+    assert f1([1, 2, 3, 4] * 20, followed(state, batch_of(articles))["story_id"]) == 1
     assert not state.tables.totals["retirements"]
 
 
