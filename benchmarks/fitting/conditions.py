@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.generated import generate
 from benchmarks.labelled import Records, load_records, without
 
 # Sets of one source are left out of a fit together.
@@ -61,6 +62,7 @@ def conditions(data: Path) -> Iterator[Condition]:
     yield from _in_one_week(data, random.Random(0))
     yield from _as_they_arrive(sets, random.Random(0))
     yield from _handfuls(sets, random.Random(0))
+    yield from _generated(random.Random(0))
 
 
 def _of_events(records: Records, lots: random.Random) -> Iterator[tuple[str, Records, int]]:
@@ -225,6 +227,16 @@ def _handfuls(sets: dict[str, Records], lots: random.Random) -> Iterator[Conditi
             if lots.random() < 0.6:
                 records = [row | {"published": "2024-01-01"} for row in records]
             yield Condition(f"{name}/handful", (family,), records)
+
+
+def _generated(lots: random.Random) -> Iterator[Condition]:
+    """Large stories of one theme that break on the same days, which the real sets have few of."""
+    for seed, (articles, body_words) in enumerate([(6000, 120), (2500, 60), (2500, 36), (600, 120)], 100):
+        records = [
+            row | {"aside": False} for day in generate(articles, body_words, seed) for row in day.to_pylist()
+        ]
+        records = without(records, "published") if seed % 2 else records
+        yield Condition(f"generated/{seed}", ("generated",), records, lots.choice([1, 2]))
 
 
 def _by_keyword(records: Records) -> list[list[Records]]:

@@ -39,7 +39,15 @@ _DOUBTFUL_COSINE = 0.2  # a pair that is more alike than this may be one story a
 _SILENCE = np.timedelta64(10, "D")
 _LENIENCE = 0.1  # added to the log-odds: B-cubed F1 is best a little under even odds
 # How much each family counts in a fit, where that is not 1. Those with few stories count less.
-_SHARES = {"themes": 3.5, "gnews": 3, "dtels": 1.5, "uci": 0.7, "eventmonitor": 0.7, "epimine": 0.7}
+_SHARES = {
+    "themes": 3.5,
+    "gnews": 3,
+    "dtels": 1.5,
+    "uci": 0.7,
+    "eventmonitor": 0.7,
+    "epimine": 0.7,
+    "generated": 0.5,
+}
 
 
 class Case(NamedTuple):

@@ -16,8 +16,8 @@ from ldatransforms.clustering.score import score_evidence
 from ldatransforms.clustering.subtopics.following import pull
 
 _ROUNDING = 1e-3  # more than the vector form of the divergence can be out by
-_RECENT = 32  # a story's latest articles, whose sub-topics a new one can join
-_NEW_SUBTOPIC = 0.5  # of the mean cosine within the story: an article with no greater pull starts its own
+_RECENT = 64  # a story's latest articles, whose sub-topics a new one can join
+_NEW_SUBTOPIC = 1.6  # times the story's mean cosine: an article with no greater pull starts its own
 _FEWEST = 4  # a smaller story has one sub-topic
 
 
