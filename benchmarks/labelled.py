@@ -22,10 +22,8 @@ from ldatransforms.job.settings import Settings
 
 Records = list[dict[str, Any]]
 
-SUBTOPICS = tuple(
-    f"subtopics_{event}"
-    for event in "abe baiyin evergrande fukushima hangzhou hotel kindergarten quake tangshan tiger zte".split()  # noqa: SIM905
-)
+_EVENTS = "abe baiyin evergrande fukushima hangzhou hotel kindergarten quake tangshan tiger zte"
+SUBTOPICS = tuple(f"subtopics_{event}" for event in _EVENTS.split())
 
 # What no fit and no choice of a constant has seen: every fifth story by a hash of its label, the last
 # twelve weeks of stream_gnews, and two whole events' sub-topics.

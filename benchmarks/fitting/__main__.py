@@ -14,7 +14,7 @@ from benchmarks.fitting.subtopics import fit_subtopics, stories_of
 from benchmarks.labelled import SUBTOPICS, SUBTOPICS_ASIDE, Corpus, load_records
 from ldatransforms.clustering.score import WEIGHTS_FILE, Weights
 
-# The bar of each round of merging under the latest fit. A low one reaches the mistakes that come after another.
+# The bar of each round of merging under the latest fit. A low one also shows what follows a mistake.
 _BARS = (-0.3, 0.0)
 
 

@@ -140,7 +140,7 @@ def _with_few_topics(sets: dict[str, Records], lots: random.Random) -> Iterator[
 
 
 def _of_themes(data: Path, lots: random.Random) -> Iterator[Condition]:
-    """News that is full of themes and has few large stories: channels of portals, and a slow daily bulletin."""
+    """News with many themes and few large stories: channels of portals, and a slow daily bulletin."""
     for name in "classes_qq", "classes_thucnews", "classes_reuters", "headlines_thucnews":
         records = load_records(data, name)
         channel = _stories(records)[0]
@@ -169,7 +169,7 @@ def _of_keywords(sets: dict[str, Records], lots: random.Random) -> Iterator[Cond
 
 
 def _in_one_week(data: Path, lots: random.Random) -> Iterator[Condition]:
-    """Sets squeezed into a few days, as in a busy portal's feed, where coming out together proves little."""
+    """Sets squeezed into a few days, as on a busy site, where coming out together proves little."""
 
     def squeezed(records: Records, days: int) -> Records:
         start, step = datetime(2024, 1, 1), timedelta(days) / len(records)
@@ -240,7 +240,7 @@ def _generated(lots: random.Random) -> Iterator[Condition]:
 
 
 def _by_keyword(records: Records) -> list[list[Records]]:
-    """For each word or pair of Chinese characters, the stories that open with it. The commonest come first."""
+    """For each word or pair of Chinese characters, commonest first, the stories that open with it."""
     found = defaultdict(list)
     for story in _stories([row for row in records if row["label"] and not row["aside"]]):
         opening = f"{story[0]['title']} {story[0]['text'][:60]}"

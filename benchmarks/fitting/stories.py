@@ -113,7 +113,7 @@ def collect(cases: Sequence[Case], weights: Weights | None, bar: float) -> list[
 
 
 def weighed(found: Sequence[tuple[Case, Examples]]) -> Examples:
-    """All the examples, with each family given its share. Within one, a corpus counts by the root of its size."""
+    """The examples, with each family given its share. In that, a corpus counts by the root of its size."""
     roots, totals = [examples.weights.sum() ** 0.5 for _, examples in found], Counter()
     for (case, _), root in zip(found, roots, strict=True):
         totals[case.kind] += root / _SHARES.get(case.kind, 1)

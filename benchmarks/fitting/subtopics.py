@@ -31,7 +31,7 @@ class Story(NamedTuple):
 
 
 def stories_of(event: Corpus) -> list[Story]:
-    """The whole event, and smaller stories made from it: a few of its developments, or a few of its reports."""
+    """The whole event, and smaller stories made from it: a few of its developments or of its reports."""
     lots = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch, closing(ClusterState(ClusterSettings(), scratch)) as state:
         for part in event.parts:

@@ -74,7 +74,7 @@ _SLIGHT = 0.02  # added to a cosine that another is divided by
 
 
 def evidence_for(pairs: int, climate: np.ndarray) -> np.ndarray:
-    """Room for this many pairs, with the climate filled in. Pair i's features are at `[i // 16, :, i % 16]`."""
+    """Room for this many pairs, with the climate filled in. Pair i's features are `[i // 16, :, i % 16]`."""
     evidence = np.zeros((-(-pairs // LANES), len(FEATURES), LANES), np.float32)
     evidence[:, _COUNT:] = climate[:, None]
     return evidence

@@ -29,7 +29,7 @@ def _walk(articles: np.ndarray, heads: np.ndarray, lengths: np.ndarray, numbers:
 
 
 def file_articles(tables: Tables, numbers: np.ndarray, stories: np.ndarray, subtopics: np.ndarray) -> None:
-    """Give articles their ids, and make them the whole lists of their stories. `numbers` must be ascending."""
+    """Give articles their ids, and make them the whole lists of their stories. `numbers` must ascend."""
     articles = tables["articles"]
     articles["story"][numbers], articles["subtopic"][numbers] = stories, subtopics
     tables.touch("articles", numbers)

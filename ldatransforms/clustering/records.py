@@ -22,7 +22,7 @@ ACTIVE_STORIES = 8192
 FREQUENCY_CELLS = 1 << 20
 KEY_BUCKETS = 1 << 19
 
-# Means over a sample of recent articles, and whether more of each makes large stories likelier (1) or not (-1).
+# Means over a sample of recent articles, each with its direction as in `evidence.FEATURES`.
 CLIMATE = {
     "first": 0,  # the cosine of an article's nearest neighbour
     "gap": 1,  # the time between the two, on the scale of `apart`; 0 with no dates
@@ -45,7 +45,7 @@ def record(**fields: Any) -> np.dtype:
 
 
 def as_bytes(rows: np.ndarray) -> np.ndarray:
-    """A view with each record as one opaque item, which NumPy copies many times faster than field by field."""
+    """A view with each record as one opaque item, which NumPy copies much faster than field by field."""
     return rows.view(f"V{rows.itemsize}")
 
 
@@ -94,6 +94,7 @@ GROUP = record(
     head="<i4",  # the ends of the list of its articles, reprints included
     tail="<i4",
     due="<i4",  # the size at which it next looks for a story to merge with
+    usual_pull="<f4",  # a running mean of how like an earlier one of its articles each new one was
     changed="<i4",  # whether it has grown since it was last revised
 )
 
@@ -161,7 +162,7 @@ class Groups(NamedTuple):
 
 
 class Seats(NamedTuple):
-    """The active stories' `SEAT`s by slot, and the dormant ones' `KEY_BUCKET`s with a mark on those changed."""
+    """The active stories' `SEAT`s by slot, the dormant ones' `KEY_BUCKET`s, and which of those changed."""
 
     rows: np.ndarray
     keys: np.ndarray

@@ -20,7 +20,7 @@ _TOGETHER_BEFORE, _APART_BEFORE = 0.7, -0.3
 
 
 def revise(state: ClusterState, threads: int | None = None) -> Change:
-    """Find the stories and sub-topics of the articles that wait, and of every story that grew since last time.
+    """Find the stories and sub-topics of the articles that wait, and of each story that has grown.
 
     Those stories are taken apart, and their articles merge with each other and with the other stories. An id
     stays with the larger part of what it held. The published methods have no revision: nothing changes.
@@ -89,7 +89,7 @@ def _loyal(rule: Rule, tables: Tables) -> Rule:
 
 
 def _take_apart(tables: Tables) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Empty the changed stories. Give their articles and those that wait, in order, with stories and leaders."""
+    """Empty the changed stories. Give their articles and those that wait, with each's story and leader."""
     changed = np.flatnonzero(tables["stories"]["changed"][: tables.used("stories").stop])
     numbers, stories = articles_of(tables, changed)
     waiting = np.arange(tables.totals["placed"], tables.totals["articles"])

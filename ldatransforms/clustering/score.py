@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ldatransforms.clustering.compiling import kernel_entry
+from ldatransforms.clustering.compiling import kernel_entry, wide
 from ldatransforms.kernels.llvm import LANES, Argument, Code, inlined, instruction
 from ldatransforms.kernels.simd import VECTOR, load, splat, store
 
@@ -75,7 +75,7 @@ def score_evidence(weights: Weights, evidence: np.ndarray, scores: np.ndarray) -
 
     Every node is worked out for 16 pairs at once, which is quicker than following one path for each.
     """
-    root, second = np.int64(0), np.int64(1)
+    root, second = wide(0), wide(1)
     for block in range(len(evidence)):
         start, sums = block * evidence.shape[1] * LANES, splat(0)
         for tree in range(np.uint64(len(weights.leaves))):

@@ -20,7 +20,7 @@ class ClusterSettings:
         threshold: Between 0 and 1, or None for the method's default. "hybrid" and "vsm" join an article to
             a cluster whose score is over it, so a higher one gives finer clusters. "lda-js" joins where
             the JS divergence in bits is under it, so a higher one gives coarser clusters.
-        weights: For experiments: a file of weights for "hybrid", in place of those that come with the package.
+        weights: For experiments: a file of weights for "hybrid", in place of the package's own.
     """
 
     method: str = "hybrid"
@@ -32,6 +32,8 @@ class ClusterSettings:
             raise UserError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
         if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 < self.threshold < 1):
             raise UserError(f"--threshold must be between 0 and 1, not {self.threshold!r}.")
+        if not isinstance(self.weights, str | None):
+            raise UserError("weights must be the path of a file that `python -m benchmarks.fitting` wrote.")
 
     @property
     def effective_threshold(self) -> float:

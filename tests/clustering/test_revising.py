@@ -62,7 +62,10 @@ def test_slices_and_dormancy_keep_stories_whole(new_state, random, monkeypatch):
 @pytest.mark.parametrize("count", [300, LANDMARKS + 400])
 def test_one_event_is_one_story_with_a_subtopic_for_each_angle(new_state, random, count):
     angles = np.arange(count) * 4 // count
-    rows = revised(new_state(), batch_of([article(random, 0, angle, 10.0 * angle) for angle in angles]))
+    rows = revised(
+        new_state(),
+        batch_of([article(random, 0, angle, 3 * angle + random.exponential(2)) for angle in angles]),
+    )
     assert len(rows["story_id"].unique()) == 1
     assert f1(angles, rows["subtopic_id"]) > 0.9
 
@@ -121,7 +124,7 @@ def test_ids_stay_with_the_larger_part():
 
 def test_a_state_rebuilt_from_stored_ids_goes_on_with_them(new_state, random):
     truth, state = np.arange(200) % 10, new_state(active_stories=6)
-    batch = planted(random, truth)
+    batch = batch_of([article(random, story, own=50) for story in truth])
     for piece in pieces(batch.slice(0, 150), 40):
         append(state, piece)
     place(state, np.arange(150), 100 - truth[:150], 500 + truth[:150])

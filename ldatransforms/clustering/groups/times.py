@@ -16,8 +16,8 @@ def apart(days: float) -> float:
 
 
 @kernel_part
-def _lot(article: np.int32, time: np.float32) -> int:
-    """The sample is the articles with the lowest lots, and so is the same however the group was put together."""
+def _lot(article: int, time: float) -> int:
+    """The sample is the articles with the lowest lots, so it is the same however the group was formed."""
     return (article * 0x9E3779B1 & 0xFFFFFFFF) + (math.isnan(time) << 32)
 
 

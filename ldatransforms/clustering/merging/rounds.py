@@ -68,7 +68,7 @@ class Pool:
 def merge_in_rounds(
     pool: Pool, askers: np.ndarray, climate: np.ndarray, rule: Rule, bar: float, threads: int | None
 ) -> None:
-    """Merge the groups at `askers` with each other and with the rest of the pool, where they score over `bar`.
+    """Merge the groups at `askers` with each other and with the rest, where they score over `bar`.
 
     Groups that an editor has pinned apart never merge, and those pinned together always do.
     """

@@ -14,7 +14,7 @@ SLICE = 24_576  # the most articles that are merged at once
 def find_drafts(
     tables: Tables, numbers: np.ndarray, rule: Rule, bar: float, threads: int | None, slice_size: int = SLICE
 ) -> np.ndarray:
-    """Put the original articles at `numbers` in draft stories, and give the earlier stories that those took in.
+    """Put the originals at `numbers` in draft stories, and give the earlier stories that those took in.
 
     A draft is a story with an id above all the real ones and no list of its articles. Each slice is merged
     with itself and with the stories and drafts so far. One that it takes in gets a `merged_into`.

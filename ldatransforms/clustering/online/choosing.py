@@ -17,7 +17,8 @@ from ldatransforms.clustering.subtopics.following import pull
 
 _ROUNDING = 1e-3  # more than the vector form of the divergence can be out by
 _RECENT = 64  # a story's latest articles, whose sub-topics a new one can join
-_NEW_SUBTOPIC = 1.6  # times the story's mean cosine: an article with no greater pull starts its own
+_NEW_SUBTOPIC = 0.65  # of the story's usual pull: an article that is pulled less starts its own
+_USUAL_RATE = 0.1
 _FEWEST = 4  # a smaller story has one sub-topic
 
 
@@ -64,14 +65,15 @@ def join_subtopic(
     """
     group, time = stories.rows[story], np.float64(articles.rows[number].time)
     subtopic, best, other = 0, -1.0, wide(group.head)
-    if group.members >= _FEWEST:
-        best = _NEW_SUBTOPIC * group.word_pairs / (0.5 * group.members * (group.members - 1))
     seen = 0
     while other >= 0 and seen < _RECENT:
         strength = pull(probe, stories.centroids[0], time, articles, other)
         if strength > best:
             subtopic, best = articles.rows[other].subtopic, strength
         other, seen = wide(articles.rows[other].previous), seen + 1
+    if group.members >= _FEWEST and best < _NEW_SUBTOPIC * group.usual_pull:
+        subtopic = 0
+    group.usual_pull += (best - group.usual_pull) * (_USUAL_RATE if group.usual_pull else 1)
     for topic in range(len(sums)):
         sums[topic] = 0
     other = wide(group.head)

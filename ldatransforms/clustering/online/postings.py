@@ -111,7 +111,7 @@ def post_all(index: Record, seats: np.ndarray, centroids: np.ndarray, counts_ter
 
 @kernel_part
 def search(index: Record, seats: np.ndarray, query: Record, skip: int, nearest: Record) -> None:
-    """Fill `nearest` with the active stories, but `skip`, whose words are most like the query's. It is exact."""
+    """Fill `nearest` with the active stories, but `skip`, whose words are most like the query's."""
     for place in range(query.lengths[0]):
         term, unit = query.terms[place], query.units[place]
         bucket = term & (_BUCKETS - 1)

@@ -113,7 +113,7 @@ def _mark_changed(totals: Record, story: Record) -> None:
 
 @kernel_part
 def _merge_if_due(memory: Memory, story: int, outcome: Record) -> None:
-    """Merge a story with the best other, if any scores high enough. The larger, or the older, keeps its id."""
+    """Merge a story with the best other, if any scores enough. The larger, or the older, keeps its id."""
     rules, totals, articles, stories, seats, merges, index = memory[:7]
     stories.rows[story].due = stories.rows[story].members * _GROWTH_BETWEEN_CHECKS + 1
     other = best_story(memory, story, rules.bar + _MERGING_MARGIN)
