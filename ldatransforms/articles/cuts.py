@@ -1,5 +1,6 @@
 """Where a large text file can be cut, so that its pieces read exactly as the whole does."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -47,7 +48,7 @@ def scan_cuts(
     Nothing is cut past a second header that has a column's `name` but differs from the `header`.
     """
     cuts, line, inside = [(0, 1)], 1, False
-    file.seek(offset := 3 * (file.read(3) == b"\xef\xbb\xbf"))
+    offset = file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
     for block in _blocks_of_lines(file):
         data, end = np.frombuffer(block, np.uint8), len(block)
         if delimiter:

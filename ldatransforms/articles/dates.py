@@ -12,6 +12,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BARE_EPOCH = datetime(1970, 1, 1)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _MICROSECOND = timedelta(microseconds=1)
+_UTC = ZoneInfo("UTC")
 _YEARS = range(1800, 2200)
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -114,7 +115,8 @@ def _hour(clock: re.Match[str]) -> int:
         return hour
     if part.startswith(("晚", "夜")):
         return hour and (hour % 12 + 24 if hour % 12 < 5 else hour + 12)
-    return hour % 12 + 12 * (part.startswith(("p", "下午", "午")) or (part == "中午" and hour % 12 < 10))
+    is_afternoon = part.startswith(("p", "下午", "午")) or (part == "中午" and hour % 12 < 10)
+    return hour % 12 + (12 if is_afternoon else 0)
 
 
 def _from_words(written: str, text: str, zone: ZoneInfo, order: str | None) -> datetime | None:
@@ -127,7 +129,7 @@ def _from_words(written: str, text: str, zone: ZoneInfo, order: str | None) -> d
     clock = _CLOCK.search(text[found.end() :]) or _CLOCK.search(text[: found.start()])
     if clock is None:
         return moment
-    minute, second = int(clock["minute"] or 30 * bool(clock["half"])), int(clock["second"] or 0)
+    minute, second = int(clock["minute"] or (30 if clock["half"] else 0)), int(clock["second"] or 0)
     if int(clock["hour"]) > 24 or minute > 59 or second > 60:
         return None
     moment += timedelta(0, _hour(clock) * 3600 + minute * 60 + second + float(clock["fraction"] or 0))
@@ -161,7 +163,7 @@ def unknown_zone(text: str, zone: ZoneInfo, order: str | None) -> str:
     return ""
 
 
-def parse_time(text: str, zone: ZoneInfo, order: str | None = None) -> int | None:
+def parse_time(text: str, zone: ZoneInfo = _UTC, order: str | None = None) -> int | None:
     """Microseconds since 1970, or None unless `text` gives a year, a month and a day.
 
     `zone` applies where the text states none. `order` is "dmy", "mdy" or "ymd", for dates such as 01/02/24.

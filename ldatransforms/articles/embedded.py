@@ -1,7 +1,6 @@
 """Fields that sit inside other fields: all of them in a whole page, and the time in a source cell."""
 
 import re
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -49,7 +48,7 @@ def without_times(fields: Fields, sources: pa.StringArray) -> pa.StringArray:
     outlets, times = [], []
     for cell in sources.filter(rows).to_pylist():
         found = _TIME.search(cell)
-        time = found[1] if found and parse_time(found[1], ZoneInfo("UTC")) else ""
+        time = found[1] if found and parse_time(found[1]) else ""
         outlets.append(_AROUND_SOURCE.sub("", _TIME.sub("", cell, 1)) if time else cell)
         times.append(time)
     fields.offer("published", "(the time in the source)", _in_rows(rows, times))

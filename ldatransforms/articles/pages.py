@@ -6,7 +6,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 from ldatransforms.articles.dates import parse_time
 from ldatransforms.articles.prose import is_sentence
@@ -94,8 +93,8 @@ def _is_dated(line: str, lines: list[str]) -> bool:
 
 def _best_time(candidates: list[str]) -> str:
     """The first candidate that is a date, or a later one that adds the time of day to it."""
-    zone, day = ZoneInfo("UTC"), 86_400_000_000
-    times = [(text, time) for text in candidates if (time := parse_time(text, zone)) is not None]
+    day = 86_400_000_000
+    times = [(text, time) for text in candidates if (time := parse_time(text)) is not None]
     if not times:
         return ""
     first, start = times[0]

@@ -82,7 +82,8 @@ def _parse(
         order = evident_order(distinct) or (elsewhere(name) if elsewhere else None)
         # Those who write 03.01.2024 put the day first.
         times |= {
-            text: parse_time(text, zone, order or "dmy" * bool(_DOTTED.search(text))) for text in ambiguous
+            text: parse_time(text, zone, order or ("dmy" if _DOTTED.search(text) else None))
+            for text in ambiguous
         }
     doubts = {text: doubt for text in unread if times[text] is None and (doubt := _doubt(text, zone, order))}
     if doubts and len(doubts) >= sum(time is not None for time in times.values()):

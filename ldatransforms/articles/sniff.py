@@ -5,7 +5,7 @@ import zipfile
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from ldatransforms.articles.formats import Format, press
+from ldatransforms.articles.formats import TEXT_SUFFIXES, Format, press
 from ldatransforms.articles.formats.csv import LONG_DELIMITER, fields_in_header
 from ldatransforms.articles.formats.json import PRINTED_DICTS
 from ldatransforms.articles.formats.labelled import labelled_articles
@@ -16,11 +16,6 @@ from ldatransforms.errors import UserError
 
 if TYPE_CHECKING:
     from ldatransforms.articles.source import Source
-
-__all__ = ["SUFFIXES", "TEXT_SUFFIXES", "Format", "find_format", "refusal", "suffix"]
-
-TEXT_SUFFIXES = (*Format.TEXT.suffixes, *Format.PAGE.suffixes)
-SUFFIXES = tuple(extension for format in Format for extension in format.suffixes)
 
 _MAGIC = {
     re.compile(pattern, re.DOTALL): format

@@ -11,12 +11,13 @@ from typing import IO, BinaryIO, TextIO
 
 from ldatransforms.articles import limits
 from ldatransforms.articles.encodings import choose_encoding, decoding_errors, text_sample
-from ldatransforms.articles.formats import Format
+from ldatransforms.articles.formats import TEXT_SUFFIXES, Format
 from ldatransforms.articles.partitions import with_partitions
+from ldatransforms.articles.paths import suffix
 from ldatransforms.articles.published import order_shown
 from ldatransforms.articles.records import DateOrder, Origin, Piece, Record, blocks_of
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import TEXT_SUFFIXES, find_format, suffix
+from ldatransforms.articles.sniff import find_format
 from ldatransforms.articles.streams import BLOCK_BYTES, BROKEN_OFF, ByteStream, check_expansion
 from ldatransforms.errors import UserError
 from ldatransforms.store import files

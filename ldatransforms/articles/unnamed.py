@@ -2,7 +2,6 @@
 
 import re
 from itertools import islice
-from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -61,6 +60,6 @@ def holds_times(name: str, column: Column) -> bool:
         for text in values
         if _SHORTEST_TIME <= len(text) <= _LONGEST_TIME
         and (_TIME_NAME.search(name) or re.fullmatch(r"\d+[-/年][\d\s\-/年月日:.TZ+]+", text))
-        and (parse_time(text, ZoneInfo("UTC")) or possible_orders(text))
+        and (parse_time(text) or possible_orders(text))
     ]
     return 2 * len(dates) > len(values)

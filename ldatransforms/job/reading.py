@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.articles.chunks import ITEM_COLUMN
-from ldatransforms.articles.formats import json
+from ldatransforms.articles.formats import SUFFIXES, Format, json
 from ldatransforms.articles.formats.objects import Unwrapper
+from ldatransforms.articles.paths import suffix
 from ldatransforms.articles.python_data import table_or_list
 from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.settings import ReadSettings
-from ldatransforms.articles.sniff import SUFFIXES, Format, suffix
 from ldatransforms.articles.source import Source
 from ldatransforms.articles.splits import plan_splits
 

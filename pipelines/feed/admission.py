@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.articles.chunks import Chunk
+from ldatransforms.articles.formats import TEXT_SUFFIXES
 from ldatransforms.articles.keys import identify
 from ldatransforms.articles.layout import RESULT_COLUMNS, conform, folder_schema
 from ldatransforms.articles.schema import REJECTED_SCHEMA
-from ldatransforms.articles.sniff import TEXT_SUFFIXES
 from ldatransforms.articles.tally import EMPTY, Tally
 from ldatransforms.articles.values import matches
 from ldatransforms.errors import UserError

@@ -43,3 +43,7 @@ class Format(Enum):
         module, function = self.value[0].rsplit(".", 1)
         reader: Callable[[Any], Iterator[Any]] = getattr(import_module(f".{module}", __name__), function)
         return reader
+
+
+TEXT_SUFFIXES = (*Format.TEXT.suffixes, *Format.PAGE.suffixes)
+SUFFIXES = tuple(extension for format in Format for extension in format.suffixes)

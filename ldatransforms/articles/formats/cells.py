@@ -55,7 +55,7 @@ class Lines:
 
 
 def _for_csv(escape: re.Match[str]) -> str:
-    return _ESCAPES.get(escape[1], "\\" * escape[1].isalnum() + escape[0])
+    return _ESCAPES.get(escape[1], "\\" + escape[0] if escape[1].isalnum() else escape[0])
 
 
 def _may_be_escaped(lines: list[str], cells: list[str] | None, width: int) -> bool:

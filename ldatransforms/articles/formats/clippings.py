@@ -2,7 +2,6 @@
 
 import re
 from itertools import pairwise
-from zoneinfo import ZoneInfo
 
 from ldatransforms.articles.dates import parse_time
 from ldatransforms.articles.prose import is_sentence, sentences
@@ -11,12 +10,11 @@ from ldatransforms.articles.records import Origin, Record
 _LONGEST_HEADLINE, _LONGEST_DATE_LINE = 200, 80
 _SHORT_LINE_WITH_YEAR = re.compile(rf"(?m)^(?=.{{8,{_LONGEST_DATE_LINE}}}$).*?(?:19|20)\d\d")
 _RULE = re.compile(r"([-=*_#~])\1{2,}")
-_UTC = ZoneInfo("UTC")
 
 
 def _is_date_line(line: str) -> bool:
     is_short = _SHORT_LINE_WITH_YEAR.match(line) and not is_sentence(line) and not re.search("[，。]", line)
-    return bool(is_short) and parse_time(line, _UTC, "dmy") is not None
+    return bool(is_short) and parse_time(line, order="dmy") is not None
 
 
 def _starts_article(headline: str, below: str) -> bool:

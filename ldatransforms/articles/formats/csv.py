@@ -82,7 +82,9 @@ def _fit(head: str, delimiter: str, settings: ReadSettings) -> tuple[int, int]:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     even = widths[len(settings.columns)] if settings.columns else max(widths.values(), default=0)
     header = find_header(rows, settings)
-    return 0 if header is None else known_names(rows[header], settings) * (1 + (len(rows[header]) > 1)), even
+    known = 0 if header is None else known_names(rows[header], settings)
+    # Any delimiter finds a header of one cell, so a wider one counts double.
+    return (2 * known if header is not None and len(rows[header]) > 1 else known), even
 
 
 def fields_in_header(head: str, settings: ReadSettings) -> int:

@@ -168,4 +168,4 @@ def read_word(source: "Source") -> Iterator[Record]:
     elif found := clippings(text, source.origin):
         yield from found
     elif not sheets or sentences(text):
-        yield Record(source.origin, "", text, _article(source, "# " * is_headed + text))
+        yield Record(source.origin, "", text, _article(source, f"# {text}" if is_headed else text))

@@ -94,7 +94,8 @@ class Mender:
         size = 0
         for row in rows:
             if not any(map(str.strip, row.cells)):
-                blanks += [row] * (len(blanks) < limits.CHUNK_ROWS)
+                if len(blanks) < limits.CHUNK_ROWS:
+                    blanks.append(row)
                 continue
             if pieces and size <= limits.MAX_RECORD_CHARACTERS and self._continues(pieces[0], row):
                 pieces += [*blanks, row]

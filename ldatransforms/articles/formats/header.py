@@ -44,7 +44,9 @@ def find_header(rows: Sequence[Sequence[str]], settings: ReadSettings) -> int | 
     scores = [known_names(row, settings) for row in rows[: last + 1]]
     # One known name alone may be chance, unless no cell beside it is plainly a value.
     scores = [
-        score * (score > 1 or not any(len(cell) > 2 * _LONGEST_NAME or _VALUE.search(cell) for cell in row))
+        0
+        if score == 1 and any(len(cell) > 2 * _LONGEST_NAME or _VALUE.search(cell) for cell in row)
+        else score
         for score, row in zip(scores, rows, strict=False)
     ]
     if any(scores):

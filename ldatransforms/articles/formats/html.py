@@ -33,8 +33,8 @@ def text_lines(root: Any, breaks: bool = True) -> list[str]:
     """The visible text of each block of a tree. With `breaks`, a <br> starts a new line too."""
     pieces, walk = [], etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
-        ends_line = breaks if element.tag == "br" else element.tag not in _INLINE
-        pieces.append("\0" if ends_line else " " * (element.tag == "br"))
+        if element.tag not in _INLINE or element.tag == "br":
+            pieces.append(" " if element.tag == "br" and not breaks else "\0")
         if event == "end":
             pieces.append(element.tail or "")
         elif element.tag in _UNSEEN:

@@ -190,7 +190,9 @@ def read_document(source: TextIO, origin: Origin, unwrapper: Unwrapper) -> Itera
     window.grow()
     first, wrapped, of_texts, label = True, False, bool(_OF_TEXTS.match(window.text)), ""
     while window.skip_separators():
-        place = f"line {window.line}" + f", column {window.column}" * (window.column > _DEEPEST_INDENT)
+        place = f"line {window.line}" + (
+            f", column {window.column}" if window.column > _DEEPEST_INDENT else ""
+        )
         # What follows a wrapper's list, such as a total, is not a record.
         trailer = wrapped and window.text[window.at] != "{"
         if trailer and (following := window.label()) is not None:

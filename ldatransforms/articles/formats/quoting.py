@@ -40,7 +40,9 @@ class Quoting:
 
     def _is_row(self, line: str) -> bool:
         """Whether a line could be a row by itself. In prose, a space follows each comma or semicolon."""
-        cells = re.split(re.escape(self.delimiter) + "(?! )" * (self.delimiter in ",;"), line.rstrip("\r\n"))
+        cells = re.split(
+            re.escape(self.delimiter) + ("(?! )" if self.delimiter in ",;" else ""), line.rstrip("\r\n")
+        )
         return len(cells) == len(self.names) and bool(cells[0].strip()) and Mender(self.names).fits(cells)
 
     def _rows_inside(self, lines: Sequence[str]) -> list[str]:

@@ -38,7 +38,7 @@ class Sheet:
     def records(self, origin: Origin) -> Iterator[Record]:
         """A record for each row below the header. A repeated header renames the columns below it."""
         origin = origin._replace(sheet=self.name)
-        sheet = f"sheet {self.name}, " * bool(self.name)
+        sheet = f"sheet {self.name}, " if self.name else ""
         if not self.head:
             return
         if self._settings.columns and not self.known:

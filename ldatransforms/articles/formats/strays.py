@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from ldatransforms.articles.formats import Format
+from ldatransforms.articles.formats import SUFFIXES, TEXT_SUFFIXES, Format
 from ldatransforms.articles.garbled import mostly_undecoded
 from ldatransforms.articles.paths import suffix
 from ldatransforms.articles.prose import sentences
@@ -14,7 +14,6 @@ from ldatransforms.errors import UserError
 if TYPE_CHECKING:
     from ldatransforms.articles.source import Source
 
-_KNOWN = frozenset(extension for format in Format for extension in format.suffixes)
 # Files with these extensions are often something else, so they count only if they are in this format.
 _DOUBTFUL = {
     **dict.fromkeys(Format.SQLITE.suffixes, Format.SQLITE),
@@ -36,7 +35,7 @@ def needs_a_look(path: str) -> bool:
 def is_stray(path: str, source: "Source | None" = None) -> bool:
     """Whether a file's name, or its `source` if that is given, shows that it holds no articles."""
     if source is None or not needs_a_look(path):
-        named = suffix(path) in _KNOWN or needs_a_look(path)
+        named = suffix(path) in SUFFIXES or needs_a_look(path)
         return not named or posixpath.basename(path).lower().startswith(_NOTES)
     try:
         return source.format is not _DOUBTFUL[suffix(path)]
@@ -52,7 +51,7 @@ def is_page_asset(path: str, exists: Callable[[str], bool]) -> bool:
 
 def texts_beside_data(paths: Collection[str]) -> list[str]:
     """The text files among `paths`, if they are few and lie beside data, so may be working files."""
-    texts = [path for path in paths if suffix(path) in (*Format.TEXT.suffixes, *Format.PAGE.suffixes)]
+    texts = [path for path in paths if suffix(path) in TEXT_SUFFIXES]
     return texts if len(texts) <= min(_FEW_TEXT_FILES, len(paths) - 1) else []
 
 

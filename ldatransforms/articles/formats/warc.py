@@ -72,7 +72,7 @@ def read_warc(source: "Source") -> Iterator[Record]:
                     reason = "" if body is not None and _is_whole(entry) else CUT_PAGE
                     yield Record(origin, f"record {number}", page, values, reason)
                 else:
-                    source.skipped += [f"{source.name}, {url}"] * fetched
+                    source.skipped += [f"{source.name}, {url}"] if fetched else []
                     source.damaged |= not _is_whole(entry)
             # warcio takes a cut between an entry's two headers for the end of the file.
             source.damaged |= entries.offset < stream.tell()

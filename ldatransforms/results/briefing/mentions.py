@@ -12,7 +12,7 @@ from ldatransforms.kernels.threads import map_threads
 from ldatransforms.results.briefing.index import ArticleIndex
 from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.search.boundaries import as_words
-from ldatransforms.results.search.folding import to_text
+from ldatransforms.results.search.folding import HAN, kind_table, to_text
 from ldatransforms.results.search.segments import Segment
 from ldatransforms.results.search.senses import Contexts, contexts_of, is_ordinary_word, unsure
 from ldatransforms.results.search.terms import Spans, Term, find_terms
@@ -21,6 +21,7 @@ from ldatransforms.results.search.terms import Spans, Term, find_terms
 # several times, at least once in each stretch. Lengths are in characters.
 _OPENING = 150
 _SEVERAL, _STRETCH = 3, 700
+_AROUND = 10  # characters that show which language a mention is in
 _JOINT = re.compile(r"(?<=[一-鿿]) ?(?=[A-Za-z0-9])|(?<=[A-Za-z0-9]) ?(?=[一-鿿])")
 
 # What the latest watchlist found in each segment. A result only grows, so after a feed's step only its new
@@ -115,6 +116,8 @@ def _counted(segment: Segment, entry: Entry, spans: dict[Term, Spans]) -> Spans:
     for acronym in {name.lower() for name in entry.names if name.isupper()} & _little_words():
         spellings = [to_text(segment.units[a:b]) for a, b in zip(*found, strict=True)]
         found = found.where(np.array([each.isupper() or each.lower() != acronym for each in spellings], bool))
+    if capitalised := {name.lower() for name in entry.names if name.isalpha() and name[0].isupper()}:
+        found = found.where(~_common_nouns(segment, found, capitalised - set(entry.names)))
     for exclusion in _terms(entry.exclusions):
         excluded = spans[exclusion]
         if any(name.text in exclusion.text for name in names):
@@ -124,6 +127,22 @@ def _counted(segment: Segment, entry: Entry, spans: dict[Term, Spans]) -> Spans:
             articles = (segment.fields_at(each.starts) // 2 for each in (found, excluded))
             found = found.where(~np.isin(*articles))
     return found
+
+
+def _common_nouns(segment: Segment, spans: Spans, words: set[str]) -> np.ndarray:
+    """Which occurrences spell one of the lower-case `words` in English that uses capitals: target is not Target.
+
+    Chinese text and text that is all in lower case write names in lower case too.
+    """
+    is_common = np.zeros(len(spans.starts), bool)
+    initials = segment.units[spans.starts]
+    for place in np.flatnonzero((initials >= ord("a")) & (initials <= ord("z"))):
+        start, stop = spans.starts[place], spans.stops[place]
+        around = segment.units[max(start - _AROUND, 0) : stop + _AROUND]
+        is_english = not (kind_table()[around] == HAN).any()
+        if is_english and to_text(segment.units[start:stop]) in words:
+            is_common[place] = not segment.text(int(segment.fields_at(start))).islower()
+    return is_common
 
 
 def _by_article(segment: Segment, spans: Spans) -> Mentions:

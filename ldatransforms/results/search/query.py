@@ -12,7 +12,7 @@ from ldatransforms.results.search.terms import Term
 MAX_LENGTH, MAX_TERMS, MAX_DEPTH = 2000, 100, 20
 
 _OPERATORS = {
-    **dict.fromkeys(("and", "&", "&&", "＆", "+", "且", "并且"), "AND"),
+    **dict.fromkeys(("and", "&", "&&", "＆", "+", "＋", "且", "并且"), "AND"),
     **dict.fromkeys(("or", "|", "||", "｜", "或", "或者"), "OR"),
     **dict.fromkeys(("not", "-", "－", "非"), "NOT"),
     "(": "(",
@@ -24,7 +24,12 @@ _QUOTES = '"“”＂「」'
 # A comma between digits is part of a number. Other commas, and Chinese stops, separate terms.
 _TOKEN = re.compile(
     rf"[{_QUOTES}](?P<phrase>[^{_QUOTES}]*)[{_QUOTES}]|[()（）｜\-－{_QUOTES}]|\|+"
-    rf"|(?:[^\s\0()（）|｜{_QUOTES},，、;；。！？：《》]|(?<=\d),(?=\d))+"
+    rf"|(?:[^\s\0()（）|｜{_QUOTES},，、;；。！？!?：《》]|(?<=\d),(?=\d))+"
+)
+# Outside a phrase: a phrase in single quotes, or an operator with no spaces around it, as in (华为|中兴)+芯片.
+_SHORTHAND = re.compile(
+    rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|(?<![^\s(（-])['‘](?P<phrase>[^'‘’{_QUOTES}]+)['’](?![^\s)）])"
+    rf"|(?<=[一-鿿)）{_QUOTES}])(?P<operator>[+＋&＆]|&&|AND|OR|NOT)(?=[一-鿿(（{_QUOTES}])"
 )
 
 
@@ -66,16 +71,26 @@ def parse_query(text: str) -> Query:
     return query
 
 
+def _spelt_out(found: re.Match[str]) -> str:
+    if found["phrase"]:
+        return f'"{found["phrase"]}"'
+    return f" {found['operator']} " if found["operator"] else found[0]
+
+
 def _tokens(text: str) -> Iterator[Term | str]:
-    for token in _TOKEN.finditer(text):
+    for token in _TOKEN.finditer(_SHORTHAND.sub(_spelt_out, text)):
         word = token[0]
-        if token["phrase"] is not None:
-            term = Term.of(token["phrase"])
+        if (phrase := token["phrase"]) is not None:
+            term = Term.of(phrase.rstrip("*"), is_prefix=phrase.endswith("*"))
         elif word in _QUOTES:
             raise UserError("The query opens a quotation that it does not close.")
         elif word.lower() in _OPERATORS:
             yield _OPERATORS[word.lower()]
             continue
+        elif re.search(r"(?i)[a-z一-鿿]\*[a-z一-鿿]|^NEAR/\d", word):
+            raise UserError(
+                f"A query cannot have {word}. It has AND, OR, NOT, phrases, and * at a word's end."
+            )
         else:
             term = Term.of(word.lstrip("+").rstrip("*"), is_prefix=word.endswith("*"))
         if term.text:

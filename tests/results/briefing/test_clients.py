@@ -59,6 +59,12 @@ def test_a_bad_file_is_refused(tmp_path, content, message):
         (Entry("台積電"), ["台积电扩产"], ["台电"]),
         (Entry("ZTE", ("中兴",)), ["zte's ban", "禁止ZTE采购", "ＺＴＥ", "中兴"], ["aztec"]),
         (Entry("WHO", ("US",)), ["the WHO said", "US envoy"], ["Who told us?"]),
+        (
+            Entry("Target"),
+            ["Shares in Target rose", "TARGET CUTS JOBS", "美国 target 超市"],
+            ["It is a target."],
+        ),
+        (Entry("Visa", ("visa",)), ["Her visa expired"], []),
         (Entry("New York"), ["new\u00a0york", "New\nYork"], ["newyork"]),
         (Entry("C++", ("a.b(",)), ["C++ 17", "a.b("], ["C", "axb("]),
         (Entry("苹果", (), ("苹果价格",)), ["苹果价格影响苹果公司"], ["苹果价格上涨"]),

@@ -14,7 +14,9 @@ const OPERATORS = new Map(
 
 /** A query as its brackets, operators, quoted phrases and words. Punctuation separates words. */
 function queryTokens(query) {
-  return query.normalize("NFKC").replace(/[“”「」]/g, '"').match(/"[^"]*"?|[()-]|\|+|(?:[^\s()|",;、。!?《》]|(?<=\d),(?=\d))+/g) ?? [];
+  const shorthand = /"[^"]*"|(?<![^\s(-])['‘]([^'‘’"]+)['’](?![^\s)])|(?<=[一-鿿)"])([+&]|&&|AND|OR|NOT)(?=[一-鿿("])/g;
+  const speltOut = (all, phrase, operator) => (phrase ? `"${phrase}"` : operator ? ` ${operator} ` : all);
+  return query.normalize("NFKC").replace(/[“”「」]/g, '"').replace(shorthand, speltOut).match(/"[^"]*"?|[()-]|\|+|(?:[^\s()|",;、。!?《》]|(?<=\d),(?=\d))+/g) ?? [];
 }
 
 const operatorOf = (token) => OPERATORS.get(token?.toLowerCase()) ?? null;
