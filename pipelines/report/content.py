@@ -19,7 +19,7 @@ from ldatransforms.results.briefing.briefing import STARRED_SHARE, Briefing
 from ldatransforms.results.briefing.index import Level
 from ldatransforms.results.briefing.leads import article_leads
 from ldatransforms.results.briefing.links import web_links
-from ldatransforms.results.briefing.mentions import find_mentions, unsure_rows
+from ldatransforms.results.briefing.mentions import find_mentions, is_unsure
 from ldatransforms.results.briefing.ranking import ORDERS, SILENCE, WEIGHTS
 from ldatransforms.results.briefing.sections import article_sections
 from ldatransforms.results.briefing.window import Window
@@ -150,10 +150,10 @@ def _client_hits(whole: Briefing) -> list[dict[int, Columns]]:
     most = max(1, _MOST_SENTENCES // max(1, sum(len(found.rows) > 0 for found in mentions)))
     clients = []
     for entry, found in zip(whole.watchlist, mentions, strict=True):
-        unsure = set(unsure_rows(index, entry).tolist() if len(found.rows) else ())
+        marks = zip(found.about.tolist(), is_unsure(index, entry, found.rows).tolist(), strict=True)
         hits = {
-            row: {"about": about, "unsure": row in unsure}
-            for row, about in zip(found.rows.tolist(), found.about.tolist(), strict=True)
+            row: {"about": about, "unsure": unsure}
+            for row, (about, unsure) in zip(found.rows.tolist(), marks, strict=True)
         }
         leading = whole.newest_first(found.rows)[:most]
         for row, sentence in zip(leading.tolist(), client_sentences(index, entry, leading), strict=True):

@@ -211,14 +211,19 @@ def test_a_collection_under_a_cover_is_not_one_article(tmp_path, form, name):
     for line in text.splitlines():
         document.add_paragraph(line)
     document.save(tmp_path / "a.docx")
-    save(tmp_path / "a.txt", text)
+    save(tmp_path / "a.txt", text.replace("\n", "\r"))
     assert titles_texts_and_days(read(tmp_path / name)) == (ZH["title"], ZH["text"], [1, 2])
 
 
 @pytest.mark.parametrize(
-    "rest", ["别的新闻\n2024-03-05\n又一条\n2024-03-06", "2024年3月5日\n{0}\n2024年3月6日\n{0}"]
+    "rest",
+    [
+        "别的新闻\n2024-03-05\n又一条\n2024-03-06",
+        "2024年3月5日\n{0}\n2024年3月6日\n{0}",
+        "青岚市公安局\n2024年3月1日\n{0}",
+    ],
 )
-def test_related_headlines_or_a_timeline_do_not_divide_an_article(tmp_path, rest):
+def test_related_headlines_a_timeline_or_a_signature_do_not_divide_an_article(tmp_path, rest):
     text = f"{TITLE}\n2024-03-01\n{{0}}\n{rest}".format(ZH["text"][0])
     assert read(save(tmp_path / "a.txt", text))["text"] == [text]
 

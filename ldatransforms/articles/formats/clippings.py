@@ -24,17 +24,22 @@ def _starts_article(headline: str, below: str) -> bool:
     return is_headline and _is_date_line(below) and not _is_date_line(headline)
 
 
-def clippings(text: str, origin: Origin) -> list[Record]:
-    """The articles of a text, if it has several and no prose before the first. Otherwise none.
+def clippings(text: str, origin: Origin, least: int = 2) -> list[Record]:
+    """The articles of a text, if it has at `least` so many and no prose before the first. Otherwise none.
 
     Each must have a sentence, so a list of related headlines below an article does not divide it.
     """
-    if len(_SHORT_LINE_WITH_YEAR.findall(text)) < 2:
+    text = text.replace("\r", "\n")
+    if len(_SHORT_LINE_WITH_YEAR.findall(text)) < least:
         return []
     lines = [line for line in map(str.strip, text.splitlines()) if line and not _RULE.fullmatch(line)]
     starts = [index for index, pair in enumerate(pairwise(lines)) if _starts_article(*pair)]
     starts = [a for a, b in pairwise([*starts, len(lines)]) if any(map(sentences, lines[a + 2 : b]))]
-    if len(starts) < 2 or any(map(sentences, lines[: starts[0]])):
+    if len(starts) < least or any(map(sentences, lines[: starts[0]])):
+        return []
+    # An article that repeats its heading, or quotes a signed and dated notice, is not a collection.
+    forms = {re.sub("[^-/:年月日]", "", lines[start + 1])[:2] for start in starts}
+    if len(forms) > 1 or len({lines[start] for start in starts}) == 1:
         return []
     records = []
     for number, (start, stop) in enumerate(pairwise([*starts, len(lines)]), 1):

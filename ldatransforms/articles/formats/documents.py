@@ -85,7 +85,8 @@ def read_text(source: "Source") -> Iterator[Record]:
     """The article of a text or Markdown file, or its clippings. A list of headlines is not taken for one."""
     raw = source.read_text(limits.MAX_RECORD_CHARACTERS + 2)
     text = raw.removeprefix("\ufeff").replace("\r\n", "\n")
-    if len(raw) <= limits.MAX_RECORD_CHARACTERS and (found := clippings(text, source.origin)):
+    least = 3 if source.one_of_many else 2
+    if len(raw) <= limits.MAX_RECORD_CHARACTERS and (found := clippings(text, source.origin, least)):
         yield from found
         return
     lines = 0 if "</" in text else sum(bool(line.strip()) for line in text.splitlines())

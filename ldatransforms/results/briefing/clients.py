@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ldatransforms.results.briefing.briefing import Briefing, checked_limit
 from ldatransforms.results.briefing.excerpts import with_excerpts
-from ldatransforms.results.briefing.mentions import Mentions, find_entries, find_mentions, unsure_rows
+from ldatransforms.results.briefing.mentions import Mentions, find_entries, find_mentions, is_unsure
 from ldatransforms.results.briefing.watchlist import Entry
 
 # A collection that starts later than this share of the way into the previous period would undercount it.
@@ -44,17 +44,15 @@ def client_articles(
     """A page of one client's articles, each with its `sentence`, `mentions`, `about` and `unsure`."""
     if not len(found.rows):
         return []
-    is_unsure = np.isin(found.rows, unsure_rows(briefing.index, entry))
-    order = np.lexsort([-briefing.times[found.rows], is_unsure, ~found.about])[offset:][
-        : checked_limit(limit)
-    ]
+    unsure = is_unsure(briefing.index, entry, found.rows)
+    order = np.lexsort([-briefing.times[found.rows], unsure, ~found.about])[offset:][: checked_limit(limit)]
     rows = found.rows[order]
     articles = with_excerpts(
         briefing.index, rows, lambda segment: find_entries(segment, [entry])[0], ["keywords"]
     )
     facts = {
         "about": found.about[order],
-        "unsure": is_unsure[order],
+        "unsure": unsure[order],
         "mentions": found.times[order],
         "earliest": briefing.is_earliest[rows],
     }

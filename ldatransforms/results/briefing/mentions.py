@@ -14,7 +14,7 @@ from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.search.boundaries import as_words
 from ldatransforms.results.search.folding import HAN, kind_table, to_text
 from ldatransforms.results.search.segments import Segment
-from ldatransforms.results.search.senses import Contexts, contexts_of, is_ordinary_word, unsure
+from ldatransforms.results.search.senses import company_of, is_ordinary_word, unsure_in
 from ldatransforms.results.search.terms import Spans, Term, find_terms
 
 # An article is about a name that is in its title, that it opens with and returns to, or that it mentions
@@ -71,23 +71,21 @@ def find_mentions(index: ArticleIndex, entries: Sequence[Entry], wanted: np.ndar
     return mentions
 
 
-def unsure_rows(index: ArticleIndex, entry: Entry) -> np.ndarray:
-    """The articles that may use an entry's name in its ordinary sense, as 苹果 for the fruit.
+def is_unsure(index: ArticleIndex, entry: Entry, rows: np.ndarray) -> np.ndarray:
+    """Whether each of an entry's articles may use its name in the ordinary sense, as 苹果 for the fruit.
 
     The evidence is from the whole result, so that an article is marked alike in every period.
     """
-    name = Term.of(entry.name).text
-    if not is_ordinary_word(name):
-        return _NONE.rows
-
-    def read(segment: Segment) -> tuple[np.ndarray, ...]:
-        [spans] = find_entries(segment, [entry])
-        return _by_article(segment, spans).rows, *contexts_of(segment, name, spans)
-
-    if (key := ("unsure", entry)) not in index.remembered:
-        rows, *contexts = map(np.concatenate, zip(*map_threads(read, index.texts.prepare()), strict=True))
-        index.remembered[key] = rows[unsure(rows, Contexts(*contexts))]
-    return np.asarray(index.remembered[key])
+    name, marked = Term.of(entry.name).text, [_NONE.rows]
+    if len(rows) and is_ordinary_word(name):
+        if (key := ("senses", entry)) not in index.remembered:
+            found = map_threads(lambda each: (each, find_entries(each, [entry])[0]), index.texts.prepare())
+            index.remembered[key] = found, company_of(name, found)
+        found, company = index.remembered[key]
+        for segment, spans in found if company else ():
+            wanted = np.isin(segment.start + segment.fields_at(spans.starts) // 2, rows)
+            marked.append(unsure_in(segment, name, spans.where(wanted), company))
+    return np.isin(rows, np.concatenate(marked))
 
 
 def find_entries(segment: Segment, entries: Sequence[Entry]) -> list[Spans]:
@@ -130,7 +128,7 @@ def _counted(segment: Segment, entry: Entry, spans: dict[Term, Spans]) -> Spans:
 
 
 def _common_nouns(segment: Segment, spans: Spans, words: set[str]) -> np.ndarray:
-    """Which occurrences spell one of the lower-case `words` in English that uses capitals: target is not Target.
+    """Which occurrences spell one of the lower-case `words` in English, where target is not Target.
 
     Chinese text and text that is all in lower case write names in lower case too.
     """

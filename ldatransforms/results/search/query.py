@@ -26,7 +26,7 @@ _TOKEN = re.compile(
     rf"[{_QUOTES}](?P<phrase>[^{_QUOTES}]*)[{_QUOTES}]|[()（）｜\-－{_QUOTES}]|\|+"
     rf"|(?:[^\s\0()（）|｜{_QUOTES},，、;；。！？!?：《》]|(?<=\d),(?=\d))+"
 )
-# Outside a phrase: a phrase in single quotes, or an operator with no spaces around it, as in (华为|中兴)+芯片.
+# Outside a phrase: a phrase in single quotes, or an operator without spaces, as in (华为|中兴)+芯片.
 _SHORTHAND = re.compile(
     rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|(?<![^\s(（-])['‘](?P<phrase>[^'‘’{_QUOTES}]+)['’](?![^\s)）])"
     rf"|(?<=[一-鿿)）{_QUOTES}])(?P<operator>[+＋&＆]|&&|AND|OR|NOT)(?=[一-鿿(（{_QUOTES}])"
