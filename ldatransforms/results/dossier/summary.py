@@ -22,8 +22,8 @@ from ldatransforms.results.dossier.developments import Development
 
 SENTENCES = 6
 _OPENING, _WIDEST, _USUAL_WORDS = 1200, 300, 80
-# The share of a sentence's words, or of a development's articles, that the summary may already have covered.
-_MOST_REPEATED = 0.6
+# How much of a sentence's words, and of a development's articles, the summary may already have covered.
+_MOST_REPEATED, _MOST_TOLD = 0.4, 0.6
 _TOLD_BY_NAME, _LEAST_NAMESAKES, _SAME_NEWS = 2, 3, 0.4
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|June?|July?|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = re.compile(rf"\d+月\d+日|{_MONTH} \d\d?\b|\d+ {_MONTH}")
@@ -66,7 +66,7 @@ def summarise(
     named = [_namesakes(coverage, each) for each in largest]
     is_told = np.zeros(len(coverage), bool)
     for articles in [*named, *around_peaks[:1], latest, *around_peaks[1:], *others]:
-        if len(told) < SENTENCES and len(articles) and is_told[articles].mean() < _MOST_REPEATED:
+        if len(told) < SENTENCES and len(articles) and is_told[articles].mean() < _MOST_TOLD:
             sentences = [each for article in articles.tolist() for each in candidates.get(article, [])[:3]]
             found = _telling(coverage, articles, sentences, told)
             told += found
