@@ -1,6 +1,7 @@
 """The batch job: files in, a result folder out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -26,7 +27,7 @@ from ldatransforms.transforms.order import SortRuns
 from pipelines.aliases import copy_aliases, stage_aliases
 from pipelines.editing import log_lock
 from pipelines.executor import BeamExecutor
-from pipelines.mending import mend
+from pipelines.mending import correct_staged, mend
 from pipelines.reading import expect, read_shards
 from pipelines.redo import earlier_results, redo_reading, stored_reading
 from pipelines.runners import DIRECT, Runner, open_runner
@@ -66,6 +67,9 @@ def run_batch(
             stage_aliases(staging, snapshot, stored_reading(snapshot.manifest), settings.reading)
         _inherit_corrections(writer.folder, inherited_logs)
         notes = {"summary": summary} | writing.first_notes(summary["articles"])
+        if any(not edit.undone for edit in read_log(writer.folder)):
+            before = [Results(snapshot) for snapshot in earlier] + _replaced_result(writer.folder)
+            notes = correct_staged(staging, notes, before)
         writer.commit(staging, notes, replace_all=True)
         mend(writer, report=True)
     return open_results(out)
@@ -94,6 +98,15 @@ def _inherit_corrections(folder: str, logs: list[list[Edit]]) -> None:
     if any(logs):
         with log_lock(folder):
             write_log(folder, joined_logs([read_log(folder), *logs]))
+
+
+def _replaced_result(folder: str) -> list[Results]:
+    """The folder's result, if any. A damaged one is left out, since --overwrite is how it is mended."""
+    with suppress(UserError):
+        results = open_results(folder)
+        results.articles(["key", "story_id"])
+        return [results]
+    return []
 
 
 def _refuse_inputs_inside(writer: Writer, paths: Sequence[str]) -> None:

@@ -68,6 +68,7 @@ class Editor:
                 raise UserError(
                     f"No correction {number} is in force. See `newstopics edit {self.folder} list`."
                 )
+            asking.check_undo(edits, number)
             edits[number - 1] = replace(edits[number - 1], undone=asking.now())
             write_log(self.folder, edits)
         return self._once_shown(edits[number - 1])

@@ -1,9 +1,10 @@
 """Bringing a result up to date: with its corrections, then its article files, then its summaries.
 
-Each function stages one commit from the result as it stands, and gives that commit's notes.
+Each `stage_` function stages one commit from the result as it stands, and gives that commit's notes.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -13,8 +14,10 @@ from ldatransforms.job.revising import current_values, stage_revision, stage_rew
 from ldatransforms.job.summaries import Summarised, current_summaries, stage_summaries
 from ldatransforms.results import open_results
 from ldatransforms.results.edits.log import LOG, Edit, Obeyed, read_log
+from ldatransforms.results.edits.marks import partings_since
 from ldatransforms.results.edits.obeying import obey
-from ldatransforms.store.commits import Writer
+from ldatransforms.results.folder import ResultTables
+from ldatransforms.store.commits import Writer, rehearsal
 from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.store.moves import Rewritten
 from ldatransforms.store.staging import Staging
@@ -50,15 +53,36 @@ def _stage_current_files(staging: Staging) -> dict[str, Any]:
     return Rewritten.fully(manifest).to_notes()
 
 
+def correct_staged(
+    staging: Staging, notes: dict[str, Any], earlier: Sequence[ResultTables]
+) -> dict[str, Any]:
+    """Make a new result obey its folder's log while it is still staged, and give its `notes` anew.
+
+    `earlier` are the results that it replaces or redoes.
+    """
+    edits = read_log(staging.folder)
+    with rehearsal(staging, notes) as writer:
+        writer.commit(inner := writer.begin(), stage_corrections(inner, edits))
+        if partings := partings_since(open_results(writer.folder), earlier):
+            writer.commit(
+                writer.begin(), replace(Obeyed.noted(writer.manifest), partings=partings).to_notes()
+            )
+        _mend_tables(writer, edits)
+    return writer.manifest.notes
+
+
 def mend(writer: Writer, *, report: bool) -> None:
     """Make the commits that are due in a folder that no feed holds. With `report`, the page is made anew."""
-    edits = read_log(writer.folder)
+    _mend_tables(writer, read_log(writer.folder))
+    if report:
+        stage_report(staging := writer.begin(), open_results(writer.folder))
+        writer.commit(staging)
+
+
+def _mend_tables(writer: Writer, edits: Sequence[Edit]) -> None:
     if not Obeyed.noted(writer.manifest).covers(edits):
         writer.commit(staging := writer.begin(), stage_corrections(staging, edits))
     if Rewritten.noted(writer.manifest) != Rewritten.fully(writer.manifest):
         writer.commit(staging := writer.begin(), _stage_current_files(staging))
     if Summarised.noted(writer.manifest) != Summarised.fully(writer.manifest):
         writer.commit(staging := writer.begin(), stage_current_summaries(staging))
-    if report:
-        stage_report(staging := writer.begin(), open_results(writer.folder))
-        writer.commit(staging)

@@ -146,7 +146,10 @@ def _still_related(results: ResultTables, related: pa.Table) -> pa.Table:
 
 def _marked(results: ResultTables, stories: pa.Table) -> pa.Table:
     """`stories` with the editor's names, and with the hidden ones marked."""
-    marks = Obeyed.noted(results.snapshot.manifest).marks
+    obeyed = Obeyed.noted(results.snapshot.manifest)
+    # Until its story has been parted from other news, a mark would cover that too.
+    waiting = {time for time, _, _ in obeyed.partings}
+    marks = [mark for time, mark in obeyed.marks.items() if time not in waiting]
     rows = np.array([row for rows, _ in marks for row in rows], np.int64)
     story_of = dict(zip(rows.tolist(), results.take(rows, ["story_id"])["story_id"].to_pylist(), strict=True))
     found = [(commonest(np.array([story_of[row] for row in rows])), name) for rows, name in marks]

@@ -6,9 +6,9 @@ see the new result whole, and the next writer finishes publishing.
 
 import os
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -210,6 +210,22 @@ class Writer:
         for name in (STAGING, MANIFESTS, PRIVATE, *(() if keep_top else ("",))):
             with suppress(OSError):
                 os.rmdir(files.join(self.folder, name))
+
+
+@contextmanager
+def rehearsal(staging: Staging, notes: Mapping[str, Any]) -> Iterator[Writer]:
+    """A writer that treats a whole staged result as a folder of its own, which no reader sees.
+
+    Afterwards `staging` holds the files as that writer's commits left them, and its manifest has their notes.
+    """
+    folder, entries = staging.path(), _staged_entries(staging, 0)
+    _check_staged(staging, entries, Manifest(), {})
+    files.write_bytes(manifest_path(folder, 1), Manifest(1, staging.token, entries, dict(notes)).to_bytes())
+    with Writer(folder) as writer:
+        yield writer
+    for name in files.list_files(folder).keys() - writer.manifest.entries.keys():
+        files.delete(staging.path(name))
+    staging.written.update({name: entry.size for name, entry in writer.manifest.entries.items()})
 
 
 def _staged_entries(staging: Staging, number: int) -> dict[str, Entry]:

@@ -32,6 +32,7 @@ from pipelines.aliases import stage_aliases
 from pipelines.feed.admission import admit, bounded, check_streak, next_streak
 from pipelines.feed.journal import Journal
 from pipelines.feed.keys import KeySet, add_stored_keys
+from pipelines.feed.marks import noted_partings
 from pipelines.feed.migration import rebuild_state
 from pipelines.feed.options import FeedOptions
 from pipelines.feed.resuming import Start, classifier_for
@@ -60,7 +61,8 @@ class Feed:
     """The clusterer's state, the stored keys and the folder that they belong to.
 
     After an error it must not be given another delivery. `is_ahead` says that its memory holds changes which
-    the folder lacks. If an error leaves it so, it must not commit anything either.
+    the folder lacks. If an error leaves it so, it must not commit anything either. The first `settled_rows`
+    articles were there at the start, or at the last revision or correction.
     """
 
     def __init__(self, writer: Writer, start: Start, scratch: str, options: FeedOptions) -> None:
@@ -68,7 +70,7 @@ class Feed:
         self._keep_rejecting = options.keep_rejecting
         self.journal = Journal(writer.folder, writer.manifest, self.settings.clusters, f"{scratch}/clusters")
         self.tally = Tally.from_dict(writer.manifest.notes.get("summary", {}).get("reading", {}))
-        self.rows = writer.manifest.rows(ARTICLES)
+        self.rows = self.settled_rows = writer.manifest.rows(ARTICLES)
         self._given_model = start.model
         self._keys = KeySet(f"{scratch}/keys")
         self._schema: pa.Schema | None = None
@@ -110,7 +112,7 @@ class Feed:
 
         staging, manifest = self.writer.begin(), self.writer.manifest
         part, last_story = next_part(manifest), self.journal.clusters.stories
-        change, placeholders, self.is_ahead = None, [], True
+        change, placeholders, notes, self.is_ahead = None, [], {}, True
         if articles.num_rows:
             rows, change = self._cluster(articles)
             self._schema = self._schema or rows.schema
@@ -119,11 +121,12 @@ class Feed:
             placeholders = [] if self.rows else list(manifest.under(ARTICLES))
             if change.merges.num_rows:
                 staging.append(MERGES, change.merges, part)
+                notes = noted_partings(self.writer, self.journal.clusters, change, self.settled_rows)
         if rejected.num_rows:
             stage_append(staging, manifest, REJECTED, pa.table(rejected))
         self.journal.stage_step(staging, part, source, delivery.marks, change.to_bytes() if change else None)
         self.rows, self.tally = self.rows + articles.num_rows, bounded(self.tally + tally)
-        self.commit(Prepared(staging, {"streak": streak}, placeholders))
+        self.commit(Prepared(staging, {"streak": streak}, placeholders, notes=notes))
         repeats = tally.articles - articles.num_rows
         return Counts(articles.num_rows, change.new_stories if change else 0, rejected.num_rows, repeats)
 

@@ -1,6 +1,7 @@
 """A feed's changes to articles that it has stored: its own revisions, and an editor's corrections."""
 
 import time
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +22,7 @@ from ldatransforms.store.moves import MOVES_SCHEMA, one_for_each_row
 from ldatransforms.store.snapshot import Snapshot
 from ldatransforms.store.staging import Staging
 from pipelines.feed.feed import Feed, Prepared
+from pipelines.feed.marks import noted_partings
 from pipelines.mending import stage_corrections
 
 _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_REMOTE_LOOKS = 0.3, 5.0  # an object store charges for each look
@@ -42,7 +44,7 @@ class Reviser:
 
     def tend(self) -> None:
         """Obey new corrections, and revise if enough articles have come or have waited long enough."""
-        if time.monotonic() >= self._next_look:
+        if time.monotonic() >= self._next_look or Obeyed.noted(self._feed.writer.manifest).partings:
             self._correct(retry=False)
             is_remote = files.is_remote(self._feed.writer.folder)
             self._next_look = time.monotonic() + (
@@ -74,7 +76,10 @@ class Reviser:
         began, staging, feed.is_ahead = time.monotonic(), feed.writer.begin(), True
         change = revise(feed.journal.clusters, feed.settings.threads)
         stage_revision(staging, open_results(staging.folder), change.moves, change.merges, change.splits)
-        self._commit(staging, change, placed_moves=feed.note.placed_moves + len(change.moves))
+        notes = noted_partings(feed.writer, feed.journal.clusters, change, feed.settled_rows)
+        self._commit(staging, change, notes, placed_moves=feed.note.placed_moves + len(change.moves))
+        feed.settled_rows = feed.rows
+        self._correct(retry=False)
         self._all_revised_at = time.monotonic()
         self._patience = max(_MOST_SECONDS_UNREVISED, (self._all_revised_at - began) / _SHARE_OF_TIME)
 
@@ -93,6 +98,8 @@ class Reviser:
         ):
             staging = feed.writer.begin()
             feed.commit(Prepared(staging, notes=stage_corrections(staging, self._edits)))
+            if not obeyed.partings:
+                feed.settled_rows = feed.rows
 
         manifest, state = feed.writer.manifest, feed.journal.clusters
         if feed.note.placed_moves < manifest.rows(MOVES):
@@ -108,10 +115,12 @@ class Reviser:
             feed.is_ahead = True
             self._commit(feed.writer.begin(), pin(state, groups), pinned_edits=version)
 
-    def _commit(self, staging: Staging, change: Change, **note: int) -> None:
+    def _commit(
+        self, staging: Staging, change: Change, notes: dict[str, Any] | None = None, **note: int
+    ) -> None:
         feed = self._feed
         feed.journal.stage_step(staging, next_part(feed.writer.manifest), "", {}, change.to_bytes())
-        feed.commit(Prepared(staging, note))
+        feed.commit(Prepared(staging, note, notes=notes or {}))
 
     def _read_log(self) -> None:
         """Read the log if it has changed. A damaged one must not stop the feed, so it is only reported."""

@@ -165,7 +165,7 @@ def test_corrections_outlast_an_overwrite_and_a_redo(released, sample_path, tmp_
     editor.rename(editor.merge(second, third)["story_id"], "合并")
     editor.split(part)
     editor.hide(fourth)
-    editor.merge(first, fourth)
+    editor.merge(first, second)
     editor.undo()
 
     run_batch([sample_path], out, Settings.of(method="vsm"), overwrite=True)

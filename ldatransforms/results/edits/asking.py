@@ -29,6 +29,9 @@ def merge(results: ResultTables, story_ids: Sequence[int]) -> Edit:
     stories = _members(results, "story", story_ids)
     if len(stories) < 2:
         raise UserError("A merge needs two different stories. These are one already.")
+    hidden = [id for id in stories if _stored(results, id).get("hidden")]
+    if 0 < len(hidden) < len(stories):
+        raise UserError(f"Story {hidden[0]} is hidden. Undo that first, or hide the others too.")
     description = " + ".join(_called(results, id) for id in stories)
     return Edit(now(), "merge", description, ids=list(stories), articles=list(map(_keys, stories.values())))
 
@@ -91,6 +94,19 @@ def hide(results: ResultTables, story_id: int) -> Edit:
     if _stored(results, story_id).get("hidden"):
         raise UserError(f"Story {story_id} is hidden already.")
     return Edit(now(), "hide", _called(results, story_id), articles=[_some_keys(story)])
+
+
+def check_undo(edits: Sequence[Edit], number: int) -> None:
+    """Refuse to give articles back to their old story while they have a name, or are hidden, on their own."""
+    undone = edits[number - 1]
+    returning = set(undone.articles[0] if undone.action in ("split", "move") else ())
+    for later, edit in enumerate(edits[number:], number + 1):
+        is_mark = edit.action in ("rename", "hide") and not edit.undone
+        if is_mark and 2 * len(returning.intersection(edit.articles[0])) >= len(edit.articles[0]):
+            raise UserError(
+                f"Undo correction {later} ({edit.action}) first, or it would spread to the story that these "
+                "articles go back to."
+            )
 
 
 def _members(results: ResultTables, level: str, ids: Sequence[int]) -> dict[int, pa.Table]:

@@ -7,7 +7,7 @@ the folder. The manifest only notes which corrections its tables obey.
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
@@ -50,18 +50,32 @@ class Edit:
             raise ValueError("it is not a correction")
 
 
+class Parting(NamedTuple):
+    """Articles that a clusterer has put into one story, against the rename or hide made at `time`.
+
+    `rows` has those of the marked story, then those of each other story. `ids` are their old ids, or 0.
+    """
+
+    time: str
+    rows: list[list[int]]
+    ids: list[int]
+
+
 @dataclass(frozen=True)
 class Obeyed:
     """Which corrections a result's tables obey, as its manifest notes. They are given by their times.
 
     `gone` are those whose articles were not found. `marks` has, for each rename and hide in order, the rows
-    of a few of the story's articles and its name or None. `version` counts the changes to this note.
+    of a few of the story's articles and its name or None. `partings` are still to be made, and `apart` has a
+    row of each story that has been parted from a marked one. `version` counts the passes over the log.
     """
 
     version: int = 0
     applied: list[str] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
-    marks: list[tuple[list[int], str | None]] = field(default_factory=list)
+    marks: dict[str, tuple[list[int], str | None]] = field(default_factory=dict)
+    partings: list[Parting] = field(default_factory=list)
+    apart: dict[str, list[int]] = field(default_factory=dict)
 
     @staticmethod
     def noted(manifest: Manifest) -> "Obeyed":
@@ -73,8 +87,9 @@ class Obeyed:
         return {"edits": dict(vars(self))}
 
     def covers(self, edits: Sequence[Edit]) -> bool:
-        """Whether every correction in force has been tried, and no other is still obeyed."""
-        return {*self.applied, *self.gone} == {edit.time for edit in edits if not edit.undone}
+        """Whether every correction in force has been tried, no other is obeyed, and no parting waits."""
+        in_force = {edit.time for edit in edits if not edit.undone}
+        return {*self.applied, *self.gone} == in_force and not self.partings
 
     def state_of(self, edit: Edit) -> str:
         """One of "applied", "undone", "articles gone" and "waiting"."""

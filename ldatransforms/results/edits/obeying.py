@@ -1,7 +1,6 @@
 """Working out what a result must change so that it obeys its log of corrections."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +38,10 @@ def obey(results: ResultTables, edits: Sequence[Edit]) -> tuple[Partition, Obeye
     edits = [edit for edit in edits if not edit.undone or edit.time in before.applied]
     located, partition = locate(results, edits), Partition(results)
     edits_found = [edit for edit in edits if _has_articles(edit, located[edit.time])]
+    apart = {time: list(rows) for time, rows in before.apart.items()}
+    for time, lists, ids in before.partings:
+        partition.part([np.array(rows) for rows in lists], ids)
+        apart.setdefault(time, []).extend(rows[0] for rows in lists[1:])
     for edit in reversed(edits_found):
         if edit.undone:
             _undo(partition, edit, located[edit.time])
@@ -51,24 +54,25 @@ def obey(results: ResultTables, edits: Sequence[Edit]) -> tuple[Partition, Obeye
             _make(partition, edit, located[edit.time])
     applied = [edit for edit in edits_found if not edit.undone]
     times = [edit.time for edit in applied]
-    marks = [
-        (rows[:: len(rows) // _ROWS_OF_A_MARK + 1].tolist(), edit.name)
+    marks = {
+        edit.time: (rows[:: len(rows) // _ROWS_OF_A_MARK + 1].tolist(), edit.name)
         for edit in applied
         if edit.action in ("rename", "hide")
         for rows in located[edit.time]
-    ]
+    }
+    apart = {time: rows for time, rows in apart.items() if time in marks}
     gone = [edit.time for edit in edits if not edit.undone and edit.time not in times]
-    return partition, replace(before, version=before.version + 1, applied=times, gone=gone, marks=marks)
+    return partition, Obeyed(before.version + 1, times, gone, marks, apart=apart)
 
 
 def pinned_groups(results: ResultTables, edits: Sequence[Edit]) -> list[np.ndarray]:
     """The rows that the obeyed corrections name, story by story. A feed must keep these as they are."""
-    applied = set(Obeyed.noted(results.snapshot.manifest).applied)
-    edits = [edit for edit in edits if edit.time in applied]
+    obeyed = Obeyed.noted(results.snapshot.manifest)
+    edits = [edit for edit in edits if edit.time in obeyed.applied]
     located = locate(results, edits)
     # The story that an article was moved out of is named only for the sake of an undo.
     named = [rows for edit in edits for rows in located[edit.time][: 2 if edit.action == "move" else None]]
-    rows = np.unique(np.concatenate([np.empty(0, np.int64), *named]))
+    rows = np.unique(np.concatenate([np.empty(0, np.int64), *named, *obeyed.apart.values()]))
     stories = results.take(rows, ["story_id"])["story_id"].to_numpy()
     return [rows[stories == story] for story in np.unique(stories)]
 

@@ -31,6 +31,7 @@ class Partition:
         }
         self._ids = {level: ids.copy() for level, ids in self._before.items()}
         self.story, self.subtopic = self._ids.values()
+        self._is_restated = np.zeros(len(self.story), bool)
         self._merged: dict[str, dict[int, int]] = {level: {} for level in ID_COLUMNS}
         for level, id, into in zip(*(column.to_pylist() for column in results.merges.columns), strict=True):
             self._merged[level][id] = into
@@ -74,6 +75,21 @@ class Partition:
         for place, at in enumerate(order[:-1], 1):
             self.split(lists[at], [lists[other] for other in order[place:]], ids[at])
 
+    def part(self, lists: Sequence[np.ndarray], ids: Sequence[int]) -> None:
+        """Take the other lists out of the first one's story, back to the stories `ids` that they were in."""
+        story = self.story_of(lists[0])
+        # A step's merge leaves the old ids in the files, where they would count again once they are live.
+        self._is_restated |= self.story == story
+        homeless = [0]
+        for at, id in enumerate(ids[1:], 1):
+            home = self._merged["story"].get(id, id)
+            if home and home != story and home in self.story:
+                self.story[lists[at]] = home
+            else:
+                homeless.append(at)
+        self._keep_subtopics_whole()
+        self.unmerge([lists[at] for at in homeless], [ids[at] for at in homeless])
+
     def unsplit(self, part: np.ndarray, rests: Sequence[np.ndarray]) -> None:
         """Give `part` back to the largest story that it left."""
         rest = max(rests, key=len)
@@ -109,9 +125,8 @@ class Partition:
 
     def revision(self) -> tuple[pa.Table, pa.Table, pa.Table]:
         """The moves, merges and splits that lead from the stored ids to these."""
-        rows = np.flatnonzero(
-            (self.story != self._before["story"]) | (self.subtopic != self._before["subtopic"])
-        )
+        differs = (self.story != self._before["story"]) | (self.subtopic != self._before["subtopic"])
+        rows = np.flatnonzero(differs | self._is_restated)
         merges, splits = [], []
         for level, ids in self._ids.items():
             old, new = self._before[level][rows], ids[rows]
