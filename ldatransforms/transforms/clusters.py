@@ -26,7 +26,7 @@ class ClusterArticles(beam.PTransform):
     articles, so the result does not depend on the runner, and a retry gives the same ids. Record batches are
     ordered in that worker's memory, where repeats of a `key` are dropped. Shards must have been through
     `OrderArticles`, and are streamed. With `staging`, the output is spread over the workers again, and
-    the clusterer's state joins the result, so that `newstopics follow` can go on from it.
+    the clusterer's state is staged with the result.
     """
 
     def __init__(

@@ -53,7 +53,10 @@ def plan_start(writer: Writer, settings: Settings, options: FeedOptions) -> Star
 
     redo = f"To redo it with other settings: newstopics run {folder} --out NEW_DIR"
     if "summary" not in manifest.notes or not (manifest.under(SNAPSHOT) or manifest.under(JOURNAL)):
-        raise UserError(f"{folder} was written without the clusterer's state, so no feed can go on. {redo}")
+        raise UserError(
+            f"{folder} was not written by `run` or `follow`, so no feed can go on from it. Redo it first: "
+            f"newstopics run {folder} --out NEW_DIR"
+        )
     stored, model = manifest.notes["summary"]["settings"], TopicModel.load(folder)
     if given is not None and given.version not in (model.version, note.given_model):
         raise UserError(f"{folder} was made with another model than --model. Leave that out. {redo}")

@@ -59,19 +59,38 @@ def test_a_mark_does_not_spread_when_a_feed_joins_stories(result, sample_path, t
     assert "merged" in [change["change"] for change in results.changes()][2:]
 
 
-@pytest.mark.parametrize("column", ["hidden", "renamed"])
-def test_a_mark_does_not_spread_in_a_coarser_run(sample_path, tmp_path, column):
+def test_marks_do_not_spread_in_a_coarser_run(sample_path, tmp_path):
+    """Two stories of one event are hidden and one is renamed. The new clustering joins them and the rest."""
     out, whole = tmp_path / "out", tmp_path / "whole"
     run_batch([sample_path], out, Settings.of(method="vsm", threshold=0.6))
     run_batch([out], whole)
     event = members(whole, story_id=largest(whole)[0][0])
-    chosen = members(out, story_id=(own := max(stories_of(out, event))))
-    assert len(chosen) < len(event)
-    mark(Editor(out, report=False), column, own)
+    by_size, chosen = [id for id in largest(out)[0] if id in stories_of(out, event)], {}
+    for column, own in zip(("hidden", "renamed", "hidden"), by_size, strict=False):
+        chosen.setdefault(column, set()).update(members(out, story_id=own))
+        mark(Editor(out, report=False), column, own)
     run_batch([out], whole, overwrite=True)
     run_batch([sample_path], out, overwrite=True)
     for folder in (out, whole):
-        assert marked(folder, column) == set(chosen) and len(stories_of(folder, event)) == 2
+        assert {column: marked(folder, column) for column in chosen} == chosen
+        assert len(stories_of(folder, event)) == 4
+
+
+def test_a_hidden_story_stays_hidden_in_a_finer_run(result, sample_path, tmp_path):
+    out = shutil.copytree(result, tmp_path / "out")
+    chosen = members(out, story_id=(own := largest(out)[0][0]))
+    Editor(out, report=False).hide(own)
+    run_batch([sample_path], out, Settings.of(method="vsm", threshold=0.6), overwrite=True)
+    assert marked(out, "hidden") == set(chosen)
+
+
+def test_a_name_returns_to_its_story_after_a_finer_run(result, sample_path, tmp_path):
+    out = shutil.copytree(result, tmp_path / "out")
+    chosen = members(out, story_id=(own := largest(out)[0][0]))
+    Editor(out, report=False).rename(own, "我的")
+    run_batch([sample_path], out, Settings.of(method="vsm", threshold=0.9), overwrite=True)
+    run_batch([sample_path], out, Settings.of(method="vsm", threshold=0.0), overwrite=True)
+    assert len(chosen) / 3 < len(marked(out, "renamed")) and marked(out, "renamed") <= set(chosen)
 
 
 def test_a_merge_or_an_undo_that_would_spread_a_mark_is_refused(tmp_path):

@@ -51,9 +51,10 @@ class Edit:
 
 
 class Parting(NamedTuple):
-    """Articles that a clusterer has put into one story, against the rename or hide made at `time`.
+    """Articles that a clusterer has grouped against the rename or hide made at `time`.
 
-    `rows` has those of the marked story, then those of each other story. `ids` are their old ids, or 0.
+    `rows` has those of the marked story, then those of each story that has joined it. `ids` are their old
+    ids, or 0.
     """
 
     time: str

@@ -19,21 +19,44 @@ def partings_since(results: ResultTables, earlier: Sequence[ResultTables]) -> li
     """What a new result must part, given the results that it replaces or redoes."""
     if not earlier or not (marks := Obeyed.noted(results.snapshot.manifest).marks):
         return []
-    articles = results.articles(["key", "story_id"])
-    stories, partings = articles["story_id"].fill_null(0).to_numpy(), []
-    earlier_ids = [
-        (Obeyed.noted(old.snapshot.manifest).marks, _stories_in(old, articles["key"])) for old in earlier
-    ]
-    for time, (rows, _) in marks.items():
+    keys, originals, *ids = results.articles(["key", "duplicate_of", "story_id", "subtopic_id"]).columns
+    families = pc.index_in(pc.coalesce(originals, keys), keys.combine_chunks()).to_numpy()
+    stories, subtopics = (column.fill_null(0).to_numpy() for column in ids)
+    earlier_ids = [(Obeyed.noted(old.snapshot.manifest).marks, _stories_in(old, keys)) for old in earlier]
+    partings = []
+    for time, (rows, name) in marks.items():
         # The result in which the editor chose has the last word. Different results' ids must not coincide.
-        was = np.zeros(len(articles), np.int64)
-        for _, ids in sorted(earlier_ids, key=lambda pair: time in pair[0]):
-            was = np.where(ids > 0, ids + was.max(), was)
-        members = np.flatnonzero((stories == commonest(stories[rows])) & (was > 0))
-        is_own = was[members] == commonest(was[rows])
-        if is_own.any() and not is_own.all():
-            partings.append(Parting(time, [members[is_own].tolist(), members[~is_own].tolist()], [0, 0]))
+        was = np.zeros(len(keys), np.int64)
+        for _, old_ids in sorted(earlier_ids, key=lambda pair: time in pair[0]):
+            was = np.where(old_ids > 0, old_ids + was.max(), was)
+        # A new copy of an article goes wherever that article does.
+        of_family = np.zeros_like(was)
+        np.maximum.at(of_family, families, was)
+        was = np.where(was > 0, was, of_family[families])
+        is_own = _marked_news(np.array(rows), was, stories, subtopics, is_hidden=name is None)
+        homes = np.unique(stories[is_own])
+        is_other = (was > 0) & ~is_own & np.isin(stories, homes)
+        if is_other.any() or len(homes) > 1:
+            partings.append(
+                Parting(time, [np.flatnonzero(mask).tolist() for mask in (is_own, is_other)], [0, 0])
+            )
     return partings
+
+
+def _marked_news(
+    rows: np.ndarray, was: np.ndarray, stories: np.ndarray, subtopics: np.ndarray, is_hidden: bool
+) -> np.ndarray:
+    """Which articles keep the mark on `rows`. `was` is each article's earlier story, or 0 if it is new.
+
+    A name stays in one story, with the earlier stories of `rows` that are there. A hidden story stays whole,
+    with the new reports in its sub-topics.
+    """
+    if not is_hidden:
+        inside = stories == commonest(stories[rows])
+        return inside & (was > 0) & np.isin(was, was[rows[inside[rows]]])
+    is_own = (stories > 0) & (was > 0) & (was == commonest(was[rows]))
+    whole = np.setdiff1d(subtopics[is_own], subtopics[(was > 0) & ~is_own])
+    return is_own | np.isin(subtopics, whole)
 
 
 def _stories_in(results: ResultTables, keys: pa.ChunkedArray) -> np.ndarray:

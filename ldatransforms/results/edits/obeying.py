@@ -40,8 +40,7 @@ def obey(results: ResultTables, edits: Sequence[Edit]) -> tuple[Partition, Obeye
     edits_found = [edit for edit in edits if _has_articles(edit, located[edit.time])]
     apart = {time: list(rows) for time, rows in before.apart.items()}
     for time, lists, ids in before.partings:
-        partition.part([np.array(rows) for rows in lists], ids)
-        apart.setdefault(time, []).extend(rows[0] for rows in lists[1:])
+        apart.setdefault(time, []).extend(partition.part([np.array(rows, np.int64) for rows in lists], ids))
     for edit in reversed(edits_found):
         if edit.undone:
             _undo(partition, edit, located[edit.time])
@@ -60,7 +59,7 @@ def obey(results: ResultTables, edits: Sequence[Edit]) -> tuple[Partition, Obeye
         if edit.action in ("rename", "hide")
         for rows in located[edit.time]
     }
-    apart = {time: rows for time, rows in apart.items() if time in marks}
+    apart = {time: rows for time, rows in apart.items() if rows and time in marks}
     gone = [edit.time for edit in edits if not edit.undone and edit.time not in times]
     return partition, Obeyed(before.version + 1, times, gone, marks, apart=apart)
 

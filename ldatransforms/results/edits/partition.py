@@ -75,20 +75,24 @@ class Partition:
         for place, at in enumerate(order[:-1], 1):
             self.split(lists[at], [lists[other] for other in order[place:]], ids[at])
 
-    def part(self, lists: Sequence[np.ndarray], ids: Sequence[int]) -> None:
-        """Take the other lists out of the first one's story, back to the stories `ids` that they were in."""
-        story = self.story_of(lists[0])
+    def part(self, lists: Sequence[np.ndarray], ids: Sequence[int]) -> list[int]:
+        """Make the first list one story that holds none of the others, and give a row of each that leaves.
+
+        They go back to the stories `ids` that they were in, where those are known.
+        """
+        self.story[lists[0]] = story = self.story_of(lists[0])
         # A step's merge leaves the old ids in the files, where they would count again once they are live.
         self._is_restated |= self.story == story
-        homeless = [0]
+        lists, homeless = [rows[self.story[rows] == story] for rows in lists], [0]
         for at, id in enumerate(ids[1:], 1):
             home = self._merged["story"].get(id, id)
             if home and home != story and home in self.story:
                 self.story[lists[at]] = home
-            else:
+            elif len(lists[at]):
                 homeless.append(at)
         self._keep_subtopics_whole()
         self.unmerge([lists[at] for at in homeless], [ids[at] for at in homeless])
+        return [int(rows[0]) for rows in lists[1:] if len(rows)]
 
     def unsplit(self, part: np.ndarray, rests: Sequence[np.ndarray]) -> None:
         """Give `part` back to the largest story that it left."""
