@@ -30,6 +30,11 @@ def is_remote(path: StrPath) -> bool:
     return "://" in os.fspath(path)
 
 
+def seconds_between_looks(folder: StrPath) -> float:
+    """How long to wait between looks for a change in `folder`. An object store charges for each."""
+    return 5.0 if is_remote(folder) else 0.3
+
+
 def absolute(path: StrPath) -> str:
     """A form of `path` that means the same in every process."""
     if not (text := os.fspath(path)):

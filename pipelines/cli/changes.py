@@ -8,8 +8,6 @@ import json
 import sys
 import time
 
-_POLL_SECONDS = 0.3
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add DIR, --from and --follow."""
@@ -23,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     """Print the changes."""
     from ldatransforms.results import open_results
+    from ldatransforms.store.files import seconds_between_looks
     from ldatransforms.store.manifest import manifest_numbers
 
     position = args.position
@@ -35,4 +34,4 @@ def main(args: argparse.Namespace) -> None:
             return
         position = results.position
         while manifest_numbers(results.folder)[-1:] == [results.snapshot.manifest.number]:
-            time.sleep(_POLL_SECONDS)
+            time.sleep(seconds_between_looks(results.folder))

@@ -25,7 +25,6 @@ from pipelines.feed.feed import Feed, Prepared
 from pipelines.feed.marks import noted_partings
 from pipelines.mending import stage_corrections
 
-_SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_REMOTE_LOOKS = 0.3, 5.0  # an object store charges for each look
 _LEAST_UNREVISED_IN_A_BACKLOG = 20_000
 # A slow feed revises by the clock, as long as that holds up its steps for only a small share of the time.
 _MOST_SECONDS_UNREVISED = 60.0
@@ -46,10 +45,7 @@ class Reviser:
         """Obey new corrections, and revise if enough articles have come or have waited long enough."""
         if time.monotonic() >= self._next_look or Obeyed.noted(self._feed.writer.manifest).partings:
             self._correct(retry=False)
-            is_remote = files.is_remote(self._feed.writer.folder)
-            self._next_look = time.monotonic() + (
-                _SECONDS_BETWEEN_REMOTE_LOOKS if is_remote else _SECONDS_BETWEEN_LOOKS
-            )
+            self._next_look = time.monotonic() + files.seconds_between_looks(self._feed.writer.folder)
         state = self._feed.journal.clusters
         if not state.unrevised:
             self._all_revised_at = time.monotonic()

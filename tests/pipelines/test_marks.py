@@ -1,11 +1,18 @@
 """A name, or being hidden, stays on the news that the editor chose."""
 
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from ldatransforms import Settings, UserError, open_results
+from ldatransforms.job.revising import stage_revision
+from ldatransforms.job.summaries import current_summaries
+from ldatransforms.results.edits.log import Obeyed, Parting
+from ldatransforms.results.edits.partition import Partition
 from ldatransforms.store import files
+from ldatransforms.store.commits import Writer
 from pipelines import mending
 from pipelines.batch import run_batch
 from pipelines.editing import Editor
@@ -59,6 +66,24 @@ def test_a_mark_does_not_spread_when_a_feed_joins_stories(result, sample_path, t
     assert "merged" in [change["change"] for change in results.changes()][2:]
 
 
+def test_a_parting_that_a_kill_interrupts_is_made_by_the_next_writer(result, tmp_path):
+    out = shutil.copytree(result, tmp_path / "out")
+    editor, ((large, small, *_), _) = Editor(out, report=False), largest(out)
+    before, time = placed(out), editor.hide(small)["time"]
+    with Writer(out) as writer:
+        results = open_results(out)
+        partition = Partition(results)
+        lists = [np.flatnonzero(partition.story == id) for id in (small, large)]
+        partition.merge(lists)
+        stage_revision(staging := writer.begin(), results, *partition.revision())
+        parting = Parting(time, [rows.tolist() for rows in lists], [small, large])
+        writer.commit(staging, replace(Obeyed.noted(writer.manifest), partings=[parting]).to_notes())
+    assert not any(current_summaries(open_results(out))[0]["hidden"].to_pylist())
+    with Writer(out) as writer:
+        mending.mend(writer, report=False)
+    assert placed(out).equals(before) and marked(out, "hidden") == set(members(out, story_id=small))
+
+
 def test_marks_do_not_spread_in_a_coarser_run(sample_path, tmp_path):
     """Two stories of one event are hidden and one is renamed. The new clustering joins them and the rest."""
     out, whole = tmp_path / "out", tmp_path / "whole"
@@ -89,7 +114,7 @@ def test_a_name_returns_to_its_story_after_a_finer_run(result, sample_path, tmp_
     chosen = members(out, story_id=(own := largest(out)[0][0]))
     Editor(out, report=False).rename(own, "我的")
     run_batch([sample_path], out, Settings.of(method="vsm", threshold=0.9), overwrite=True)
-    run_batch([sample_path], out, Settings.of(method="vsm", threshold=0.0), overwrite=True)
+    run_batch([sample_path], out, Settings.of(method="vsm", threshold=0.001), overwrite=True)
     assert len(chosen) / 3 < len(marked(out, "renamed")) and marked(out, "renamed") <= set(chosen)
 
 
