@@ -118,6 +118,20 @@ def test_a_name_returns_to_its_story_after_a_finer_run(result, sample_path, tmp_
     assert len(chosen) / 3 < len(marked(out, "renamed")) and marked(out, "renamed") <= set(chosen)
 
 
+def test_a_mark_stays_behind_when_articles_are_moved_or_split_off(tmp_path):
+    editor = Editor(out := unpack(tmp_path) / "result", report=False)
+    (first, second, *_, last), (*parts, _) = largest(out)
+    (article,) = members(out, story_id=last)
+    editor.hide(last)
+    editor.move(article, second)
+    assert not marked(out, "hidden")
+    editor.undo()
+    assert marked(out, "hidden") == {article}
+    editor.rename(first, "我的")
+    editor.split(*parts)
+    assert marked(out, "renamed") == set(members(out, story_id=first))
+
+
 def test_a_merge_or_an_undo_that_would_spread_a_mark_is_refused(tmp_path):
     editor = Editor(out := unpack(tmp_path) / "result", report=False)
     (first, *_), (_, part, *_) = largest(out)

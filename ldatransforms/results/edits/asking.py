@@ -29,9 +29,7 @@ def merge(results: ResultTables, story_ids: Sequence[int]) -> Edit:
     stories = _members(results, "story", story_ids)
     if len(stories) < 2:
         raise UserError("A merge needs two different stories. These are one already.")
-    hidden = [id for id in stories if _stored(results, id).get("hidden")]
-    if 0 < len(hidden) < len(stories):
-        raise UserError(f"Story {hidden[0]} is hidden. Undo that first, or hide the others too.")
+    _refuse_to_mix(results, list(stories))
     description = " + ".join(_called(results, id) for id in stories)
     return Edit(now(), "merge", description, ids=list(stories), articles=list(map(_keys, stories.values())))
 
@@ -46,6 +44,7 @@ def split(results: ResultTables, subtopic_ids: Sequence[int]) -> Edit:
     ]
     if not any(rests):
         raise UserError("Those sub-topics are all that their story has. Leave some out, or use merge.")
+    _refuse_to_mix(results, list(stories))
     sources = ", ".join(_called(results, id) for id in stories)
     description = f"sub-topic{'s' * (len(subtopics) > 1)} {', '.join(map(str, subtopics))} out of {sources}"
     return Edit(now(), "split", description, articles=[_keys(part), *filter(None, rests)])
@@ -107,6 +106,12 @@ def check_undo(edits: Sequence[Edit], number: int) -> None:
                 f"Undo correction {later} ({edit.action}) first, or it would spread to the story that these "
                 "articles go back to."
             )
+
+
+def _refuse_to_mix(results: ResultTables, story_ids: Sequence[int]) -> None:
+    hidden = [id for id in story_ids if _stored(results, id).get("hidden")]
+    if 0 < len(hidden) < len(story_ids):
+        raise UserError(f"Story {hidden[0]} is hidden. Undo that first, or hide the others too.")
 
 
 def _members(results: ResultTables, level: str, ids: Sequence[int]) -> dict[int, pa.Table]:

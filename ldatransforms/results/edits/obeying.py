@@ -53,12 +53,7 @@ def obey(results: ResultTables, edits: Sequence[Edit]) -> tuple[Partition, Obeye
             _make(partition, edit, located[edit.time])
     applied = [edit for edit in edits_found if not edit.undone]
     times = [edit.time for edit in applied]
-    marks = {
-        edit.time: (rows[:: len(rows) // _ROWS_OF_A_MARK + 1].tolist(), edit.name)
-        for edit in applied
-        if edit.action in ("rename", "hide")
-        for rows in located[edit.time]
-    }
+    marks = _marks(applied, located)
     apart = {time: rows for time, rows in apart.items() if rows and time in marks}
     gone = [edit.time for edit in edits if not edit.undone and edit.time not in times]
     return partition, Obeyed(before.version + 1, times, gone, marks, apart=apart)
@@ -74,6 +69,22 @@ def pinned_groups(results: ResultTables, edits: Sequence[Edit]) -> list[np.ndarr
     rows = np.unique(np.concatenate([np.empty(0, np.int64), *named, *obeyed.apart.values()]))
     stories = results.take(rows, ["story_id"])["story_id"].to_numpy()
     return [rows[stories == story] for story in np.unique(stories)]
+
+
+def _marks(edits: Sequence[Edit], located: Located) -> dict[str, tuple[list[int], str | None]]:
+    """A few rows for each rename and hide. Articles later moved or split off do not take it along."""
+    marks = {}
+    for at, edit in enumerate(edits):
+        if edit.action not in ("rename", "hide"):
+            continue
+        rows = located[edit.time][0]
+        for later in edits[at:]:
+            if later.action in ("move", "split"):
+                staying = np.setdiff1d(rows, located[later.time][0])
+                rows = staying if len(staying) or later.action == "move" else rows
+        if len(rows):
+            marks[edit.time] = rows[:: len(rows) // _ROWS_OF_A_MARK + 1].tolist(), edit.name
+    return marks
 
 
 def _has_articles(edit: Edit, lists: list[np.ndarray]) -> bool:

@@ -27,8 +27,7 @@ def test_a_csv_row_that_was_stored_half_written_counts_once(sample_path, tmp_pat
     append(path, whole[cut:].encode())
     results = catch_up(path, tmp_path / "out")
 
-    first, *later = results.articles(start=3).to_pylist()
-    assert [row["version_of"] for row in later] == [first["key"]] * len(later)
-    assert [first, *later][-1]["text"].endswith(news[-1]["text"][-10:])
+    half, whole_row = results.articles(start=3).to_pylist()
+    assert whole_row["version_of"] == half["key"] and whole_row["story_id"] == half["story_id"]
+    assert whole_row["text"].endswith(news[-1]["text"][-10:]) and len(half["text"]) < len(whole_row["text"])
     assert sum(results.stories["size"].to_pylist()) == 4
-    assert later or results.summary["rejected"] == 1
