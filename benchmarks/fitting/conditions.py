@@ -98,8 +98,8 @@ def _of_stream(records: Records, lots: random.Random) -> Iterator[tuple[str, Rec
         start = lots.randrange(len(records) - length)
         return records[start : start + length]
 
-    for slices in 1, 1, 2:
-        yield "archive", stretch(24_000), slices
+    for _ in range(2):
+        yield "archive", stretch(32_000), 4
     for number in range(2):
         yield f"week {number}", stretch(4000), 1
         yield f"day {number}", stretch(500), 1
@@ -152,7 +152,6 @@ def _of_themes(data: Path, lots: random.Random) -> Iterator[Condition]:
             yield Condition(f"{name}/leads", (), leads)
     bulletins = load_records(data, "feed_xinwenlianbo")
     yield Condition("feed_xinwenlianbo/months", (), bulletins[:4000], 2)
-    yield Condition("feed_xinwenlianbo/a year", (), bulletins[:9000])
     yield Condition("feed_xinwenlianbo/weeks", (), bulletins[4000:4600])
 
 

@@ -16,7 +16,6 @@ from benchmarks.fitting.conditions import Condition
 from benchmarks.labelled import Corpus, alone_if_null
 from ldatransforms.clustering.evidence import FEATURES
 from ldatransforms.clustering.features import CLUSTER_INPUTS, TERMS_COLUMN
-from ldatransforms.clustering.groups.times import apart
 from ldatransforms.clustering.merging.rounds import Pool, fitted_rule
 from ldatransforms.clustering.merging.slices import find_drafts
 from ldatransforms.clustering.records import CLIMATE
@@ -36,7 +35,6 @@ _RUNNER_UP = 0.08  # the weight of a pair that is not its asker's best
 _BLUR = 0.07
 _STRICT_COSINE = 0.35  # of the TF-IDF pass that labels the unlabelled sets
 _DOUBTFUL_COSINE = 0.2  # a pair that is more alike than this may be one story although that pass parts it
-_SILENCE = np.timedelta64(10, "D")
 _LENIENCE = 0.1  # added to the log-odds: B-cubed F1 is best a little under even odds
 # How much each family counts in a fit, where that is not 1. Those with few stories count less.
 _SHARES = {
@@ -88,11 +86,7 @@ def prepared(condition: Condition) -> Case:
         job = replace(corpus.job, settings=Settings.of(method="vsm", threshold=_STRICT_COSINE, threads=1))
         parts = [part.drop_columns(TERMS_COLUMN) for part in corpus.parts]
         parts = run_stages(job, parts, STAGES[-2:])[1]
-        clusters = alone_if_null(pa.chunked_array([part["story_id"] for part in parts]))
-        # The same words after a long silence are another event of the same kind.
-        order = np.argsort(clusters, kind="stable")
-        is_new = (np.diff(clusters[order]) != 0) | (np.diff(corpus.days[order]) > _SILENCE)
-        corpus.labels = np.cumsum(np.r_[0, is_new])[np.argsort(order)].astype(str)
+        corpus.labels = alone_if_null(pa.chunked_array([part["story_id"] for part in parts])).astype(str)
         corpus.aside[:] = False
     return Case(corpus, condition.families, condition.slices)
 
@@ -103,9 +97,8 @@ def collect(cases: Sequence[Case], weights: Weights | None, bar: float) -> list[
     def of_case(case: Case) -> tuple[Case, Examples]:
         examples = _examples(case.corpus, case.slices, weights, bar)
         if not case.families:
-            features = dict(zip(FEATURES, examples.features.T, strict=True))
-            is_far = features["closest_gap"] > apart(4.0 * _SILENCE.astype(float))
-            is_sure = examples.same | (features["word_pairs"] < _DOUBTFUL_COSINE) | is_far
+            word_pairs = examples.features[:, list(FEATURES).index("word_pairs")]
+            is_sure = examples.same | (word_pairs < _DOUBTFUL_COSINE)
             examples = Examples(*(each[is_sure] for each in examples))
         return case, examples.thinned(_PAIRS_A_CASE, np.random.default_rng(0))
 

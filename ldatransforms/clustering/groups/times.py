@@ -7,12 +7,21 @@ import numpy as np
 from ldatransforms.clustering.compiling import kernel_entry, kernel_part
 from ldatransforms.clustering.records import SAMPLE, Record
 
+_FRESH_DAYS, _FADING_DAYS = 3.0, 7.0
+
 
 @kernel_entry
 def apart(days: float) -> float:
     """A gap on a scale from 0 to 1: a day is 0.33, a week 0.57 and a year 0.91."""
     root = math.sqrt(abs(days))
     return root / (root + 2)
+
+
+@kernel_part
+def fading(one: Record, other: Record) -> np.float32:
+    """From 1, for groups that overlap in time or have no dates, down to a half for those years apart."""
+    gap = max(one.first - other.last, other.first - one.last) - np.float32(_FRESH_DAYS)
+    return np.float32(1 - 0.5 * gap / (gap + _FADING_DAYS) if gap > 0 else 1)
 
 
 @kernel_part

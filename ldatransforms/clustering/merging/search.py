@@ -6,6 +6,7 @@ import numpy as np
 
 from ldatransforms.clustering.compiling import blank, kernel_entry, kernel_part, wide
 from ldatransforms.clustering.groups.neighbours import CANDIDATES, NEAREST, note_neighbours, offer
+from ldatransforms.clustering.groups.times import fading
 from ldatransforms.clustering.groups.vectors import PROBE, cosine, count_terms, load, reweigh
 from ldatransforms.clustering.records import FREQUENCY_CELLS, Groups, Record
 from ldatransforms.kernels.threads import map_threads
@@ -116,7 +117,10 @@ def _search(
     seen: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    """Shortlist groups by their heavy words, then rank the shortlist by the exact cosine."""
+    """Shortlist groups by their heavy words, then rank the shortlist by the exact cosine.
+
+    Both fade with time, so that an archive's old stories do not crowd out the neighbours of this week's.
+    """
     for at in range(len(askers)):
         asker, count = askers[at], np.uint64(0)
         query = groups.centroids[asker]
@@ -134,13 +138,17 @@ def _search(
         for entry in range(count):
             row = seen[entry]
             if dots[row] >= bar:
-                bar = offer(likely, wide(row), dots[row])
+                bar = offer(likely, wide(row), dots[row] * fading(groups.rows[asker], groups.rows[row]))
             dots[row] = 0
         load(probe, query, wide(1))
         for rank in range(likely.count):
             value = cosine(probe, query, groups.centroids[likely.rows[rank]])
             if value > 0:
-                offer(nearest, likely.rows[rank], value)
+                offer(
+                    nearest,
+                    likely.rows[rank],
+                    value * fading(groups.rows[asker], groups.rows[likely.rows[rank]]),
+                )
         note_neighbours(groups, asker, nearest)
         for rank in range(min(nearest.count, CANDIDATES)):
             found[at, rank] = nearest.rows[rank]

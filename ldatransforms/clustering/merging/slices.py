@@ -8,7 +8,7 @@ from ldatransforms.clustering.merging.pooling import pool_of, store, stories_aro
 from ldatransforms.clustering.merging.rounds import Rule, merge_in_rounds
 from ldatransforms.clustering.tables import Tables
 
-SLICE = 24_576  # the most articles that are merged at once
+SLICE = 8192  # the most articles that are merged at once
 
 
 def find_drafts(
