@@ -16,6 +16,8 @@ NAMES = (
     "scaling",
     "following",
     "starting",
+    "searching",
+    "report",
 )
 
 

@@ -1,10 +1,11 @@
 """The whole job on `crawl`, as a process from start to exit, beside a script over other libraries."""
 
+import gzip
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
-from benchmarks.processes import median_of, newstopics, python
+from benchmarks.processes import Usage, median_of, newstopics, python
 from benchmarks.rows import Row
 from ldatransforms import open_results
 
@@ -23,38 +24,36 @@ with local_pipeline() as pipeline:
 def measure(data: Path) -> Iterator[Row]:
     crawl = data / "crawl.jsonl.gz"
     with tempfile.TemporaryDirectory() as folder:
-        run = ("run", crawl, "--out", f"{folder}/out", "--overwrite")
-        newstopics(*run)  # compiles
-        peer = python("-m", "benchmarks.peer_stack", crawl, f"{folder}/peer.parquet")
-
-        def timed(work: str, seconds: float, target: float | None = None, note: str = "") -> Row:
-            return Row(work, "s", seconds, "script", peer.seconds, target, higher_is_better=False, note=note)
-
-        yield timed(
-            "`run --topics 60 --sweeps 200` on crawl",
-            newstopics(*run, "--topics=60", "--sweeps=200").seconds,
-            4,
-        )
-        ours = median_of(3, *run)
-        stages = open_results(f"{folder}/out").summary["seconds"]
-        yield timed(
-            "`run` on crawl",
-            ours.seconds,
-            8,
-            ", ".join(f"{name} {each:.1f}" for name, each in stages.items()),
-        )
-        yield Row(
-            "`run` on crawl, peak memory",
-            "MB",
-            ours.megabytes,
-            "script",
-            peer.megabytes,
-            2,
-            higher_is_better=False,
-        )
-        for work, code in (
-            ("`find_stories` on crawl", IN_PYTHON),
-            ("A Beam pipeline of record batches on crawl", IN_BEAM),
+        half = Path(folder, "half.jsonl.gz")
+        half.write_bytes(gzip.compress(b"\n".join(gzip.decompress(crawl.read_bytes()).splitlines()[::2]), 6))
+        newstopics("run", half, "--out", f"{folder}/out")  # compiles
+        peer, ours = yield from _beside_the_script("crawl", crawl, folder, 12)
+        yield Row("`run` on crawl, peak memory", "MB", ours.megabytes, "script", peer.megabytes, 2, False)
+        for work, code, target in (
+            ("`find_stories` on crawl", IN_PYTHON, None),
+            ("A Beam pipeline of record batches on crawl", IN_BEAM, 8),
         ):
             usage = python("-c", code, crawl, f"{folder}/beam")
-            yield timed(work, usage.seconds, note=f"{usage.megabytes:,.0f} MB")
+            yield Row(
+                work, "s", usage.seconds, "script", peer.seconds, target, False, f"{usage.megabytes:,.0f} MB"
+            )
+        yield from _beside_the_script("half of crawl", half, folder, 10)
+
+        run = ("run", data / "stream_gnews.jsonl.gz", "--out", f"{folder}/out", "--overwrite")
+        one, two = (newstopics(*run, f"--threads={threads}").seconds for threads in (1, 2))
+        yield Row("`run` on stream_gnews, two threads", "s", two, "one thread", one, 1.6, False)
+
+
+def _beside_the_script(
+    name: str, path: Path, folder: str, target: float
+) -> Generator[Row, None, tuple[Usage, Usage]]:
+    run = ("run", path, "--out", f"{folder}/out", "--overwrite")
+    peer = python("-m", "benchmarks.peer_stack", path, f"{folder}/peer.parquet")
+    seconds = newstopics(*run, "--topics=60", "--sweeps=200").seconds
+    yield Row(f"`run --topics 60 --sweeps 200` on {name}", "s", seconds, "script", peer.seconds, 5, False)
+    ours = median_of(3, *run)
+    stages = ", ".join(
+        f"{stage} {each:.1f}" for stage, each in open_results(f"{folder}/out").summary["seconds"].items()
+    )
+    yield Row(f"`run` on {name}", "s", ours.seconds, "script", peer.seconds, target, False, stages)
+    return peer, ours

@@ -23,7 +23,7 @@ def place(state: ClusterState, rows: np.ndarray, story_ids: np.ndarray, subtopic
     rows, story_ids = np.asarray(rows, np.int64), np.asarray(story_ids, np.int64)
     state.reserve_ids(int(story_ids.max(initial=0)), int(np.max(subtopic_ids, initial=0)))
     stories, articles = tables["stories"], tables["articles"]
-    ids = np.setdiff1d(np.union1d(story_ids, state.labels(rows)[0]), [0])
+    ids = np.setdiff1d(np.concatenate([story_ids, tables.live(story_ids), state.labels(rows)[0]]), [0])
     # A story is in use if its list starts at an article of its own.
     heads = stories["head"][ids]
     numbers, owners = articles_of(tables, ids[(heads >= 0) & (state.labels(heads)[0] == ids)])
