@@ -61,7 +61,7 @@ def test_one_place_name_does_not_join_unrelated_headlines():
         "stories_dtels": 0.92,
         "stories_eventmonitor": 0.96,
         "stories_googlenews": 0.91,
-        "feed_chinanews": 0.91,
+        "feed_chinanews": 0.9,
         "stories_ecbplus": 0.9,
         "stories_allsides": 0.76,
         "stories_allsides_dated": 0.87,

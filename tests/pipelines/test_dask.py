@@ -15,7 +15,7 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.dask.dask_runner import DaskRunner
 from distributed import Client
 
-from ldatransforms import open_results
+from ldatransforms import open_results, stages
 from ldatransforms.articles import limits, order
 from ldatransforms.classify.settings import ClassifierSettings
 from ldatransforms.lda.model import TopicModel
@@ -26,7 +26,6 @@ from ldatransforms.transforms import (
     ReadArticles,
     Tokenize,
     WriteResults,
-    topics,
 )
 from pipelines import dask_cluster
 from pipelines.classifying import train_on_files
@@ -241,7 +240,7 @@ def test_with_no_scheduler_named_a_quiet_one_is_started(job, tmp_path):
 
 def die_after_inferring(marker):
     """The first worker to have written a shard's topics is killed before it can say so."""
-    add_topics = topics.add_topics
+    add_topics = stages.add_topics
 
     def fatal(*arguments):
         part = add_topics(*arguments)
@@ -250,7 +249,7 @@ def die_after_inferring(marker):
             os.kill(os.getpid(), signal.SIGKILL)
         return part
 
-    topics.add_topics = fatal
+    stages.add_topics = fatal
 
 
 def test_a_killed_worker_changes_nothing(cluster, direct, job, tmp_path):
@@ -261,7 +260,7 @@ def test_a_killed_worker_changes_nothing(cluster, direct, job, tmp_path):
 
 
 def kill_while_inferring(pid):
-    topics.add_topics = lambda *_: (os.kill(pid, signal.SIGKILL), time.sleep(60))
+    stages.add_topics = lambda *_: (os.kill(pid, signal.SIGKILL), time.sleep(60))
 
 
 def test_a_scheduler_that_dies_is_named_and_nothing_is_committed(cluster, job, tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ldatransforms.clustering.compiling import kernel_part, wide
 from ldatransforms.clustering.groups.mixtures import divergence
-from ldatransforms.clustering.groups.times import apart
+from ldatransforms.clustering.groups.times import apart, fading
 from ldatransforms.clustering.records import NEIGHBOURS, RELATED, Groups, Record, record
 
 CANDIDATES = 6  # the nearest neighbours, which get the full score
@@ -41,8 +41,12 @@ def note_neighbours(groups: Groups, asker: int, nearest: Record) -> None:
         group.cosines[at] = nearest.cosines[rank] if rank < nearest.count else 0
     group.nearest = groups.rows[nearest.rows[0]].oldest if nearest.count else -1
     for rank in range(RELATED):
-        is_close = rank < nearest.count and nearest.cosines[rank] >= _RELATED_COSINE
-        group.related[rank] = groups.rows[nearest.rows[rank]].oldest + 1 if is_close else 0
+        group.related[rank] = 0
+        if rank < nearest.count:
+            other = groups.rows[nearest.rows[rank]]
+            # A like event of years ago is still related, so the bar fades as the cosine has.
+            if nearest.cosines[rank] >= _RELATED_COSINE * fading(group, other):
+                group.related[rank] = other.oldest + 1
     # Missing neighbours count as being as far away as can be.
     divergences = gaps = np.float64(NEIGHBOURS - nearest.count)
     dated = NEIGHBOURS - nearest.count

@@ -9,19 +9,20 @@ async function correct(edit) {
   toast([h("span", t(made.state === "waiting" ? "edit_waiting" : `did_${edit.action}`)), open, edit.action !== "undo" && undoButton(made)], 20);
 }
 
-let isCorrecting = false;
+const underWay = new Set();
 
 /** The same from a button that has no dialog in which to show a refusal. A double click makes one correction. */
 async function correctNow(edit) {
-  if (isCorrecting) return;
-  isCorrecting = true;
+  const name = JSON.stringify(edit);
+  if (underWay.has(name)) return;
+  underWay.add(name);
   try {
     await correct(edit);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     toast(error.message);
   } finally {
-    isCorrecting = false;
+    underWay.delete(name);
   }
 }
 
