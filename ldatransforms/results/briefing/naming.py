@@ -11,6 +11,8 @@ from ldatransforms.results.briefing.index import ArticleIndex, Level, ranks_with
 
 KEYWORDS = 8
 _SAMPLE = 40
+_LONE_FIGURE = 0.17  # what a figure that no other headline has leaves of a headline's fitness
+_ENOUGH = 4  # among fewer headlines, even a true figure is often used only once
 
 
 class Names(NamedTuple):
@@ -70,9 +72,20 @@ def _from_articles(index: ArticleIndex, level: Level, rows: np.ndarray) -> Names
 
     in_series = level.flag("recurring")[level.of[rows]]
     fitness = (0.01 + shared) * headline_merit(headlines, in_series)
+    fitness[_has_lone_figure(headlines, groups) & (np.bincount(groups) >= _ENOUGH)[groups]] *= _LONE_FIGURE
     best = np.lexsort([-fitness, index.is_reprint[rows], groups])[starts]
     pairs = pairs[np.lexsort([firsts, -totals, pairs >> 32])]
     pairs = pairs[ranks_within(pairs >> 32) < KEYWORDS]
     offsets = np.searchsorted(pairs >> 32, np.arange(len(starts) + 1)).astype(np.int32)
     keywords = pa.ListArray.from_arrays(offsets, words.dictionary.take(pairs & 0xFFFFFFFF))
     return Names(rows[best], headlines.take(best), keywords)
+
+
+def _has_lone_figure(headlines: pa.StringArray, groups: np.ndarray) -> np.ndarray:
+    """Whether each headline has a figure that comes only once in its group, and so may be a slip."""
+    pieces = pc.split_pattern_regex(headlines, "[^0-9.]+")
+    is_figure = pc.match_substring_regex(pieces.flatten(), "[0-9]")
+    owners = pc.list_parent_indices(pieces).filter(is_figure).to_numpy()
+    figures = pieces.flatten().filter(is_figure).dictionary_encode().indices.to_numpy()
+    _, places, uses = np.unique(groups[owners] << 32 | figures, return_inverse=True, return_counts=True)
+    return np.bincount(owners, uses[places] == 1, len(groups)) > 0

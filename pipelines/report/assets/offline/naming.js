@@ -1,6 +1,8 @@
 // Headlines and keywords for a part of a cluster, as in naming.py.
 
 const NAMING_SAMPLE = 40;
+const LONE_FIGURE = 0.17;
+const ENOUGH_HEADLINES = 4;
 const KEYWORDS = 8;
 
 // Each article's row in the result, which decides whether it is sampled.
@@ -27,7 +29,10 @@ function nameFrom(usable) {
   const totals = new Map();
   for (const list of lists.values()) list.forEach((word, rank) => totals.set(word, (totals.get(word) ?? 0) + 1 / (3 + rank)));
   const shared = (article) => sum(lists.get(article).map((word, rank) => (1 / (3 + rank)) * (totals.get(word) - 1 / (3 + rank))));
-  const [article] = sortedBy(sample, (each) => [articles.reprint[each], -(0.01 + shared(each)) * articles.merit[each]]);
+  const figuresOf = (article) => articles.headline.at(article).split(/[^0-9.]+/).filter((piece) => /[0-9]/.test(piece));
+  const uses = groupBy(sample.flatMap(figuresOf), (figure) => figure);
+  const trust = (article) => (sample.length >= ENOUGH_HEADLINES && figuresOf(article).some((figure) => uses.get(figure).length === 1) ? LONE_FIGURE : 1);
+  const [article] = sortedBy(sample, (each) => [articles.reprint[each], -(0.01 + shared(each)) * articles.merit[each] * trust(each)]);
   const keywords = sortedBy([...totals.keys()], (word) => [-totals.get(word)]).slice(0, KEYWORDS);
   return { article, headline: articles.headline.at(article), keywords };
 }
