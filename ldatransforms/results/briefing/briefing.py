@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.index import ArticleIndex, Level
@@ -198,7 +199,8 @@ class Briefing:
         stored = self.index.stories.stored["name"].take(places)
         if self.window.as_of is None and not stored.null_count:
             return list(stored.to_pylist())
-        return list(name_clusters(self.index, self.index.stories, places, self.known).headline.to_pylist())
+        fresh = name_clusters(self.index, self.index.stories, places, self.known).headline
+        return list((pc.coalesce(stored, fresh) if self.window.as_of is None else fresh).to_pylist())
 
     def story_table(self, places: np.ndarray) -> tuple[pa.Table, np.ndarray]:
         """A row for each story, named for its news in the window, and the articles that give the names."""
