@@ -16,11 +16,14 @@ from ldatransforms.clustering.score import WEIGHTS_FILE, Weights
 
 # The bar of each round of merging under the latest fit. A low one also shows what follows a mistake.
 _BARS = (-0.3, 0.0)
+_CAUTION = 0.2  # taken off the log-odds at the end, since on unseen corpora the rule merges too readily
 
 
 def save(weights: Weights, path: Path) -> None:
     """Write weights as `load_weights` reads them."""
-    np.savez_compressed(path, **weights._asdict())
+    leaves = weights.leaves.copy()
+    leaves[0] -= _CAUTION
+    np.savez_compressed(path, **weights._replace(leaves=leaves)._asdict())
     print(f"Wrote {path}", flush=True)
 
 

@@ -35,7 +35,7 @@ _RUNNER_UP = 0.08  # the weight of a pair that is not its asker's best
 _BLUR = 0.07
 _STRICT_COSINE = 0.35  # of the TF-IDF pass that labels the unlabelled sets
 _DOUBTFUL_COSINE = 0.2  # a pair that is more alike than this may be one story although that pass parts it
-_LENIENCE = 0.1  # added to the log-odds: B-cubed F1 is best a little under even odds
+_LENIENCE = 0.1  # added to the log-odds while fitting, so that merging goes a little too far
 # How much each family counts in a fit, where that is not 1. Those with few stories count less.
 _SHARES = {
     "themes": 3.5,
