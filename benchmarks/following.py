@@ -16,7 +16,7 @@ from benchmarks.rows import Row
 from ldatransforms.results import open_results
 from ldatransforms.store.manifest import ARTICLES, latest_manifest
 
-_RATE, _LIVE_SECONDS, _IDLE_SECONDS = 100, 12, 4
+_RATE, _LIVE_SECONDS, _IDLE_SECONDS = 100, 30, 4  # long enough to include a revision
 _FITTED = 5_000
 
 

@@ -165,6 +165,9 @@ class KafkaSource:
                 ):
                     messages.append(message)
                     size += len(message)
+            # A steady trickle never leaves the partitions quiet, so the step ends once it has caught up.
+            if messages and not self._backlog():
+                break
         for number in astray:
             self._drop(number)
         return messages

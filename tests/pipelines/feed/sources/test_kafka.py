@@ -251,3 +251,24 @@ def test_a_feed_outlives_a_restart_of_the_broker(broker, topic, name, read, tmp_
 def test_kills_lose_and_double_nothing(topic, tmp_path):
     sent = survive_kills(topic, tmp_path / "out", kills=3, seed=5)
     assert not any(faults(tmp_path / "out", sent).values())
+
+
+def test_a_step_does_not_wait_for_a_steady_trickle_to_pause(topic, read, monkeypatch):
+    """Each fetch of the consumer is followed by another message, so the topic is never quiet."""
+    reader, sent = read(topic.address), iter(NEWS[1:])
+    send(topic, NEWS[:1])
+    assert drained(reader) == ids(NEWS[:1])
+    consumer = reader.source._consumer
+
+    class Busy:
+        def __getattr__(self, name):
+            return getattr(consumer, name)
+
+        def consume(self, _count, _wait):
+            send(topic, [next(sent)])
+            while not (found := consumer.poll(10)) or found.error():
+                pass
+            return [found]
+
+    monkeypatch.setattr(reader.source, "_consumer", Busy())
+    assert ids(reader.step()[0]) == ids(NEWS[1:2])
