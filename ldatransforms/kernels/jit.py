@@ -65,7 +65,7 @@ class _KernelCache(FunctionCache):
                 self.flush()
         if compiled is None:
             target_context.refresh()
-            _announce("Compiling kernels for this CPU. This takes about half a minute, and only once.")
+            _announce("Compiling kernels for this CPU. This takes up to a minute, and only once.")
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
@@ -76,7 +76,7 @@ class _KernelCache(FunctionCache):
 class _NoCache(NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> None:
         _announce(
-            "Compiling kernels, which takes about half a minute. No cache folder is writable: "
+            "Compiling kernels, which takes up to a minute. No cache folder is writable: "
             "set NUMBA_CACHE_DIR to one, and this happens only once."
         )
 
