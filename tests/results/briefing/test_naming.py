@@ -16,7 +16,7 @@ def test_a_days_headline_has_no_figure_that_its_other_headlines_lack(sample_path
     records = [
         {
             "title": f"云杉县6.8级地震 {ENDINGS[at % 6]}" + "（续）" * (at // 6),
-            "text": f"云杉县地震，{need}方面，{NEEDS[at - 3]}和{NEEDS[at - 5]}是重点，云杉震区{need}工作继续。",
+            "text": f"云杉县地震，{need}方面，{NEEDS[at - 3]}和{NEEDS[at - 5]}要紧，云杉震区{need}工作继续。",
             "published": f"2022-09-0{5 + at // 6 * 2} 1{at % 6}:00",
         }
         for at, need in enumerate(NEEDS)
