@@ -39,9 +39,24 @@ def _standard(column: pa.Array) -> Column:
             column.validate(full=True)
         except pa.ArrowInvalid:
             return [to_text(value) for value in column.view(pa.binary()).to_pylist()]
-    if pa.types.is_timestamp(column.type) and column.type.unit == "ns":
-        return column.cast(pa.timestamp("us", column.type.tz), safe=False)
-    return column
+    kind = _in_microseconds(column.type)
+    return column if kind == column.type else column.cast(kind, safe=False)
+
+
+def _in_microseconds(kind: pa.DataType) -> pa.DataType:
+    """The type with no nanoseconds at any depth, since Python's own times cannot hold them."""
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(kind.key_type, _in_microseconds(kind.item_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        items = _in_microseconds(kind.value_type)
+        return kind if items == kind.value_type else pa.list_(items)
+    if getattr(kind, "unit", None) != "ns":
+        return kind
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
 
 
 def _block(batch: pa.RecordBatch, origin: Origin, first: int) -> Block:
