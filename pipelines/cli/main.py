@@ -56,7 +56,7 @@ def build_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = _Parser(prog="newstopics", description="Sort crawled news into stories and sub-topics.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in filter(lambda name: find_spec(f"pipelines.cli.{name}"), names):
+    for name in names:
         module = import_module(f"pipelines.cli.{name}")
         about = module.__doc__ or ""
         # An abbreviation could swallow one of Beam's options.
