@@ -66,7 +66,13 @@ def first_summaries(
     parts: Parts, related: pa.Table | None = None, threads: int | None = None
 ) -> tuple[pa.Table, pa.Table]:
     """The stories and sub-topics of a new result. `related` has `story_id` and `related`."""
-    stories, subtopics = summarize(parts, MERGES_SCHEMA.empty_table(), threads)
+    return with_first_history(*summarize(parts, MERGES_SCHEMA.empty_table(), threads), related)
+
+
+def with_first_history(
+    stories: pa.Table, subtopics: pa.Table, related: pa.Table | None
+) -> tuple[pa.Table, pa.Table]:
+    """The tables that `naming` gave, with the history columns as they are in a new result."""
     stories = with_defaults(stories, STORY_HISTORY)
     return _looked_up(stories, related, "related"), with_defaults(subtopics, SUBTOPIC_HISTORY)
 
