@@ -15,7 +15,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.articles.keys import identify
+from ldatransforms.articles.keys import identity_columns
 from ldatransforms.articles.layout import RESULT_COLUMNS
 from ldatransforms.articles.read import read_messages
 from ldatransforms.articles.schema import article_schema
@@ -71,8 +71,10 @@ def stored_aliases(snapshot: Snapshot) -> Iterator[pa.Table]:
 
 def _has_derived_id(batch: pa.RecordBatch) -> pa.BooleanArray:
     circumstances = [batch["published"].cast(pa.int64()), batch["source"], batch["url"]]
-    _, derived, _ = identify([None] * len(batch), batch["title"], batch["text"], circumstances)
-    return pc.equal(batch["id"], pa.array(derived, pa.string()))
+    _, derived, _ = identity_columns(
+        pa.nulls(len(batch), pa.string()), batch["title"], batch["text"], circumstances
+    )
+    return pc.equal(batch["id"], derived)
 
 
 def _records(

@@ -13,7 +13,7 @@ from ldatransforms.articles import limits
 from ldatransforms.articles.embedded import with_pages, without_times
 from ldatransforms.articles.fields import Fields, listing
 from ldatransforms.articles.garbled import looks_garbled, mostly_undecoded
-from ldatransforms.articles.keys import identify
+from ldatransforms.articles.keys import identity_columns
 from ldatransforms.articles.layout import WORKING_PREFIX, own_names, with_extras
 from ldatransforms.articles.published import UNDATED, read_published
 from ldatransforms.articles.records import UNDECODABLE, Block, DateOrder, Record
@@ -79,7 +79,7 @@ def _faults(
     """For each row that is not an article, the reason."""
     empty = EMPTY if fields.names("title", "text") else NO_COLUMN
     faults = {row: empty for row in wordless if not _is_empty_page(fields, row)}
-    faults |= dict.fromkeys(np.flatnonzero(matches(titles, _TOTALS) & ~filled(texts)).tolist(), TOTALS)
+    faults |= dict.fromkeys(np.flatnonzero(matches(titles, _TOTALS, ~filled(texts))).tolist(), TOTALS)
     sizes = pc.add(pc.binary_length(titles), pc.binary_length(texts)).to_numpy()
     for row in np.flatnonzero(sizes > limits.MAX_RECORD_CHARACTERS).tolist():
         if len(titles[row].as_py()) + len(texts[row].as_py()) > limits.MAX_RECORD_CHARACTERS:
@@ -110,7 +110,7 @@ def _articles(
     ids = fields.read("id")
     sources, urls = _trimmed(sources), _trimmed(fields.read("url"))
     published = pa.array(times, mask=times == UNDATED)
-    keys, ids, hashes = identify(_trimmed(ids).to_pylist(), titles, texts, [published, sources, urls])
+    keys, ids, hashes = identity_columns(_trimmed(ids), titles, texts, [published, sources, urls])
     extra = pa.nulls(len(keys), pa.string())
     columns = [keys, ids, titles, texts, published.cast(schema.field("published").type), sources, urls, extra]
     batch = pa.record_batch([*columns, hashes], schema)

@@ -42,7 +42,8 @@ def with_pages(
 
 def without_times(fields: Fields, sources: pa.StringArray) -> pa.StringArray:
     """The outlets of cells such as "青岚日报 2024-03-01 08:30". Their times are offered to `fields`."""
-    rows = matches(sources, _DAY) & ~matches(sources, "://") & (not fields.block.read_before)
+    rows = matches(sources, _DAY) & (not fields.block.read_before)
+    rows &= ~matches(sources, "://", rows)
     if not rows.any():
         return sources
     outlets, times = [], []

@@ -1,34 +1,50 @@
 """The hashes that identify an article. Stored results depend on their values."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
 import pyarrow as pa
-from xxhash import xxh3_64_hexdigest, xxh3_128_digest, xxh3_128_hexdigest
+import pyarrow.compute as pc
+from xxhash import xxh3_64_hexdigest, xxh3_128_digest
+
+_DIGEST = 16
 
 
-def _digests(strings: pa.StringArray) -> Iterator[bytes]:
-    """The 128-bit hash of each string, read in place."""
-    _, offsets, data = strings.buffers()
-    bounds = np.frombuffer(offsets or bytes(4), np.int32)[strings.offset : strings.offset + len(strings) + 1]
-    utf8 = memoryview(data or b"")
-    return (xxh3_128_digest(utf8[start:stop]) for start, stop in pairwise(bounds.tolist()))
+def _digests(values: pa.Array) -> np.ndarray:
+    """The 128-bit hash of each string, as a row of bytes. The loop runs in C, since it holds the GIL."""
+    each = values.view(pa.binary()).to_numpy(zero_copy_only=False)
+    return np.frombuffer(b"".join(map(xxh3_128_digest, each)), np.uint8).reshape(-1, _DIGEST)
+
+
+def _as_binary(rows: np.ndarray) -> pa.BinaryArray:
+    offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
+    return pa.Array.from_buffers(pa.binary(), len(rows), [None, pa.py_buffer(offsets), pa.py_buffer(rows)])
 
 
 def identify(
-    ids: list[str | None], titles: pa.StringArray, texts: pa.StringArray, circumstances: list[pa.Array]
-) -> tuple[list[str], list[str], np.ndarray]:
+    ids: list[str], titles: pa.StringArray, texts: pa.StringArray, circumstances: list[pa.Array]
+) -> list[list[str]]:
+    """`identity_columns` as lists."""
+    return [
+        column.tolist()
+        for column in identity_columns(pa.array(ids, pa.string()), titles, texts, circumstances)
+    ]
+
+
+def identity_columns(
+    ids: pa.StringArray, titles: pa.StringArray, texts: pa.StringArray, circumstances: list[pa.Array]
+) -> tuple[pa.StringArray, pa.StringArray, np.ndarray]:
     """Each article's key, id and content hash.
 
     A missing id is derived from the content and the `circumstances` (time, source and address), so that a
     reprint elsewhere stays an article of its own. Keys have 128 bits, as a collision would lose an article.
     """
-    contents = [xxh3_128_digest(a + b) for a, b in zip(_digests(titles), _digests(texts), strict=True)]
-    others = [column.to_pylist() for column in circumstances] if not all(ids) else []
-    complete = [
-        id or xxh3_64_hexdigest(contents[row] + "\0".join(str(other[row] or "") for other in others).encode())
-        for row, id in enumerate(ids)
-    ]
-    keys = [xxh3_128_hexdigest(content + id.encode()) for content, id in zip(contents, complete, strict=True)]
-    return keys, complete, np.frombuffer(b"".join(contents), "<i8")[::2].copy()
+    contents = _digests(_as_binary(np.hstack([_digests(titles), _digests(texts)])))
+    if (is_missing := pc.equal(ids.fill_null(""), "")).true_count:
+        columns = (column.filter(is_missing).to_pylist() for column in (_as_binary(contents), *circumstances))
+        derived = [
+            xxh3_64_hexdigest(content + "\0".join(str(other or "") for other in others).encode())
+            for content, *others in zip(*columns, strict=True)
+        ]
+        ids = pc.replace_with_mask(ids, is_missing, pa.array(derived, pa.string()))
+    keys = _digests(pc.binary_join_element_wise(_as_binary(contents), ids.view(pa.binary()), b""))
+    digits = np.frombuffer(keys.tobytes().hex().encode(), np.uint8).reshape(-1, 2 * _DIGEST)
+    return _as_binary(digits).view(pa.string()), ids, contents.view("<i8")[:, 0].copy()

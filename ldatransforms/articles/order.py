@@ -22,7 +22,14 @@ SHARD_BYTES = 6 << 20
 _ROW_BYTES = 600  # the memory that a row takes apart from its text; it limits a shard of bare headlines
 _MOST_SHARDS_IN_A_MERGE = 8
 
-_KEYS = tuple(f"_nt_order_{name}" for name in ("time", "content", "key", "bytes", "page", "place"))
+_KEYS = {
+    "_nt_order_time": np.int64,
+    "_nt_order_content": np.int64,
+    "_nt_order_key": np.uint64,
+    "_nt_order_bytes": np.int32,
+    "_nt_order_page": np.uint64,
+    "_nt_order_place": np.int64,  # in the input
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +56,38 @@ def _keys(batch: pa.RecordBatch) -> list[np.ndarray]:
 
 def time_order(batch: pa.RecordBatch) -> np.ndarray:
     """The positions of the rows, in order."""
-    return np.lexsort(_keys(batch)[::-1])
+    return _sorted_by(*_keys(batch))
+
+
+def _sorted_by(times: np.ndarray, contents: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """`np.lexsort` with `times` as the first key, several times faster.
+
+    The time's rank and the top of the content hash fit in one integer, which decides for nearly all rows.
+    """
+    distinct, ranks = np.unique(times, return_inverse=True)
+    bits = len(distinct).bit_length()
+    ranks <<= 63 - bits
+    ranks += contents >> bits + 1
+    order, is_tied = _sorted_with_ties(ranks)
+    tied = np.sort(order[is_tied])
+    order[is_tied] = tied[np.lexsort([key[tied] for key in (times, contents, *others)][::-1])]
+    return order
+
+
+def _sorted_with_ties(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An unstable `np.argsort`, and a mask of its entries whose value occurs more than once."""
+    order = np.argsort(values)
+    values = values[order]
+    is_tied = np.zeros(len(values), bool)
+    is_tied[1:] = values[1:] == values[:-1]
+    is_tied[:-1] |= is_tied[1:]
+    return order, is_tied
+
+
+def _repeated(values: np.ndarray) -> np.ndarray:
+    """The rising positions of the values that occur more than once."""
+    order, is_tied = _sorted_with_ties(values)
+    return np.sort(order[is_tied])
 
 
 def order_label(batch: pa.RecordBatch) -> str:
@@ -60,40 +98,43 @@ def order_label(batch: pa.RecordBatch) -> str:
 
 def sort_run(part: Part) -> Part:
     """One part in order, with the working columns that `plan_merges` reads."""
-    batch = read_part(part)
-    places = time_order(batch)
-    batch = batch.take(places)
-    sizes = np.full(batch.num_rows, _ROW_BYTES)
+    if isinstance(part, Shard):
+        return spill_run(read_part(part), f"{part.stem}-run")
+    batch, keys = _sorted_with_keys(part)
+    return extend(batch, "keys", keys)
+
+
+def spill_run(batch: pa.RecordBatch, stem: str) -> Shard:
+    """Write the `sort_run` of a batch as a shard."""
+    batch, keys = _sorted_with_keys(batch)
+    return extend(spill(batch, stem), "keys", keys)
+
+
+def _sorted_with_keys(batch: pa.RecordBatch) -> tuple[pa.RecordBatch, dict[str, np.ndarray]]:
+    keys = _planning_keys(batch)
+    order = _sorted_by(*keys[:3])
+    return batch.take(order), {name: key[order] for name, key in zip(_KEYS, keys, strict=True)}
+
+
+def _planning_keys(batch: pa.RecordBatch) -> list[np.ndarray]:
+    """The values of `_KEYS`, for the rows as they are."""
+    sizes = np.full(batch.num_rows, _ROW_BYTES, np.int32)
     for column in batch.columns:
         if pa.types.is_string(column.type):
             sizes += pc.binary_length(column).fill_null(0).to_numpy()
     pages = hash_strings(pc.coalesce(batch["url"], batch["id"]))
-    keys = dict(zip(_KEYS, [*_keys(batch), sizes, pages, places], strict=True))
-    return extend(spill(batch, f"{part.stem}-run") if isinstance(part, Shard) else batch, "keys", keys)
-
-
-def _plan_keys(run: Part) -> list[np.ndarray]:
-    return [column.to_numpy() for column in read_part(run, _KEYS).columns]
+    return [*_keys(batch), sizes, pages, np.arange(batch.num_rows)]
 
 
 def plan_merges(runs: Sequence[Part]) -> list[Merge]:
-    """Plan shards that hold each key once, at its earliest. It takes about 100 bytes for each article."""
+    """Plan shards that hold each key once, at its earliest. It takes about 90 bytes for each article."""
     if not any(run.num_rows for run in runs):
         return []
     schema = folder_schema([read_rows(run, 0, 0).schema for run in runs])
     schema = pa.schema([column for column in schema if column.name not in _KEYS])
     run_starts = np.cumsum([0, *(run.num_rows for run in runs)])
-    times, contents, keys, sizes, pages, places = map(
-        np.concatenate, zip(*map(_plan_keys, runs), strict=True)
-    )
-    places += np.repeat(run_starts[:-1], np.diff(run_starts))
-    order = np.lexsort((places, keys, contents, times))
-    order = order[_is_first(keys[order], contents[order])]
-    # Each group of one time and one page keeps its positions in the order, and fills them as the input did.
-    groups = (pages[order], times[order])
-    order[np.lexsort(groups)] = order[np.lexsort((places[order], *groups))]
-    ends = np.cumsum(sizes[order], dtype=np.int64)
-    shards = np.split(order, np.flatnonzero(np.diff(ends // SHARD_BYTES)) + 1)
+    keys = ([column.to_numpy() for column in read_part(run, _KEYS).columns] for run in runs)
+    shards = _plan_shards(keys, run_starts)
     # Larger merges open fewer files; many merges keep many workers busy.
     together = min(_MOST_SHARDS_IN_A_MERGE, len(shards) // 32 + 1)
     return [
@@ -102,12 +143,33 @@ def plan_merges(runs: Sequence[Part]) -> list[Merge]:
     ]
 
 
-def _is_first(keys: np.ndarray, contents: np.ndarray) -> np.ndarray:
+def _plan_shards(keys_of_runs: Iterable[list[np.ndarray]], run_starts: np.ndarray) -> list[np.ndarray]:
+    """The rows of each shard, as positions in all the runs laid end to end."""
+    columns = [np.empty(run_starts[-1], dtype) for dtype in _KEYS.values()]
+    times, contents, keys, sizes, pages, places = columns
+    for (start, stop), own in zip(pairwise(run_starts), keys_of_runs, strict=True):
+        for column, values in zip(columns, own, strict=True):
+            column[start:stop] = values
+        places[start:stop] += start
+    order = _sorted_by(times, contents, keys, places)
+    order = order[_is_first(keys, contents, order)]
+    # Each group of one time and one page keeps its positions in the order, and fills them as the input did.
+    shared = _repeated(pages[order])
+    rows = order[shared]
+    groups = (pages[rows], times[rows])
+    order[shared[np.lexsort(groups)]] = rows[np.lexsort((places[rows], *groups))]
+    ends = np.cumsum(sizes[order], dtype=np.int64)
+    return np.split(order, np.flatnonzero(np.diff(ends // SHARD_BYTES)) + 1)
+
+
+def _is_first(keys: np.ndarray, contents: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """A mask of the entries of `order` that repeat no earlier one."""
     # Both hashes must agree, so that a chance collision of one loses no article.
-    by_key = np.lexsort((contents, keys))
-    same = (np.diff(keys[by_key]) == 0) & (np.diff(contents[by_key]) == 0)
-    first = np.ones(len(keys), bool)
-    first[by_key[1:][same]] = False
+    some = _repeated(keys[order])
+    some = some[np.lexsort((contents[order[some]], keys[order[some]]))]
+    same = (np.diff(keys[order[some]]) == 0) & (np.diff(contents[order[some]]) == 0)
+    first = np.ones(len(order), bool)
+    first[some[1:][same]] = False
     return first
 
 
@@ -138,5 +200,23 @@ def merge_runs(merge: Merge) -> list[Part]:
 
 def in_order(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
     """Batches in memory as shard-sized batches in order, with one schema and no repeats."""
-    merges = plan_merges([sort_run(batch) for batch in batches])
-    return [batch for merge in merges for batch in merge_runs(merge)]
+    held = list(batches)
+    starts = np.cumsum([0, *map(len, held)])
+    if not starts[-1]:
+        return []
+    schema = folder_schema([batch.schema for batch in held])
+    shards = _plan_shards(map(_planning_keys, held), starts)
+    held = [conform(batch, schema) for batch in held]
+    return [_take(held, starts, rows) for rows in shards]
+
+
+def _take(batches: list[pa.RecordBatch], starts: np.ndarray, rows: np.ndarray) -> pa.RecordBatch:
+    """`pa.concat_batches(batches).take(rows)`, copying only those rows."""
+    rising = np.sort(rows)
+    bounds = pairwise(np.searchsorted(rising, starts))
+    pieces = [
+        batch.take(rising[low:high] - start)
+        for batch, start, (low, high) in zip(batches, starts, bounds, strict=False)
+        if low < high
+    ]
+    return pa.concat_batches(pieces).take(np.searchsorted(rising, rows))

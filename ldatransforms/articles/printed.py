@@ -17,6 +17,7 @@ _LONGEST = 4_000_000
 
 # RE2 patterns that find the cells which may be printed or escaped. An escaped cell must also be all ASCII.
 PRINTED = r"""^(?:\[\s*(?:u?['"]|[\]{])|\{\s*u?['"]|b['"]|=(?i:"|HYPERLINK))"""
+PRINTED_OPENINGS = b"[{b="  # the bytes that a match of PRINTED can start with
 ESCAPED = r"\\u[\da-fA-F]{4}"
 
 _NAMES: dict[str, Any] = {"nan": None, "NaT": None, "utc": UTC, "UTC": UTC}

@@ -132,9 +132,8 @@ def read_published(fields: Fields, elsewhere: DateOrder | None) -> Published:
                 raise competition(fields.block, "published", group)
             # Where one column has a day and another a time on that day, the maximum is the time.
             times[read] = np.maximum(times[read], parsed[read])
-            unread = np.flatnonzero(
-                open_rows & (times == UNDATED) & filled(texts) & ~matches(texts, _NO_VALUE)
-            )
+            is_unread = open_rows & (times == UNDATED) & filled(texts)
+            unread = np.flatnonzero(is_unread & ~matches(texts, _NO_VALUE, is_unread))
             stated = dict(zip(unread.tolist(), texts.take(unread).to_pylist(), strict=True)) | stated
             if read.any() or group is groups[0]:
                 fields.note_use("published", name)

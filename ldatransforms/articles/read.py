@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import pyarrow as pa
 
+from ldatransforms.articles.ahead import map_ahead
 from ldatransforms.articles.chunks import Chunk, rejections, to_chunk
 from ldatransforms.articles.encodings import choose_encoding, decoding_errors
-from ldatransforms.articles.formats import json
+from ldatransforms.articles.formats import Format, json
 from ldatransforms.articles.formats.objects import Unwrapper
 from ldatransforms.articles.layout import conform, folder_schema
 from ldatransforms.articles.published import order_shown
@@ -28,6 +29,9 @@ from ldatransforms.store.snapshot import Snapshot
 
 __all__ = ["Chunk", "read_data", "read_leniently", "read_messages", "read_split", "skipped_chunks"]
 
+# The blocks of these can be converted after their reader has moved on. An archive's member is gone by then.
+_READ_AHEAD = (Format.JSON_LINES, Format.CSV, Format.PARQUET)
+
 
 def skipped_chunks(names: Sequence[str], settings: ReadSettings) -> list[Chunk]:
     """A chunk that only counts the files that were skipped, if there were any."""
@@ -38,16 +42,13 @@ def skipped_chunks(names: Sequence[str], settings: ReadSettings) -> list[Chunk]:
     return [rejections([], settings)._replace(tally=tally)]
 
 
-def _sources(split: Split, settings: ReadSettings, skipped: list[str]) -> Iterator[Source]:
+def _member_pieces(split: Split, settings: ReadSettings, skipped: list[str]) -> Iterator[Piece]:
+    """The records of a split of many small files."""
     for path, one_of_many in split.members:
-        yield Source(
-            path, settings, one_of_many=one_of_many, labelled=split.labelled and one_of_many, skipped=skipped
-        )
-    if not split.members and not split.skipped:
-        line = split.line if split.start else 1
-        yield Source(
-            split.path, settings, split.name, start=split.start, stop=split.stop, line=line, skipped=skipped
-        )
+        labelled = split.labelled and one_of_many
+        yield from Source(
+            path, settings, one_of_many=one_of_many, labelled=labelled, skipped=skipped
+        ).pieces()
 
 
 def _read_result(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
@@ -67,18 +68,27 @@ def _read_result(split: Split, settings: ReadSettings) -> Iterator[Chunk]:
             return
 
 
-def read_split(split: Split, settings: ReadSettings, threads: int | None = None) -> Iterator[Chunk]:
+def read_split(
+    split: Split, settings: ReadSettings, threads: int | None = None, own_threads: int | None = None
+) -> Iterator[Chunk]:
     """The records of a split. Raises `UserError` where the input needs a choice from the user.
 
-    `threads` is how many cores may take articles out of web pages, or None for all.
+    `threads` is how many cores may take articles out of web pages, or None for all. As many parse and convert
+    a large file's blocks, or only `own_threads` where other splits are being read at the same time.
     """
     if split.result:
         yield from _read_result(split, settings)
         return
-    skipped = list(split.skipped)
-    pieces = (piece for source in _sources(split, settings, skipped) for piece in source.pieces())
-    for block in blocks_of(pieces):
-        yield to_chunk(block, settings, threads=threads)
+    skipped, ahead = list(split.skipped), own_threads or threads
+    if split.members or split.skipped:
+        pieces, ahead = _member_pieces(split, settings, skipped), 1
+    else:
+        start, stop, line = split.start, split.stop, split.line if split.start else 1
+        source = Source(
+            split.path, settings, split.name, None, start, stop, line, skipped=skipped, threads=ahead
+        )
+        pieces, ahead = source.pieces(), ahead if source.format in _READ_AHEAD else 1
+    yield from map_ahead(partial(to_chunk, settings=settings, threads=threads), blocks_of(pieces), ahead)
     yield from skipped_chunks(skipped, settings)
 
 

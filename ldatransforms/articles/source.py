@@ -45,7 +45,7 @@ class Source:
 
     Text is read from byte `start`, which is on `line` if that is known, up to `stop`. A text file that is
     `one_of_many` is taken for an article more readily, and one that is `labelled` has its folder's name as
-    its label. `archive` is the source that this one is a member of.
+    its label. `archive` is the source that this one is a member of. A reader may parse on `threads`.
 
     A reader adds the members, sheets or tables that hold no articles to `skipped`, and sets `damaged` if
     it could not reach the end.
@@ -62,6 +62,7 @@ class Source:
     labelled: bool = False
     archive: "Source | None" = None
     skipped: list[str] = field(default_factory=list)
+    threads: int | None = 1
 
     def __post_init__(self) -> None:
         self.name, self.damaged, self._unpacked = self.name or self.path, False, 0
@@ -105,7 +106,7 @@ class Source:
         """Reads the whole file again to find the order of day and month that it shows for a column."""
         return cache(
             lambda column: order_shown(
-                blocks_of(replace(self, start=0, stop=None, line=1, skipped=[]).pieces()), column
+                blocks_of(replace(self, start=0, stop=None, line=1, skipped=[], threads=1).pieces()), column
             )
         )
 

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.articles.printed import ESCAPED, PRINTED, unescaped, unprinted
+from ldatransforms.articles.printed import ESCAPED, PRINTED, PRINTED_OPENINGS, unescaped, unprinted
+from ldatransforms.kernels.strings import utf8_buffers
 
 Column: TypeAlias = list[Any] | pa.Array
 
@@ -22,6 +23,12 @@ _VALUE_KEYS = ("rendered", "#text", "text", "value", "content", "main", "name", 
 _NOT_WORDS = re.compile(
     r"(?i)(type|kind|tag|style|class|format|lang|align|version|url|src|href|id|key)s?$|^[@_]"
 )
+
+# Tables over what `_first_bytes` gives. It settles most strings far sooner than a regular expression does.
+_NO_BYTE = 256
+_OPENS_PRINTED = np.isin(np.arange(_NO_BYTE + 1), list(PRINTED_OPENINGS))
+# Visible ASCII, and the characters from U+4000 to U+DFFF, which include Chinese.
+_OPENS_VISIBLE = np.isin(np.arange(_NO_BYTE + 1), [*range(0x21, 0x7F), *range(0xE4, 0xEE)])
 
 
 def valid_text(text: str) -> str:
@@ -80,10 +87,11 @@ def as_list(column: Column) -> list[Any]:
 def text_column(column: Column, repairs: dict[int, str], words: bool = False) -> pa.StringArray:
     """One field of each record as a string. Strings with invalid characters are added to `repairs` by row."""
     strings = _strings(column, repairs, words)
-    strings = _changed(strings, matches(strings, PRINTED), lambda cell: _printed_text(cell, words))
+    is_printed = matches(strings, PRINTED, _OPENS_PRINTED[_first_bytes(strings)])
+    strings = _changed(strings, is_printed, lambda cell: _printed_text(cell, words))
     ascii_only = pc.string_is_ascii(strings).fill_null(False).to_numpy(zero_copy_only=False)
-    ascii_only[ascii_only] = matches(strings.filter(ascii_only), ESCAPED)
-    return _changed(strings, ascii_only, unescaped)
+    has_backslash = ascii_only.any() and b"\\" in strings.filter(ascii_only).buffers()[2].to_pybytes()
+    return _changed(strings, matches(strings, ESCAPED, ascii_only & has_backslash), unescaped)
 
 
 def _printed_text(cell: str, words: bool) -> str | None:
@@ -138,11 +146,30 @@ def as_texts(values: list[Any]) -> pa.StringArray:
     return pa.array([text and valid_text(text) for text in map(to_text, values)], pa.string())
 
 
-def matches(strings: pa.StringArray, pattern: str) -> np.ndarray:
-    """Whether each string has a match of an RE2 pattern."""
-    return pc.match_substring_regex(strings, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+def matches(strings: pa.StringArray, pattern: str, among: np.ndarray | None = None) -> np.ndarray:
+    """Whether each string has a match of an RE2 pattern. With a mask, only the strings `among` it can."""
+    if among is None:
+        return pc.match_substring_regex(strings, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+    found = np.zeros(len(strings), bool)
+    if among.any():
+        found[among] = matches(strings.filter(among), pattern)
+    return found
 
 
 def filled(strings: pa.StringArray) -> np.ndarray:
     """Whether each string holds anything but white space."""
-    return matches(strings, r"^[\s\pZ\x00\x{200b}\x{feff}]*[^\s\pZ\x00\x{200b}\x{feff}]")
+    firsts = _first_bytes(strings)
+    is_visible = _OPENS_VISIBLE[firsts]
+    pattern = r"^[\s\pZ\x00\x{200b}\x{feff}]*[^\s\pZ\x00\x{200b}\x{feff}]"
+    return is_visible | matches(strings, pattern, ~is_visible & (firsts != _NO_BYTE))
+
+
+def _first_bytes(strings: pa.StringArray) -> np.ndarray:
+    """Each string's first byte, or `_NO_BYTE` for one that is empty or null."""
+    data, offsets = utf8_buffers(strings)
+    has_bytes = offsets[1:] > offsets[:-1]
+    if strings.null_count:
+        has_bytes &= np.asarray(strings.is_valid())
+    firsts = np.full(len(strings), _NO_BYTE)
+    firsts[has_bytes] = data[offsets[:-1][has_bytes]]
+    return firsts

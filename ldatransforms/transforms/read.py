@@ -3,20 +3,21 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
 
+from ldatransforms.articles.order import spill_run
 from ldatransforms.articles.python_data import as_dict
 from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.settings import ReadSettings
+from ldatransforms.articles.spilling import ShardReader
 from ldatransforms.articles.splits import Split, plan_splits
-from ldatransforms.articles.tally import Tally
 from ldatransforms.errors import UserError
 from ldatransforms.job.writing import record_tally
 from ldatransforms.store import files
-from ldatransforms.store.manifest import REJECTED
 from ldatransforms.store.shards import Shard, spill
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms.parts import each_part
@@ -29,6 +30,8 @@ class ReadArticles(beam.PTransform):
     there is nowhere to keep it. With `staging` it gives shards, stages such records in rejected/, and
     records a tally for each of `splits`. A retry rewrites the same files.
     """
+
+    _write = staticmethod(spill)
 
     def __init__(
         self,
@@ -52,9 +55,8 @@ class ReadArticles(beam.PTransform):
         splits = begin | beam.Create(list(enumerate(self.splits))).with_output_types(Any)
         if self._staging is None:
             return splits | "Read" >> beam.FlatMap(_read_batches, self._settings, self._threads)
-        return splits | each_part(
-            _ShardReader(self._settings, self._staging, self._threads), "Reading", self._threads
-        )
+        reader = ShardReader(self._settings, self._staging, self._threads, self._write)
+        return splits | each_part(partial(_read_shards, reader), "Reading", self._threads)
 
 
 class ToArticles(beam.PTransform):
@@ -72,23 +74,16 @@ class ToArticles(beam.PTransform):
         return batched | "Convert" >> beam.FlatMap(_convert, self._settings)
 
 
-class _ShardReader:
-    def __init__(self, settings: ReadSettings, staging: Staging, threads: int | None) -> None:
-        self._settings = settings
-        self._staging = staging
-        self._threads = threads
+class ReadRuns(ReadArticles):
+    """`ReadArticles` with `staging`, followed by `SortRuns`, in one pass that writes each row once."""
 
-    def __call__(self, numbered: tuple[int, Split], _threads: int) -> Iterator[Shard]:
-        number, split = numbered
-        total = Tally()
-        for index, chunk in enumerate(read_split(split, self._settings, self._threads)):
-            name = f"{number:08d}-{index:06d}"
-            total += chunk.tally
-            if chunk.rejected.num_rows:
-                self._staging.append(REJECTED, pa.Table.from_batches([chunk.rejected]), name)
-            if chunk.articles.num_rows:
-                yield spill(chunk.articles, self._staging.scratch("shards", f"read-{name}"))
-        record_tally(self._staging, f"{number:08d}", total)
+    _write = staticmethod(spill_run)
+
+
+def _read_shards(reader: ShardReader, numbered: tuple[int, Split], threads: int | None) -> list[Shard]:
+    shards, tally = reader.read(*numbered, threads)
+    record_tally(reader.staging, f"{numbered[0]:08d}", tally)
+    return shards
 
 
 def _read_batches(

@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -49,6 +50,17 @@ def test_the_merge_equals_a_plain_sort_without_repeats(seed, tmp_path, monkeypat
     shards = [shard for merge in order.plan_merges(runs) for shard in order.merge_runs(merge)]
     assert len(shards) > 32 and shards == sorted(shards)
     assert rows_of(shards) == found
+
+
+@pytest.mark.parametrize("distinct_times", [1, 2, 4, 255, 256, 2000])
+def test_the_quick_sort_equals_lexsort(distinct_times):
+    rng, most = np.random.default_rng(distinct_times), np.iinfo(np.int64).max
+    times = rng.choice(np.append(rng.integers(-most, most, distinct_times - 1), most), 3000)
+    contents = rng.choice(np.append(rng.integers(-most, most, 40), [-most, most - 2]), 3000) + rng.integers(
+        -1, 3, 3000
+    )
+    keys = rng.integers(2, size=3000)
+    assert (order._sorted_by(times, contents, keys) == np.lexsort((keys, contents, times))).all()
 
 
 def test_batches_with_different_columns_get_one_schema():
