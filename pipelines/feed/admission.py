@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ldatransforms.articles.chunks import Chunk
 from ldatransforms.articles.formats import TEXT_SUFFIXES
-from ldatransforms.articles.keys import identify
+from ldatransforms.articles.keys import identity_columns
 from ldatransforms.articles.layout import RESULT_COLUMNS, conform, folder_schema
 from ldatransforms.articles.schema import REJECTED_SCHEMA
 from ldatransforms.articles.tally import EMPTY, Tally
@@ -62,8 +62,9 @@ def _without_renamed_files(articles: pa.RecordBatch, keys: KeySet, source: str) 
         return articles
     named, folder = articles.take(rows), posixpath.basename(source)
     ids = [id.rpartition("/")[2] if "/" in id else f"{folder}/{id}" for id in named["id"].to_pylist()]
+    others = identity_columns(pa.array(ids, pa.string()), named["title"], named["text"], [])[0]
     is_new = np.ones(len(articles), bool)
-    is_new[rows] = ~keys.holds(identify(ids, named["title"], named["text"], [])[0])
+    is_new[rows] = ~keys.holds(others.to_pylist())
     return articles.filter(is_new)
 
 
