@@ -124,8 +124,7 @@ def _parts_with(results: ResultTables, stories: np.ndarray | None) -> Iterator[p
     """The `SUMMARY_COLUMNS` of the articles of `stories`, or of all. Other files give only their ids."""
     if stories is None:
         return results.article_parts(SUMMARY_COLUMNS)
-    is_wanted = pc.is_in(results.articles(["story_id"])["story_id"], pa.array(stories, pa.int64()))
-    return (part for _, part in results.parts_at(np.flatnonzero(is_wanted.to_numpy()), SUMMARY_COLUMNS))
+    return (part for _, part in results.parts_at(results.rows_with(stories, "story_id"), SUMMARY_COLUMNS))
 
 
 def _looked_up(table: pa.Table, values: pa.Table | None, name: str) -> pa.Table:

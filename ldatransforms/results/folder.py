@@ -1,9 +1,9 @@
 """The tables of a result, opened for reading."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from ldatransforms.articles.schema import REJECTED_SCHEMA
 from ldatransforms.errors import UserError
+from ldatransforms.kernels.threads import map_threads
 from ldatransforms.store.changes import end_position, first_position
 from ldatransforms.store.manifest import ARTICLES, CHANGES, MERGES, MOVES, REJECTED
 from ldatransforms.store.merges import flatten_merges, resolve_merges
@@ -27,6 +28,8 @@ from ldatransforms.store.tables import (
 
 if TYPE_CHECKING:
     from ldatransforms.lda.model import TopicModel
+
+T = TypeVar("T")
 
 _CHANGES_AT_ONCE = 10_000
 
@@ -44,7 +47,7 @@ class ResultTables:
 
     def __len__(self) -> int:
         """The number of articles."""
-        return self.snapshot.manifest.rows(ARTICLES)
+        return self.snapshot.bounds(ARTICLES)[-1]
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -87,31 +90,60 @@ class ResultTables:
 
     def articles(self, columns: Sequence[str] | None = None, start: int = 0) -> pa.Table:
         """The articles from row `start`, as one table."""
-        parts = list(self.article_parts(columns, start))
-        return (
-            pa.concat_tables(parts)
-            if parts
-            else self.schema.empty_table().select(columns or self.schema.names)
-        )
+        return self._gathered(np.arange(start, len(self)), self.schema.names if columns is None else columns)
+
+    def take(self, rows: np.ndarray, columns: Sequence[str]) -> pa.Table:
+        """`articles(columns).take(rows)`, without holding the other articles."""
+        distinct, places = np.unique(rows, return_inverse=True)
+        return self._gathered(distinct, columns).take(places)
+
+    def _gathered(self, rows: np.ndarray, columns: Sequence[str]) -> pa.Table:
+        parts = self.map_parts(lambda _, part: part, columns, rows)
+        return pa.concat_tables(parts) if parts else self.schema.empty_table().select(columns)
 
     def parts_at(self, rows: np.ndarray, columns: Sequence[str]) -> Iterator[tuple[np.ndarray, pa.Table]]:
         """The articles at the sorted `rows`, with those rows, from only the files that hold any."""
         while len(rows):
             part = next(self.article_parts(columns, int(rows[0])))
-            here, rows = np.split(rows, [np.searchsorted(rows, rows[0] + len(part))])
-            yield here, part.take(here - here[0])
+            count = rows.searchsorted(rows[0] + len(part))
+            here, rows = rows[:count], rows[count:]
+            is_whole = count == len(part) and (np.diff(here) == 1).all()
+            yield here, part if is_whole else part.take(here - here[0])
 
-    def take(self, rows: np.ndarray, columns: Sequence[str]) -> pa.Table:
-        """`articles(columns).take(rows)`, without holding the other articles."""
-        distinct, places = np.unique(rows, return_inverse=True)
-        parts = [part for _, part in self.parts_at(distinct, columns)]
-        return pa.concat_tables(parts).take(places) if parts else self.schema.empty_table().select(columns)
+    def map_parts(
+        self,
+        work: Callable[[np.ndarray, pa.Table], T],
+        columns: Sequence[str],
+        rows: np.ndarray | None = None,
+    ) -> list[T]:
+        """`work` of each pair that `parts_at` gives, by default of all rows, on all cores."""
+        require_columns(self.schema, columns)
+        rows = np.arange(len(self)) if rows is None else rows
+        cuts = sorted({*rows.searchsorted(self.snapshot.bounds(ARTICLES)).tolist(), 0, len(rows)})
+        done = map_threads(
+            lambda cut: [work(*pair) for pair in self.parts_at(rows[slice(*cut)], columns)], pairwise(cuts)
+        )
+        return [each for some in done for each in some]
+
+    def rows_with(self, values: Sequence[object] | np.ndarray, *columns: str) -> np.ndarray:
+        """The sorted rows of the articles that have one of `values` in any of `columns`."""
+        wanted = pa.array(values, self.schema.field(columns[0]).type)
+
+        def found(rows: np.ndarray, part: pa.Table) -> np.ndarray:
+            return rows[np.any([pc.is_in(column, wanted).to_numpy() for column in part.columns], axis=0)]
+
+        return np.concatenate(
+            [np.empty(0, np.int64), *(self.map_parts(found, columns) if len(wanted) else ())]
+        )
 
     def live_story(self, story_id: int) -> int:
         """The id itself, or the one that it was merged into."""
-        merges = self.merges.filter(pc.field("level") == "story")
-        targets = dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True))
-        return int(targets.get(story_id, story_id))
+        return self.merged_into("story").get(story_id, story_id)
+
+    def merged_into(self, level: str) -> dict[int, int]:
+        """The live id that each ended id leads to. `level` is "story" or "subtopic"."""
+        merges = self.merges.filter(pc.equal(self.merges["level"], level))
+        return dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True))
 
     def changes(self, position: int | None = None) -> Iterator[dict[str, Any]]:
         """What `newstopics changes` prints: the changes from `position` on, or all that the result has.

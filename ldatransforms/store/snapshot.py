@@ -1,7 +1,11 @@
 """Reading the files of one commit while a writer goes on committing."""
 
 import posixpath
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -34,6 +38,18 @@ def open_committed(folder: str, manifest: Manifest, name: str) -> pa.NativeFile:
         except FileNotFoundError:
             pass
     return files.open_file(published)
+
+
+class _Layout(NamedTuple):
+    """A table's files in order. File n holds the rows from `bounds[n]` up to `bounds[n + 1]`."""
+
+    names: list[str]
+    bounds: list[int]
+
+    @staticmethod
+    def of(manifest: Manifest, table: str) -> "_Layout":
+        entries = manifest.under(table)
+        return _Layout(list(entries), [0, *accumulate(entry.rows for entry in entries.values())])
 
 
 class Snapshot:
@@ -80,6 +96,14 @@ class Snapshot:
         with open_committed(self.folder, self.manifest, name) as file:
             return bytes(file.read())
 
+    def bounds(self, table: str) -> list[int]:
+        """The first row of each file of one of the `TABLES`, and then the number of its rows."""
+        return self._layouts[table].bounds
+
+    @cached_property
+    def _layouts(self) -> dict[str, _Layout]:
+        return {table: _Layout.of(self.manifest, table) for table in TABLES}
+
     def schema(self, table: str) -> pa.Schema:
         """The columns of one of the `TABLES`, which are the same in all its files."""
         manifest = self.manifest
@@ -106,24 +130,24 @@ class Snapshot:
         self, manifest: Manifest, table: str, columns: Sequence[str] | None, start: int
     ) -> Iterator[pa.Table]:
         """The rows that `manifest` has, from its own files or from those that have taken their place."""
-        stop = manifest.rows(table)
-        while True:
-            end = 0
-            for index, (name, entry) in enumerate(manifest.under(table).items()):
-                first, end = end, end + entry.rows
-                # An empty table still gives its first file, for the sake of its schema.
-                if max(first, start) >= min(end, stop) and (stop or index):
-                    continue
-                try:
-                    with open_committed(self.folder, manifest, name) as file:
-                        part = pq.ParquetFile(file).read(None if columns is None else list(columns))
-                except (OSError, pa.ArrowInvalid) as error:
-                    manifest = self._successor(manifest, name, error)
-                    break
-                # The last file of a table may have grown since.
-                yield part.slice(start - first, min(end, stop) - start)
-                start = min(end, stop)
-            else:
+        names, bounds = self._layouts[table] if manifest is self.manifest else _Layout.of(manifest, table)
+        stop = bounds[-1]
+        # An empty table still gives its first file, for the sake of its schema.
+        while start < stop or (names and not stop):
+            index = bisect_right(bounds, start) - 1 if stop else 0
+            try:
+                with open_committed(self.folder, manifest, names[index]) as file:
+                    part = pq.ParquetFile(file).read(None if columns is None else list(columns))
+                if len(part) < bounds[index + 1] - bounds[index]:
+                    raise pa.ArrowInvalid("it has lost rows")
+            except (OSError, pa.ArrowInvalid) as error:
+                manifest = self._successor(manifest, names[index], error)
+                names, bounds = _Layout.of(manifest, table)
+                continue
+            # The last file of a table may have grown since.
+            end = min(bounds[index + 1], stop)
+            yield part.slice(start - bounds[index], end - start)
+            if (start := end) == stop:
                 return
 
     def _successor(self, manifest: Manifest, name: str, error: Exception) -> Manifest:
