@@ -58,7 +58,7 @@ def parse_query(text: str) -> Query:
     """Terms that stand side by side must all match. NOT binds tightest, then AND, then OR."""
     if len(text) > MAX_LENGTH:
         raise UserError(f"A query has at most {MAX_LENGTH:,} characters, not {len(text):,}.")
-    if re.search("[\ud800-\udfff]", text):
+    if any("\ud800" <= character <= "\udfff" for character in text):
         raise UserError("The query is not valid text. Set the terminal to UTF-8.")
     tokens = list(_tokens(text))[::-1]
     if sum(isinstance(token, Term) for token in tokens) > MAX_TERMS:
@@ -87,7 +87,7 @@ def _tokens(text: str) -> Iterator[Term | str]:
         elif word.lower() in _OPERATORS:
             yield _OPERATORS[word.lower()]
             continue
-        elif re.search(r"(?i)[a-z一-鿿]\*[a-z一-鿿]|^NEAR/\d", word):
+        elif re.search(r"(?i)[^\W\d_]\*[^\W\d_]|^NEAR/\d", word):
             raise UserError(
                 f"A query cannot have {word}. It has AND, OR, NOT, phrases, and * at a word's end."
             )

@@ -1,5 +1,6 @@
 """The visible titles and texts of a run of articles, as one array that can be scanned at memory speed."""
 
+import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ import pyarrow.compute as pc
 
 from ldatransforms.results.search.folding import to_text, to_units
 from ldatransforms.text.markup import plain_text
+
+_BYTES_AT_ONCE = 1 << 16  # few enough to be recoded within the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +56,13 @@ def encoded(articles: pa.Table) -> np.ndarray:
     """Each article's title and text without markup, each followed by a zero."""
     fields = [plain_text(articles[name].combine_chunks().fill_null("")) for name in ("title", "text")]
     units = _joined(fields)
-    if np.count_nonzero(units == 0) > 2 * len(articles):
+    if len(units) - np.count_nonzero(units) > 2 * len(articles):
         return _joined([pc.replace_substring(field, "\0", " ") for field in fields])
     return units
 
 
 def _joined(fields: Sequence[pa.StringArray]) -> np.ndarray:
     _, offsets, data = pc.binary_join_element_wise(*fields, "", "\0").buffers()
-    size = np.frombuffer(offsets, np.int32)[len(fields[0])]
-    return to_units(str(memoryview(data)[:size], "utf-8"))
+    utf8 = memoryview(data)[: np.frombuffer(offsets, np.int32)[len(fields[0])]]
+    pieces = (utf8[first : first + _BYTES_AT_ONCE] for first in range(0, len(utf8), _BYTES_AT_ONCE))
+    return np.concatenate([to_units(text) for text in codecs.iterdecode(pieces, "utf-8")])

@@ -13,21 +13,25 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from ldatransforms import progress
+from ldatransforms.kernels.threads import map_threads, thread_count
 from ldatransforms.results.folder import ResultTables
 from ldatransforms.results.search.segments import Segment, encoded
 from ldatransforms.store import files
+from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.text.cache import cache_folder
 
 _FORMAT = 1
 # In code units. A last segment that is smaller than the least is read afresh by each process.
 SEGMENT_SIZE, LEAST_STORED = 8 << 20, 1 << 20
 _ROWS_AT_ONCE = 4096
+RUN_BYTES = 12 << 20  # of Parquet files, which one thread turns into a segment or two
 _SECONDS_KEPT = 30 * 86_400
 MOST_BYTES_OF_OTHERS = 4 << 30  # in the copies of all results but the one that is searched
 LEAST_FREE_BYTES = 1 << 30  # that a copy must leave on its disk
@@ -69,7 +73,7 @@ class Texts:
         segments = self._segments or self._stored()
         *held, others = np.split(rows, np.searchsorted(rows, [segment.stop for segment in segments]))
         pieces = [piece for each, here in zip(segments, held, strict=True) for piece in each.pieces(here)]
-        return Segment.of(0, pieces + [encoded(part) for _, part in self._results.parts_at(others, _FIELDS)])
+        return Segment.of(0, pieces + self._results.map_parts(lambda _, part: encoded(part), _FIELDS, others))
 
     def _stored(self) -> list[Segment]:
         """The stored segments that follow each other from row 0."""
@@ -97,18 +101,33 @@ class Texts:
             os.utime(self._folder)
         return segments
 
-    def _made(self, start: int) -> Iterator[Segment]:
-        total, pieces = len(self._results), []
-        if start == total:
-            return
+    def _made(self, start: int) -> list[Segment]:
+        """The segments from row `start` on."""
+        if start == (total := len(self._results)):
+            return []
         with progress.task("Preparing the text for search", total - start) as advance:
-            for _, part in self._results.parts_at(np.arange(start, total), _FIELDS):
-                for first in range(0, len(part), _ROWS_AT_ONCE):
-                    pieces.append(encoded(part.slice(first, _ROWS_AT_ONCE)))
-                    if sum(map(len, pieces)) >= SEGMENT_SIZE:
-                        yield (segment := self._kept(Segment.of(start, pieces)))
-                        start, pieces = segment.stop, []
-                advance(len(part))
+            # One thread more than there are cores, since each waits for the disk in its turn.
+            runs = map_threads(
+                lambda run: list(self._made_of(*run, advance)), self._runs(start), thread_count() + 1
+            )
+        return [segment for run in runs for segment in run]
+
+    def _runs(self, start: int) -> list[tuple[int, int]]:
+        """The rows from `start` on, as ranges of about `RUN_BYTES` that end where files do."""
+        snapshot = self._results.snapshot
+        sizes = np.cumsum([entry.size for entry in snapshot.manifest.under(ARTICLES).values()])
+        ends = np.array(snapshot.bounds(ARTICLES)[1:])[np.diff(sizes // RUN_BYTES, prepend=0) > 0]
+        return list(pairwise(sorted({start, *ends[ends > start].tolist(), len(self._results)})))
+
+    def _made_of(self, start: int, stop: int, advance: progress.Advance) -> Iterator[Segment]:
+        pieces = []
+        for _, part in self._results.parts_at(np.arange(start, stop), _FIELDS):
+            for first in range(0, len(part), _ROWS_AT_ONCE):
+                pieces.append(encoded(part.slice(first, _ROWS_AT_ONCE)))
+                if sum(map(len, pieces)) >= SEGMENT_SIZE:
+                    yield (segment := self._kept(Segment.of(start, pieces)))
+                    start, pieces = segment.stop, []
+            advance(len(part))
         if pieces:
             yield self._kept(Segment.of(start, pieces))
 
@@ -118,8 +137,9 @@ class Texts:
         return self._folder / f"{segment.start}-{segment.stop}-{zlib.crc32(last_key.encode()):08x}.units"
 
     def _kept(self, segment: Segment) -> Segment:
-        """The segment as mapped from its new file, or as it is if it is small or cannot be stored."""
-        if self._folder is None or len(segment.units) < LEAST_STORED:
+        """The segment as mapped from its new file, unless it is a small last one or cannot be stored."""
+        is_small_end = segment.stop == len(self._results) and len(segment.units) < LEAST_STORED
+        if self._folder is None or is_small_end:
             return segment
         try:
             if not self._folder.exists():
@@ -132,8 +152,9 @@ class Texts:
                     file.write(segment.bounds.astype(np.int64).data)
                     file.write(segment.units.data)
                 files.sync([str(staged)])
-                for replaced in self._folder.glob(f"{segment.start}-*.units"):
-                    replaced.unlink(missing_ok=True)
+                for other in self._folder.glob("*-*-*.units"):
+                    if segment.start <= int(other.name.partition("-")[0]) < segment.stop:
+                        other.unlink(missing_ok=True)
                 os.replace(staged, path)
             return _mapped(path, segment.start, segment.stop)
         except OSError:

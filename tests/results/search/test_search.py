@@ -7,7 +7,7 @@ import pytest
 
 from ldatransforms.errors import UserError
 from ldatransforms.results import open_results
-from ldatransforms.results.search import terms, texts
+from ldatransforms.results.search import segments, terms, texts
 from tests.results.briefing.folders import ZONE, append_rows, article, at, write_result
 
 BODIES = [
@@ -127,6 +127,8 @@ def test_words_that_were_run_together_get_a_suggestion(results):
 def test_it_equals_a_plain_search(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(texts, "SEGMENT_SIZE", 500)
     monkeypatch.setattr(texts, "LEAST_STORED", 400)
+    monkeypatch.setattr(texts, "RUN_BYTES", [1, 30_000, 1 << 30][seed])
+    monkeypatch.setattr(segments, "_BYTES_AT_ONCE", 50)
     monkeypatch.setattr(terms, "_UNITS_AT_ONCE", 64)
     random = np.random.default_rng(seed)
 
