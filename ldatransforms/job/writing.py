@@ -1,8 +1,9 @@
 """What goes into a result folder, and under which names. Everything is staged; a `Writer` commits it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +14,30 @@ from ldatransforms.articles.schema import REJECTED_SCHEMA
 from ldatransforms.articles.tally import Tally
 from ldatransforms.errors import UserError
 from ldatransforms.job.settings import Settings
-from ldatransforms.job.summaries import Summarised, first_summaries, stage_summaries
+from ldatransforms.job.summaries import (
+    Summarised,
+    first_summaries,
+    related_in,
+    stage_summaries,
+    with_first_history,
+)
+from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.model import TopicModel
-from ldatransforms.naming.summaries import SUMMARY_COLUMNS
-from ldatransforms.stages import stored_rows
+from ldatransforms.naming.groups import Group, sorted_run, spilled_run
+from ldatransforms.naming.summaries import SUMMARY_COLUMNS, describe_stories, joined
+from ldatransforms.stages import RELATED_COLUMN, stored_rows
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, REJECTED, STATE
 from ldatransforms.store.moves import Rewritten
-from ldatransforms.store.shards import Part, Shard
+from ldatransforms.store.shards import Part, Shard, as_batch, columns_of, extend, read_part
 from ldatransforms.store.staging import Staging
 
 SNAPSHOT = f"{STATE}/snapshot"
+_LEVELS = ("stories", "subtopics")
 OUR_NAMES = (
     *(ARTICLES, REJECTED, "model", "report.html"),
-    *(f"{table}.parquet" for table in ("stories", "subtopics", "topics")),
+    *(f"{table}.parquet" for table in (*_LEVELS, "topics")),
 )
 
 
@@ -41,12 +51,48 @@ def refuse_to_replace(writer: Writer, overwrite: bool) -> None:
     writer.refuse_foreign(OUR_NAMES)
 
 
-def stage_articles(staging: Staging, part: Part) -> str:
-    """Stage clustered articles under a name that sorts in their order, and give its path."""
-    rows = stored_rows(part)
-    name = staging.part_name(ARTICLES, part.name if isinstance(part, Shard) else order_label(part))
-    staging.write_table(name, rows)
-    return staging.path(name)
+def stage_articles(staging: Staging, part: Part) -> Shard:
+    """Stage clustered articles under a name that sorts in their order, and give their run for naming."""
+    rows, label = stored_rows(part), part.name if isinstance(part, Shard) else order_label(part)
+    staging.append(ARTICLES, rows, label)
+    columns = columns_of(as_batch(rows.select(SUMMARY_COLUMNS)))
+    if RELATED_COLUMN in part.column_names:
+        columns |= columns_of(read_part(part, [RELATED_COLUMN]))
+    return spilled_run(sorted_run(pa.record_batch(columns)), staging.scratch("runs", label))
+
+
+def name_group(staging: Staging, group: Group) -> list[Shard]:
+    """The rows of a group's stories and those of its sub-topics, in working files for `stage_tables`."""
+    articles = group.read()
+    tables = with_first_history(*describe_stories(articles), related_in(articles))
+    return [
+        extend(
+            Shard(staging.scratch("named", f"{level}-{group.number:06d}"), len(table)),
+            "table",
+            columns_of(as_batch(table)),
+        )
+        for level, table in zip(_LEVELS, tables, strict=True)
+    ]
+
+
+def stage_tables(
+    staging: Staging, named: Sequence[Shard], model: TopicModel, threads: int | None = None
+) -> None:
+    """Complete a result whose articles are staged. `named` is what `name_group` gave for every group."""
+
+    def stage_level(level: str) -> None:
+        tables = [pa.table(read_part(shard)) for shard in named if shard.name.startswith(level)]
+        staging.write_table(f"{level}.parquet", joined(tables))
+
+    steps = [*(partial(stage_level, level) for level in _LEVELS), partial(_stage_others, staging, model)]
+    map_threads(lambda step: step(), steps, threads)
+
+
+def stage_empty_result(staging: Staging, articles: pa.Table, model: TopicModel) -> None:
+    """Stage a whole result that has no articles yet. `articles` has their columns and no rows."""
+    staging.append(ARTICLES, articles)
+    stage_summaries(staging, *first_summaries(lambda: iter([articles])))
+    _stage_others(staging, model)
 
 
 def stage_model(staging: Staging, model: TopicModel) -> None:
@@ -67,19 +113,12 @@ def stage_snapshot(staging: Staging, snapshot: Mapping[str, bytes | Path]) -> No
             staging.upload(f"{SNAPSHOT}/{name}", content)
 
 
-def stage_rest(
-    staging: Staging,
-    article_files: list[str],
-    model: TopicModel,
-    related: pa.Table | None = None,
-    threads: int | None = None,
-) -> None:
-    """Complete a result whose articles are staged. `related` has `story_id` and `related`."""
+def stage_rest(staging: Staging, article_files: list[str], model: TopicModel) -> None:
+    """Complete a result whose only file of articles is staged and has no rows."""
+    stage_empty_result(staging, files.read_table(article_files[0]), model)
 
-    def parts() -> Iterator[pa.Table]:
-        return (files.read_table(path, list(SUMMARY_COLUMNS)) for path in sorted(article_files))
 
-    stage_summaries(staging, *first_summaries(parts, related, threads))
+def _stage_others(staging: Staging, model: TopicModel) -> None:
     stage_model(staging, model)
     if not files.list_files(staging.path(REJECTED)):
         # With no file at all, other tools could not open the folder as a table.

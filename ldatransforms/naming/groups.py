@@ -1,65 +1,63 @@
-"""Cutting a stream of articles into groups of whole stories, without holding the stream in memory."""
+"""Cutting articles into groups of whole stories, which any thread or worker can name on its own.
 
-import tempfile
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from pathlib import Path
+Each part of the articles is first sorted by story, which makes it a *run*. A group is then one range of
+story ids, and so one range of rows in each run.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldatransforms.kernels.threads import thread_count
+from ldatransforms.store.shards import Part, Shard, extend, read_part, read_rows, spill
 
 GROUP_ROWS = 20_000
-HELD_ROWS = 100_000
-_SAMPLES_A_GROUP = 20
+# Each group compiles the patterns of headlines anew, so a thread is not worth starting for fewer rows.
+_LEAST_ROWS_A_THREAD = 2000
 
 
-def story_groups(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Tables of about `GROUP_ROWS` rows in order of `story_id`, each with all the rows of its stories.
+@dataclass(frozen=True, eq=False)
+class Group:
+    """`ranges` are rows of runs. Groups are numbered in the order of their story ids."""
 
-    A story's rows keep their order. Past `HELD_ROWS` rows, sorted runs go to temporary files.
+    number: int
+    ranges: list[tuple[Part, int, int]]
+
+    def read(self) -> pa.RecordBatch:
+        """The articles. Those of one story are in the order in which they were given."""
+        return pa.concat_batches([read_rows(*taken) for taken in self.ranges])
+
+
+def sorted_run(articles: pa.RecordBatch) -> pa.RecordBatch:
+    """The articles that have a story, in the order of `story_id` and otherwise as they were."""
+    ids = articles["story_id"]
+    return articles.take(pc.sort_indices(ids)[: len(ids) - ids.null_count])
+
+
+def spilled_run(run: pa.RecordBatch, stem: str) -> Shard:
+    """`run` in working files. The ids are written again on their own, so that planning reads nothing else."""
+    return extend(spill(run, stem), "ids", {"story_id": run["story_id"]})
+
+
+def plan_groups(runs: Sequence[Part], threads: int | None = None) -> list[Group]:
+    """Groups of about `GROUP_ROWS` rows, or smaller ones that come out even among the threads.
+
+    There must be a run, and there is always a group. It takes 16 bytes for each article.
     """
-    with tempfile.TemporaryDirectory(prefix="newstopics-names-") as folder:
-        runs: list[pa.Table | str] = []
-        spans, samples = [], []
-        step = max(GROUP_ROWS // _SAMPLES_A_GROUP, 1)
-        for run in _sorted_runs(parts):
-            ids = run["story_id"].to_numpy()
-            spans.append((ids[0], ids[-1]))
-            samples.append(ids[::step].copy())
-            runs.append(run if len(run) < HELD_ROWS else _spilled(run, str(Path(folder, str(len(runs))))))
-        if not runs:
-            return
-        bounds = np.unique(np.sort(np.concatenate(samples))[::_SAMPLES_A_GROUP]).tolist()
-        for low, high in pairwise([*bounds, max(last for _, last in spans) + 1]):
-            spanning = (
-                run for run, span in zip(runs, spans, strict=True) if span[0] < high and low <= span[1]
-            )
-            yield pa.concat_tables([_rows_between(run, low, high) for run in spanning]).combine_chunks()
-
-
-def _sorted_runs(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    held: list[pa.Table] = []
-    count = 0
-    for part in parts:
-        held.append(part)
-        count += len(part)
-        if count >= HELD_ROWS:
-            yield pa.concat_tables(held).sort_by("story_id")
-            held, count = [], 0
-    if count:
-        yield pa.concat_tables(held).sort_by("story_id")
-
-
-def _spilled(run: pa.Table, path: str) -> str:
-    with pa.ipc.new_file(path, run.schema) as writer:
-        writer.write_table(run.combine_chunks())
-    return path
-
-
-def _rows_between(run: pa.Table | str, low: int, high: int) -> pa.Table:
-    if isinstance(run, str):
-        # The file is mapped for each group anew, so that the pages of earlier groups are given back.
-        with pa.memory_map(run) as file:
-            run = pa.ipc.open_file(file).read_all()
-    start, stop = np.searchsorted(run["story_id"].to_numpy(), [low, high])
-    return run.slice(start, stop - start)
+    ids = [read_part(run, ["story_id"])["story_id"].to_numpy() for run in runs]
+    ordered = np.concatenate(ids)
+    if not len(ordered):
+        return [Group(0, [(runs[0], 0, 0)])]
+    ordered.sort()
+    busy = min(thread_count(threads), max(1, len(ordered) // _LEAST_ROWS_A_THREAD))
+    count = busy * -(-len(ordered) // (busy * GROUP_ROWS))
+    lowest = np.unique(ordered[np.arange(count) * len(ordered) // count])
+    groups = [Group(number, []) for number in range(len(lowest))]
+    for run, own in zip(runs, ids, strict=True):
+        cuts = np.append(np.searchsorted(own, lowest), len(own))
+        for number in np.flatnonzero(np.diff(cuts)):
+            groups[number].ranges.append((run, int(cuts[number]), int(cuts[number + 1])))
+    return groups

@@ -67,6 +67,10 @@ class Articles(NamedTuple):
             table["duplicate_of"].is_valid().to_numpy()[firsts[rows]],
         )
 
+    def where(self, mask: np.ndarray) -> "Articles":
+        """The entries that `mask` marks."""
+        return Articles(*(column[mask] for column in self))
+
 
 class Members(NamedTuple):
     """An entry for each cluster of one level, in the order of `ids`. Articles are places in `Articles`.
@@ -86,6 +90,12 @@ class Members(NamedTuple):
     latest: np.ndarray
     offsets: np.ndarray
     sample: np.ndarray
+
+    @property
+    def rivals(self) -> np.ndarray:
+        """The sampled articles that are not alone in their sample, and so compete to give the name."""
+        sizes = np.diff(self.offsets)
+        return self.sample[np.repeat(sizes > 1, sizes)]
 
 
 def members_of(cluster_ids: np.ndarray, articles: Articles) -> Members:

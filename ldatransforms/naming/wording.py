@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import mix, utf8_buffers
 from ldatransforms.kernels.jit import kernel
@@ -15,7 +16,7 @@ from ldatransforms.text.lexicon import describe
 from ldatransforms.text.patterns import simplified_codes
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.text.tokenizer import tokenize
-from ldatransforms.text.tokens import rows_of, take_rows
+from ldatransforms.text.tokens import offsets_of, rows_of, take_rows
 
 # The kinds of term. An OPENING is the first pair of a run of Chinese characters, and a NAME is a word with
 # a capital in a headline whose other words have none.
@@ -42,9 +43,14 @@ class Wording(NamedTuple):
         return Wording(found.offsets, *(terms[: found.offsets[-1]] for terms in found[1:]))
 
     @staticmethod
-    def of_names(headlines: pa.StringArray) -> "Wording":
-        """The Chinese words that the dictionary calls names or does not know, as the only terms."""
-        tokens = tokenize(headlines, pa.repeat("", len(headlines)), TokenizerSettings(), 1)
+    def of_names(headlines: pa.StringArray, wanted: np.ndarray) -> "Wording":
+        """The Chinese words that the dictionary calls names or does not know, as the only terms.
+
+        Segmenting is slow, so a headline outside the mask `wanted` gets no terms.
+        """
+        wanted = wanted & ~np.asarray(pc.string_is_ascii(headlines))
+        chosen = headlines.filter(wanted)
+        tokens = tokenize(chosen, pa.repeat("", len(chosen)), TokenizerSettings(), 1)
         facts = describe(tokens.words)
         tokens = tokens.keep(
             ((facts.is_name | (facts.frequency == 0)) & (facts.length > 1) & is_chinese(tokens.words, facts))[
@@ -52,7 +58,9 @@ class Wording(NamedTuple):
             ]
         )
         hashes = tokens.word_hashes.astype(np.uint32)[tokens.ids]
-        return Wording(tokens.offsets, hashes, np.full(len(hashes), NAME, np.uint8))
+        lengths = np.zeros(len(headlines), np.int64)
+        lengths[wanted] = tokens.lengths
+        return Wording(offsets_of(lengths), hashes, np.full(len(hashes), NAME, np.uint8))
 
     def take(self, rows: np.ndarray) -> "Wording":
         """The headlines at `rows`."""

@@ -63,3 +63,8 @@ class Staging:
     def rows(self, table: str) -> int:
         """How many rows of `table` are staged, by any worker."""
         return sum(files.count_rows(self.path(table, name)) for name in files.list_files(self.path(table)))
+
+    def sync(self) -> None:
+        """Flush the files that are staged so far to the disk. A commit does so again, and is then quicker."""
+        if not files.is_remote(self.folder):
+            files.sync(map(self.path, files.list_files(self.path())))

@@ -3,7 +3,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from ldatransforms.naming import groups
+from ldatransforms.naming import groups, summaries
 from ldatransforms.naming.style import headline_merit
 from ldatransforms.naming.summaries import summarize
 from ldatransforms.store.tables import MERGES_SCHEMA, stories_schema, subtopics_schema
@@ -67,12 +67,13 @@ def random_rows(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_parts_groups_spilling_and_threads_change_nothing(seed, monkeypatch):
+def test_parts_groups_spilling_and_threads_change_nothing(seed, monkeypatch, tmp_path):
     rows = random_rows(seed)
     expected = summarized(rows, threads=1)
     monkeypatch.setattr(groups, "GROUP_ROWS", 40)
-    monkeypatch.setattr(groups, "HELD_ROWS", 150)
-    assert summarized(rows, part_size=37, threads=3) == expected
+    monkeypatch.setattr(summaries, "HELD_ROWS", 150)
+    assert summarized(rows, part_size=37, threads=3, scratch=str(tmp_path)) == expected
+    assert any(tmp_path.iterdir())
 
 
 def test_changed_stories_alone_give_the_tables_of_a_full_rebuild():

@@ -127,7 +127,7 @@ def test_a_result_is_replaced_only_on_request_and_by_a_complete_one(
         run_batch([few], out)
     before = files.list_files(out)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(write, "stage_rest", lambda *_, **__: os.write(os.open("/dev/full", os.O_WRONLY), b"x"))
+        patch.setattr(write, "name_group", lambda *_, **__: os.write(os.open("/dev/full", os.O_WRONLY), b"x"))
         run_batch([few], out, overwrite=True)
     assert files.list_files(out) == before
     run_batch([few], out, overwrite=True)
