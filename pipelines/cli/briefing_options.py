@@ -52,11 +52,13 @@ def open_briefing(args: argparse.Namespace) -> "Briefing":
     """The briefing that the options ask for."""
     from ldatransforms.results import open_results
     from ldatransforms.results.briefing.briefing import Briefing
+
+    results, since = open_results(args.folder), getattr(args, "since", None)
+    if "watchlist" not in args:
+        return Briefing.of(results, since, args.as_of)
     from ldatransforms.results.briefing.watchlist import watchlist_of
 
-    results = open_results(args.folder)
-    watchlist = watchlist_of(results, args.watchlist) if "watchlist" in args else ()
-    return Briefing.of(results, getattr(args, "since", None), args.as_of, watchlist)
+    return Briefing.of(results, since, args.as_of, watchlist_of(results, args.watchlist))
 
 
 def wording_for(args: argparse.Namespace, briefing: "Briefing") -> "Wording":

@@ -20,6 +20,12 @@ COMMANDS = (
     *("run", "follow", "show", "serve", "search", "dossier", "edit", "changes"),
     *("report", "evaluate", "nearest", "tokenize", "classify"),
 )
+# The commands that read a result and end. Imports are a large part of their time.
+_READERS = frozenset(("show", "search", "dossier", "edit", "changes", "report", "evaluate", "nearest"))
+_UNUSED_BY_READERS = (
+    *("pandas", "dateutil", "cloudpickle"),
+    *(f"pyarrow._{store}" for store in ("s3fs", "gcsfs", "azurefs", "hdfs")),
+)
 _PATH_OPTIONS = ("out", "export", "status_file", "source_config", "only_words", "watchlist")
 
 
@@ -127,8 +133,8 @@ def command() -> None:
             0, _Hidden("bson", "apache_beam.io.aws.s3filesystem", "apache_beam.io.gcp.bigquery")
         )
         logging.getLogger("apache_beam.io.mongodbio").disabled = True  # it would warn that bson is missing
-    if sys.argv[1:2] in (["show"], ["search"], ["dossier"]):
-        sys.meta_path.insert(0, _Hidden("pandas"))
+    if _READERS.intersection(sys.argv[1:2]):
+        sys.meta_path.insert(0, _Hidden(*_UNUSED_BY_READERS))
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin while NumPy loads
     with ending_on_interrupt():
         main()

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.results.search.folding import to_text, to_units
-from ldatransforms.text.markup import plain_text
 
 _BYTES_AT_ONCE = 1 << 16  # few enough to be recoded within the processor's cache
 
@@ -54,6 +53,8 @@ class Segment:
 
 def encoded(articles: pa.Table) -> np.ndarray:
     """Each article's title and text without markup, each followed by a zero."""
+    from ldatransforms.text.markup import plain_text  # a search of the stored copy does without it
+
     fields = [plain_text(articles[name].combine_chunks().fill_null("")) for name in ("title", "text")]
     units = _joined(fields)
     if len(units) - np.count_nonzero(units) > 2 * len(articles):
