@@ -107,7 +107,7 @@ def sort_run(part: Part) -> Part:
 def spill_run(batch: pa.RecordBatch, stem: str) -> Shard:
     """Write the `sort_run` of a batch as a shard."""
     batch, keys = _sorted_with_keys(batch)
-    return extend(spill(batch, stem), "keys", keys)
+    return extend(spill(batch, stem, in_blocks=True), "keys", keys)
 
 
 def _sorted_with_keys(batch: pa.RecordBatch) -> tuple[pa.RecordBatch, dict[str, np.ndarray]]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.articles.printed import ESCAPED, PRINTED, PRINTED_OPENINGS, unescaped, unprinted
-from ldatransforms.kernels.strings import utf8_buffers
+from ldatransforms.kernels.strings import rows_holding, utf8_buffers
 
 Column: TypeAlias = list[Any] | pa.Array
 
@@ -89,9 +89,10 @@ def text_column(column: Column, repairs: dict[int, str], words: bool = False) ->
     strings = _strings(column, repairs, words)
     is_printed = matches(strings, PRINTED, _OPENS_PRINTED[_first_bytes(strings)])
     strings = _changed(strings, is_printed, lambda cell: _printed_text(cell, words))
-    ascii_only = pc.string_is_ascii(strings).fill_null(False).to_numpy(zero_copy_only=False)
-    has_backslash = ascii_only.any() and b"\\" in strings.filter(ascii_only).buffers()[2].to_pybytes()
-    return _changed(strings, matches(strings, ESCAPED, ascii_only & has_backslash), unescaped)
+    rows = rows_holding(strings, b"\\")
+    may_be_escaped = np.zeros(len(strings), bool)
+    may_be_escaped[rows] = pc.string_is_ascii(strings.take(rows)).fill_null(False)
+    return _changed(strings, matches(strings, ESCAPED, may_be_escaped), unescaped)
 
 
 def _printed_text(cell: str, words: bool) -> str | None:

@@ -14,3 +14,11 @@ def utf8_buffers(strings: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
     for view in views:
         view.flags.writeable = False  # numba compiles separately for read-only and writable arrays
     return views
+
+
+def rows_holding(strings: pa.StringArray, marks: bytes) -> np.ndarray:
+    """The rows with any of these bytes. For rare ones, this is far faster than a regular expression."""
+    data, offsets = utf8_buffers(strings)
+    used = data[offsets[0] : offsets[-1]]
+    places = np.concatenate([np.flatnonzero(used == mark) for mark in marks]) + offsets[0]
+    return np.flatnonzero(np.bincount(np.searchsorted(offsets, places, "right") - 1))

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.naming.mending import mended_words
 from ldatransforms.text import credits
+from ldatransforms.text.index import WordIndex
 from ldatransforms.text.lexicon import TAGS, describe
 from ldatransforms.text.salient import salient_words
 from ldatransforms.text.titles import NOT_LETTERS
@@ -48,22 +49,17 @@ def article_keywords(tokens: Tokens, vocabulary: Vocabulary, bonds: np.ndarray |
     among the keywords when the whole corpus is about it. `bonds` are the model's learnt hashes, by which
     the pieces of a name are joined.
     """
-    words = tokens.words
-    facts = describe(words)
-    frequency = np.append(vocabulary.document_frequency, 2)[vocabulary.lookup(words)]
+    words, facts = tokens.words, describe(tokens.spellings)
+    frequency = np.append(vocabulary.document_frequency, 2)[vocabulary.lookup(tokens.spellings)]
     # Rarity is capped at one article in 300, since still rarer words are often miscut or misspelt.
     in_corpus = np.log1p(np.minimum(max(vocabulary.documents, 1) / frequency, 300))
     in_language = np.log1p(_COMMON / (facts.frequency + _RARE))
     weights = (in_corpus + 0.5 * in_language) * _WEIGHT_OF_TAG[facts.part_of_speech]
-    weights[_mask(pc.is_in(words, _SELDOM))] *= 0.5
-    weights[(facts.length < 2) | _mask(pc.is_in(words, _NEVER))] = 0
+    weights[WordIndex.of(_SELDOM).find(tokens.word_hashes) >= 0] *= 0.5
+    weights[(facts.length < 2) | (WordIndex.of(_NEVER).find(tokens.word_hashes) >= 0)] = 0
     unknown = np.flatnonzero((facts.frequency == 0) & (weights > 0))
     guessed = words.take(unknown)
     for pattern, factor in (f"{_IS_QUANTITY}|{_IS_PHRASE}", 0), (_IS_GLUED, 0.15):
-        weights[unknown[_mask(pc.match_substring_regex(guessed, pattern))]] *= factor
+        weights[unknown[np.asarray(pc.match_substring_regex(guessed, pattern))]] *= factor
     best = salient_words(tokens, weights, KEYWORDS)
-    return mended_words(tokens, facts, best, np.empty(0) if bonds is None else bonds)
-
-
-def _mask(flags: pa.BooleanArray) -> np.ndarray:
-    return flags.to_numpy(zero_copy_only=False)
+    return mended_words(tokens, facts, best, np.empty(0, np.uint64) if bonds is None else bonds)

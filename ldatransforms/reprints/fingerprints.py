@@ -1,5 +1,7 @@
 """A few hundred bytes for each article, which tell whether it copies another or is a version of it."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,11 +17,13 @@ from ldatransforms.text.tokens import Tokens
 
 _RECORDS = {"_nt_fingerprint": FINGERPRINT, "_nt_version": PAGE}
 FINGERPRINT_COLUMNS = pa.schema([(name, pa.binary(dtype.itemsize)) for name, dtype in _RECORDS.items()])
+# Normalising is slow. It changes no letter of a headline that has only ASCII, Chinese and these marks.
+_UNUSUAL = r"[^\x00-\x7f一-鿿·–—‘’“”…、。《》「」『』【】！（），：；？\x{3000}]"
 
 
 def fingerprint_columns(batch: pa.RecordBatch, tokens: Tokens) -> dict[str, pa.Array]:
     """The `FINGERPRINT_COLUMNS`, for a batch with the columns of `article_schema`."""
-    hashes, kinds = _headline_hashes(batch), word_kinds(tokens.words)
+    hashes, kinds = _headline_hashes(batch), word_kinds(tokens.spellings)
     prints = _fingerprints(batch, tokens, kinds, hashes)
     return {
         field.name: pa.Array.from_buffers(field.type, len(tokens), [None, pa.py_buffer(records)])
@@ -31,7 +35,7 @@ def fingerprint_columns(batch: pa.RecordBatch, tokens: Tokens) -> dict[str, pa.A
 
 def fingerprints(batch: pa.RecordBatch, tokens: Tokens) -> np.ndarray:
     """A `FINGERPRINT` for each article. `batch` needs `published`, and a headline or title."""
-    return _fingerprints(batch, tokens, word_kinds(tokens.words), _headline_hashes(batch))
+    return _fingerprints(batch, tokens, word_kinds(tokens.spellings), _headline_hashes(batch))
 
 
 def stored_fingerprints(batch: pa.RecordBatch) -> list[np.ndarray]:
@@ -56,5 +60,11 @@ def _headline_hashes(batch: pa.RecordBatch) -> np.ndarray:
     """A hash of each headline's letters and digits, whatever their case and width."""
     known = [name for name in ("headline", DRAFT_HEADLINE) if name in batch.schema.names]
     headlines = batch[known[0]] if known else article_headlines(batch)
-    letters = pc.replace_substring_regex(pc.utf8_normalize(headlines, "NFKC"), f"[{NOT_LETTERS}]+", "")
-    return hash_strings(pc.utf8_lower(letters))
+    rows = np.flatnonzero(pc.match_substring_regex(headlines, _UNUSUAL))
+    hashes = _letter_hashes(headlines, pc.ascii_lower)
+    hashes[rows] = _letter_hashes(pc.utf8_normalize(headlines.take(rows), "NFKC"), pc.utf8_lower)
+    return hashes
+
+
+def _letter_hashes(lines: pa.StringArray, lower: Callable[[pa.Array], pa.Array]) -> np.ndarray:
+    return hash_strings(lower(pc.replace_substring_regex(lines, f"[{NOT_LETTERS}]+", "")))

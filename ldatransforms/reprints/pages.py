@@ -13,6 +13,10 @@ from ldatransforms.text.tokens import Tokens
 SLOTS, FIGURES, SUBJECTS = 32, 8, 6
 # The lengths in bytes of the beginnings that are hashed. Each is about 1.4 times the one before.
 OPENINGS = np.round(8 * 1.4 ** np.arange(16)).astype(np.int64)
+_FACTOR = 0x9E3779B97F4A7C15
+# Modulo 2 ** 64, byte i weighs _FACTOR ** -i, and the sum of n bytes is scaled by _FACTOR ** n.
+_WEIGHTS = np.uint64(pow(_FACTOR, -1, 2**64)) ** np.arange(OPENINGS[-1], dtype=np.uint64)
+_SCALES = np.uint64(_FACTOR) ** OPENINGS.astype(np.uint64)
 
 # A hash of 0 stands for a missing value.
 PAGE = np.dtype(
@@ -61,7 +65,7 @@ def pages(
     records["subject_count"] = np.minimum(prints["subject_count"], SUBJECTS) * prints["subjects_in_body"]
     bits = np.where(kinds == FIGURE, np.uint64(0), np.uint64(1) << tokens.word_hashes % np.uint64(64))
     _hash_title_words(tokens.offsets, tokens.ids, tokens.title_lengths, bits, records)
-    _hash_openings(*utf8_buffers(batch["title"]), *utf8_buffers(batch["text"]), records)
+    _hash_openings(*utf8_buffers(batch["title"]), *utf8_buffers(batch["text"]), _WEIGHTS, _SCALES, records)
     return records
 
 
@@ -76,21 +80,35 @@ def _hash_title_words(
 
 @kernel
 def _hash_openings(
-    titles: np.ndarray, title_ends: np.ndarray, texts: np.ndarray, text_ends: np.ndarray, records: np.ndarray
+    titles: np.ndarray,
+    title_ends: np.ndarray,
+    texts: np.ndarray,
+    text_ends: np.ndarray,
+    weights: np.ndarray,
+    scales: np.ndarray,
+    records: np.ndarray,
 ) -> None:
-    """Set `length`, and hash the first `OPENINGS[i]` bytes of `title + text` into `openings[i]`."""
+    """Set `length`, and hash the first `OPENINGS[i]` bytes of `title + text` into `openings[i]`.
+
+    The hash is the top byte of `value = (value + byte) * _FACTOR`, taken over the bytes. It is worked out as
+    a weighted sum, whose terms do not wait for each other.
+    """
     for row in range(len(records)):
         title_length = title_ends[row + 1] - title_ends[row]
         length = title_length + text_ends[row + 1] - text_ends[row]
         records[row]["length"] = length
-        value, level = np.uint64(0), 0
-        for at in range(min(length, OPENINGS[-1])):
-            byte = (
-                titles[title_ends[row] + at]
-                if at < title_length
-                else texts[text_ends[row] + at - title_length]
-            )
-            value = (value + np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15)
-            if at + 1 == OPENINGS[level]:
-                records[row]["openings"][level] = value >> np.uint64(56)
-                level += 1
+        title, text = (
+            titles[title_ends[row] : title_ends[row + 1]],
+            texts[text_ends[row] : text_ends[row + 1]],
+        )
+        total, start = np.uint64(0), 0
+        for level in range(len(OPENINGS)):
+            stop = OPENINGS[level]
+            if stop > length:
+                break
+            for at in range(start, min(stop, title_length)):
+                total += np.uint64(title[np.uint64(at)]) * weights[np.uint64(at)]
+            for at in range(max(start, title_length), stop):
+                total += np.uint64(text[np.uint64(at - title_length)]) * weights[np.uint64(at)]
+            records[row]["openings"][level] = total * scales[level] >> np.uint64(56)
+            start = stop

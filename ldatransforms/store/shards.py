@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ldatransforms.store import files
 
-# Rows are read in blocks of this many from a shard that `spill` wrote.
+# Rows are read in blocks of this many from a shard that was spilled `in_blocks`.
 _BLOCK_ROWS = 128
 
 
@@ -59,9 +59,9 @@ Part: TypeAlias = pa.RecordBatch | Shard
 P = TypeVar("P", bound=Part)
 
 
-def spill(batch: pa.RecordBatch, stem: str) -> Shard:
-    """Write `batch` as a new shard, from which `read_rows` can take a few rows cheaply."""
-    return _with_layer(Shard(stem, batch.num_rows), "rows", batch, _BLOCK_ROWS)
+def spill(batch: pa.RecordBatch, stem: str, in_blocks: bool = False) -> Shard:
+    """Write `batch` as a new shard. `in_blocks` makes reading a few rows cheap, and reading all slower."""
+    return _with_layer(Shard(stem, batch.num_rows), "rows", batch, _BLOCK_ROWS if in_blocks else None)
 
 
 def columns_of(batch: pa.RecordBatch) -> dict[str, pa.Array]:
@@ -99,9 +99,10 @@ def read_rows(part: Part, start: int, stop: int) -> pa.RecordBatch:
         return part.slice(start, stop - start)
     with files.open_file(f"{part.stem}.rows") as file:
         reader = pa.ipc.open_file(file)
-        blocks = range(start // _BLOCK_ROWS, -(-stop // _BLOCK_ROWS))
+        size = _BLOCK_ROWS if reader.num_record_batches > 1 else max(part.num_rows, 1)
+        blocks = range(start // size, -(-stop // size))
         table = pa.Table.from_batches(map(reader.get_batch, blocks), reader.schema)
-    return as_batch(table.slice(start % _BLOCK_ROWS, stop - start))
+    return as_batch(table.slice(start % size, stop - start))
 
 
 def as_batch(table: pa.Table) -> pa.RecordBatch:

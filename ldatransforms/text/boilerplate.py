@@ -1,9 +1,8 @@
 """Disclaimers, credits and adverts: sentences that come with an article but are not part of it."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from ldatransforms.text.index import is_among
 from ldatransforms.text.salient import salient_words
 from ldatransforms.text.sentences import CONTENT, Sentences, read_sentences, word_kinds
 from ldatransforms.text.tokens import Tokens, offsets_of, rows_of
@@ -20,7 +19,7 @@ def learn_boilerplate(tokens: Tokens) -> np.ndarray:
     signs: its articles are about different things, it has little to do with their titles, and it uses
     the words of credits and adverts.
     """
-    kinds = word_kinds(tokens.words)
+    kinds = word_kinds(tokens.spellings)
     sentences = read_sentences(tokens, kinds)
     articles = rows_of(tokens.sentence_offsets)
     is_repeated = _is_repeated(tokens, sentences)
@@ -47,7 +46,7 @@ def learn_boilerplate(tokens: Tokens) -> np.ndarray:
 
 def without_boilerplate(tokens: Tokens, boilerplate: np.ndarray) -> Tokens:
     """Empty the sentences that `learn_boilerplate` found, and plain credits. Titles are kept whole."""
-    sentences = read_sentences(tokens, word_kinds(tokens.words))
+    sentences = read_sentences(tokens, word_kinds(tokens.spellings))
     dropped = sentences.is_credit | is_among(sentences.hashes, boilerplate)
     dropped[tokens.sentence_offsets[:-1]] = False
     return _without(tokens, sentences, dropped)
@@ -58,20 +57,7 @@ def _without(tokens: Tokens, sentences: Sentences, dropped: np.ndarray) -> Token
     if not dropped.any():
         return tokens
     ends = offsets_of(np.where(dropped, 0, sentences.lengths))
-    offsets = ends[tokens.sentence_offsets]
-    return replace(
-        tokens,
-        offsets=offsets,
-        ids=tokens.ids[np.repeat(~dropped, sentences.lengths)],
-        sentence_ends=(ends[1:] - offsets[rows_of(tokens.sentence_offsets)]).astype(np.int32),
-    )
-
-
-def is_among(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`np.isin(hashes, known)`, for `known` that is sorted."""
-    if not len(known):
-        return np.zeros(len(hashes), bool)
-    return known[np.minimum(np.searchsorted(known, hashes), len(known) - 1)] == hashes
+    return tokens.with_ids(ends, tokens.ids[np.repeat(~dropped, sentences.lengths)])
 
 
 def _is_repeated(tokens: Tokens, sentences: Sentences) -> np.ndarray:

@@ -25,7 +25,7 @@ def is_chinese(words: pa.StringArray, facts: WordFacts) -> np.ndarray:
 
 def learn_bonds(tokens: Tokens) -> np.ndarray:
     """The `bond_hashes` of the short, rare words that have one neighbour in most of their articles."""
-    facts = describe(tokens.words)
+    facts = describe(tokens.spellings)
     chinese = is_chinese(tokens.words, facts)
     may_be_piece = chinese & (facts.length > 1) & (facts.length <= _LONGEST_PIECE)
     may_be_piece &= facts.frequency < _MOST_FREQUENT_PIECE

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.kernels.jit import kernel
+from ldatransforms.kernels.strings import rows_holding
+from ldatransforms.text.spellings import Spellings
 
 # An article is in a language if its evidence, in powers of ten, reaches both of these.
 _LEAST_EVIDENCE, _LEAST_EVIDENCE_A_TOKEN = 2.2, 0.25
@@ -24,11 +26,13 @@ _ELISION = r"^(?i:([cdjlmnst]|[a-z]{0,5}qu|un|(?:a|da|de|ne|su)ll))'(..+|[aey])$
 class FunctionWords(NamedTuple):
     """`evidence[i, j]` is log10 of how much commoner `words[i]` is in language j than in English.
 
-    It is above 0 only for the language's function words.
+    It is above 0 only for the language's function words. No word starts with a higher code point than
+    `last_initial`.
     """
 
     words: pa.StringArray
     evidence: np.ndarray
+    last_initial: int
 
 
 @cache
@@ -42,7 +46,7 @@ def function_words() -> FunctionWords:
     evidence = np.zeros((len(words.dictionary), len(lines)), np.float32)
     figures = pc.list_element(pairs, 1).cast(pa.float32()).to_numpy()
     evidence[words.indices.to_numpy(), pc.list_parent_indices(entries).to_numpy()] = figures / 10
-    return FunctionWords(words.dictionary, evidence)
+    return FunctionWords(words.dictionary, evidence, int(Spellings(words.dictionary).initials.max()))
 
 
 def without_function_words(
@@ -54,19 +58,25 @@ def without_function_words(
     empty word, unless it is `protected`, and an elided one is cut off: l'usine becomes usine.
     """
     table = function_words()
-    lower = pc.ascii_lower(words)
-    elided = np.flatnonzero(pc.match_substring_regex(words, _ELISION))
-    elided = elided[~np.asarray(pc.ends_with(lower.take(elided), "'ll"))]
-    heads, stems = (pc.replace_substring_regex(lower.take(elided), _ELISION, part) for part in (r"\1", r"\2"))
+    elided = rows_holding(words, b"'")
+    quoted = pc.ascii_lower(words.take(elided))
+    is_elided = pc.and_not(pc.match_substring_regex(quoted, _ELISION), pc.ends_with(quoted, "'ll"))
+    elided, quoted = elided[np.asarray(is_elided)], quoted.filter(is_elided)
+    heads, stems = (pc.replace_substring_regex(quoted, _ELISION, part) for part in (r"\1", r"\2"))
 
     def rows_in_table(spellings: pa.StringArray) -> np.ndarray:
         rows = pc.index_in(spellings, table.words).fill_null(-1).to_numpy()
         return np.where(pc.is_in(spellings, protected), -1, rows).astype(np.int32)
 
-    rows = rows_in_table(lower)
-    weights = np.where(pc.equal(words, lower), 1, _CAPITALISED).astype(np.float32)
+    # Most words of a Chinese batch lie beyond the table's alphabets, and need no closer look.
+    some = np.flatnonzero(Spellings(words).initials <= table.last_initial)
+    spelt = words.take(some)
+    lower = pc.ascii_lower(spelt)
     # Two or more capitals are an abbreviation: UN, LA, DES.
-    rows[np.asarray(pc.and_(pc.ascii_is_upper(words), pc.greater(pc.utf8_length(words), 1)))] = -1
+    is_abbreviation = pc.and_(pc.ascii_is_upper(spelt), pc.greater(pc.utf8_length(spelt), 1))
+    rows, weights = np.full(len(words), -1, np.int32), np.ones(len(words), np.float32)
+    rows[some] = np.where(is_abbreviation, -1, rows_in_table(lower))
+    weights[some] = np.where(pc.equal(spelt, lower), 1, _CAPITALISED)
     rows[elided], weights[elided] = rows_in_table(heads), 1
     stem_ids = np.arange(len(words), dtype=np.int32)
     stem_ids[elided] = len(words) + np.arange(len(elided))

@@ -1,5 +1,6 @@
 """What jieba's dictionary says about a word, and what its spelling does."""
 
+import string
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -8,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.kernels.hashing import hash_strings
-from ldatransforms.text import jieba_data
+from ldatransforms.articles.values import matches
+from ldatransforms.text import index, jieba_data
 from ldatransforms.text.cache import Arrays, cached_arrays
 from ldatransforms.text.index import WordIndex
+from ldatransforms.text.spellings import Spellings
 
 # A part-of-speech code is a place in this list of jieba's tags. Code 0 is a word that it does not know.
 _TAG_NAMES = """
@@ -38,37 +40,38 @@ class WordFacts(NamedTuple):
     length: np.ndarray
 
 
-def describe(words: pa.StringArray) -> WordFacts:
+def describe(words: pa.StringArray | Spellings) -> WordFacts:
     """Look each word up in jieba's dictionary."""
-    hashes, order, frequencies, all_tags = _tables()
+    spellings = words if isinstance(words, Spellings) else Spellings(words)
+    *listed, frequencies, all_tags = _tables()
     # An unknown word's place of -1 reads the blank entry at the end of each table.
-    places = WordIndex(hashes, order).find(hash_strings(words))
-    tags = all_tags[places]
-    return WordFacts(frequencies[places], tags, _IS_NAME[tags], is_number(words), _lengths(words))
-
-
-def is_number(words: pa.StringArray) -> np.ndarray:
-    """A mask of the words that are figures alone, such as 3.5%."""
-    return pc.match_substring_regex(words, r"^[0-9][0-9.,%]*$").to_numpy(zero_copy_only=False)
+    places = WordIndex(*listed).find(spellings.hashes)
+    tags = all_tags.take(places)
+    return WordFacts(
+        frequencies.take(places), tags, _IS_NAME.take(tags), _is_number(spellings), spellings.lengths
+    )
 
 
 def is_content_word(words: pa.StringArray) -> np.ndarray:
     """Which words can say what an article is about: all but bare numbers and single characters."""
-    return (_lengths(words) > 1) & ~is_number(words)
+    spellings = Spellings(words)
+    return (spellings.lengths > 1) & ~_is_number(spellings)
 
 
-def _lengths(words: pa.StringArray) -> np.ndarray:
-    return pc.utf8_length(words).to_numpy().copy()
+def _is_number(spellings: Spellings) -> np.ndarray:
+    return matches(spellings.words, r"^[0-9][0-9.,%]*$", spellings.start_with(string.digits))
 
 
 @cache
 def _tables() -> Arrays:
-    sources = (path.read_bytes() for path in (jieba_data.dictionary_path(), Path(__file__)))
+    sources = (
+        path.read_bytes() for path in (jieba_data.dictionary_path(), Path(__file__), Path(index.__file__))
+    )
     return cached_arrays("lexicon", sources, _build_tables)
 
 
 def _build_tables() -> Arrays:
     entries = jieba_data.read_dictionary()
-    index = WordIndex.of(pc.utf8_lower(entries["word"]))
+    listed = WordIndex.of(pc.utf8_lower(entries["word"]))
     tags = pc.index_in(entries["tag"], pa.array(TAGS)).fill_null(0)
-    return [*index, np.append(entries["frequency"], 0).astype(np.int32), np.append(tags, 0).astype(np.uint8)]
+    return [*listed, np.append(entries["frequency"], 0).astype(np.int32), np.append(tags, 0).astype(np.uint8)]

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.kernels.strings import rows_holding
+
 _BLOCKS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|div|dl|dt|figcaption|figure|footer|form|h1|"
     "h2|h3|h4|h5|h6|header|hr|html|li|main|nav|ol|option|p|pre|section|table|tbody|td|th|title|tr|ul"
@@ -68,12 +70,7 @@ def _without_markup(text: str) -> str:
 
 
 def _rows_with_markup(strings: pa.StringArray) -> np.ndarray:
-    _, offsets, data = strings.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[strings.offset : strings.offset + len(strings) + 1]
-    utf8 = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
-    # Few rows hold a < or an &, and finding those bytes is many times faster than a regular expression.
-    marks = np.concatenate([np.flatnonzero(utf8 == mark) for mark in b"<&"]) + bounds[0]
-    rows = np.flatnonzero(np.bincount(np.searchsorted(bounds, marks, "right") - 1))
+    rows = rows_holding(strings, b"<&")
     if not len(rows):
         return rows
     matched = pc.match_substring_regex(strings.take(rows), f"{_TAG}|{_ENTITY}").fill_null(False)

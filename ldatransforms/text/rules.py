@@ -73,8 +73,10 @@ class Rules:
     def final_words(self, found: pa.StringArray) -> pa.StringArray:
         """The token that each word stands for, or null for one that is dropped."""
         doubtful = pc.match_substring_regex(found, _MAY_BE_RESPELT)
-        spellings = list(map(self._known_spelling, found.filter(doubtful).to_pylist()))
-        words = pc.replace_with_mask(found, doubtful, pa.array(spellings, pa.string()))
+        spellings = pa.array(list(map(self._known_spelling, found.filter(doubtful).to_pylist())), pa.string())
+        rows, places = np.flatnonzero(doubtful), np.arange(len(found))
+        places[rows] = len(found) + np.arange(len(rows))
+        words = pa.concat_arrays([found, spellings]).take(places)
         hashes = hash_strings(words)
         kept = self._stop_words.find(hashes) < 0
         if self._settings.only_words:

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import mix
 from ldatransforms.kernels.jit import kernel
 from ldatransforms.text import credits
+from ldatransforms.text.index import WordIndex
+from ldatransforms.text.spellings import Spellings
 from ldatransforms.text.tokens import Tokens
 
 # The kinds of word. The kinds from CONTENT up can say what an article is about.
@@ -17,7 +18,7 @@ FIGURE, SINGLE, CONTENT, WEAK_CUE, STRONG_CUE, LABEL = range(6)
 _CUE_LISTS = {WEAK_CUE: credits.WEAK, STRONG_CUE: credits.STRONG, LABEL: credits.LABELS}
 _CUES = pa.array([word for words in _CUE_LISTS.values() for word in words.split()])
 _CUE_KINDS = np.array([kind for kind, words in _CUE_LISTS.items() for _ in words.split()], np.uint8)
-_NUMERALS = pa.array(list("0123456789零〇一二两三四五六七八九十"))
+_NUMERALS = "0123456789零〇一二两三四五六七八九十"
 _CREDIT_TOKENS = 8
 
 
@@ -36,17 +37,17 @@ class Sentences(NamedTuple):
     is_credit: np.ndarray
 
 
-def word_kinds(words: pa.StringArray) -> np.ndarray:
+def word_kinds(words: Spellings) -> np.ndarray:
     """The uint8 kind of each word. A figure is any word that starts with a numeral."""
-    kinds = np.where(pc.utf8_length(words).to_numpy() > 1, CONTENT, SINGLE).astype(np.uint8)
-    kinds[pc.is_in(pc.utf8_slice_codeunits(words, 0, 1), _NUMERALS).to_numpy(zero_copy_only=False)] = FIGURE
-    cues = pc.index_in(words, _CUES).fill_null(-1).to_numpy()
+    kinds = np.where(words.lengths > 1, np.uint8(CONTENT), np.uint8(SINGLE))
+    kinds[words.start_with(_NUMERALS)] = FIGURE
+    cues = WordIndex.of(_CUES).find(words.hashes)
     kinds[cues >= 0] = _CUE_KINDS[cues[cues >= 0]]
     return kinds
 
 
 def read_sentences(tokens: Tokens, kinds: np.ndarray) -> Sentences:
-    """Describe every sentence. `kinds` are the `word_kinds` of `tokens.words`."""
+    """Describe every sentence. `kinds` are the `word_kinds` of `tokens.spellings`."""
     count = len(tokens.sentence_ends)
     types = (np.int32, np.uint64, np.int32, np.int32, bool)
     sentences = Sentences(*(np.zeros(count, dtype) for dtype in types))

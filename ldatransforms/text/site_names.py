@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import hash_strings
-from ldatransforms.text.boilerplate import is_among
+from ldatransforms.text.index import is_among
 from ldatransforms.text.patterns import matches
 from ldatransforms.text.pieces import HAS_SEPARATOR, Pieces
 from ldatransforms.text.settings import TokenizerSettings

@@ -108,12 +108,15 @@ def _trimmed(titles: pa.StringArray, publishers: pa.StringArray) -> pa.StringArr
     return pc.if_else(pc.equal(trimmed, ""), titles, trimmed)
 
 
-@lru_cache(1 << 12)
 def _names_publisher(piece: str, publisher: str) -> bool:
     """Whether a piece of a title spells the publisher's name, or a part of its host name."""
-    name = _NOT_IN_A_NAME.sub("", piece.lower())
-    known = [publisher, *publisher.split(".")[:-1]]
-    return width(name) > 2 and any(name == _NOT_IN_A_NAME.sub("", part.lower()) for part in known)
+    return _NOT_IN_A_NAME.sub("", piece.lower()) in _names_of(publisher)
+
+
+@lru_cache(1 << 12)
+def _names_of(publisher: str) -> frozenset[str]:
+    names = (_NOT_IN_A_NAME.sub("", part.lower()) for part in (publisher, *publisher.split(".")[:-1]))
+    return frozenset(name for name in names if width(name) > 2)
 
 
 def _are_suffixes(pieces: Pieces, head: np.ndarray, is_section: np.ndarray) -> np.ndarray:

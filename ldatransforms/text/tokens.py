@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.kernels.jit import kernel
+from ldatransforms.text.spellings import Spellings
 
 TOKEN_COLUMNS = pa.schema(
     [("tokens", pa.list_(pa.dictionary(pa.int32(), pa.string()))), ("sentence_ends", pa.list_(pa.int32()))]
@@ -100,9 +100,14 @@ class Tokens:
         return self.sentence_ends[self.sentence_offsets[:-1]]
 
     @cached_property
+    def spellings(self) -> Spellings:
+        """What the spelling of `words` shows."""
+        return Spellings(self.words)
+
+    @property
     def word_hashes(self) -> np.ndarray:
         """The `hash_strings` of `words`."""
-        return hash_strings(self.words)
+        return self.spellings.hashes
 
     def to_lists(self) -> list[list[str]]:
         """Each article's tokens as Python strings."""
@@ -134,7 +139,13 @@ class Tokens:
         marked = self.ids + np.int32(1)
         marked *= token_mask
         kept = renumber(token_offsets, marked, np.arange(-1, len(self.words), dtype=np.int32))
-        return Tokens.from_sentences(self.sentence_offsets, *kept, self.words)
+        return self.with_ids(*kept)
+
+    def with_ids(self, token_offsets: np.ndarray, ids: np.ndarray) -> "Tokens":
+        """The same articles, sentences and `words`, with this CSR array of sentences by tokens."""
+        changed = Tokens.from_sentences(self.sentence_offsets, token_offsets, ids, self.words)
+        vars(changed)["spellings"] = self.spellings
+        return changed
 
     def compact(self) -> "Tokens":
         """The same tokens, without the words that none of them uses."""

@@ -12,6 +12,7 @@ from ldatransforms.kernels.threads import even_ranges
 from ldatransforms.text.bags import Bags, count_bags
 from ldatransforms.text.index import WordIndex
 from ldatransforms.text.lexicon import is_content_word
+from ldatransforms.text.spellings import Spellings
 from ldatransforms.text.tokens import Tokens, renumber
 
 __all__ = ["Bags", "Vocabulary", "build_vocabulary", "count_words"]
@@ -47,13 +48,13 @@ class Vocabulary:
         """A vocabulary of these words, in this order."""
         return Vocabulary(self.words.take(word_ids), self.document_frequency[word_ids], self.documents)
 
-    def lookup(self, words: pa.StringArray) -> np.ndarray:
+    def lookup(self, words: pa.StringArray | Spellings) -> np.ndarray:
         """The int32 id of each word, or -1 for an unknown one."""
-        return self._index.find(hash_strings(words))
+        return self._index.find(words.hashes if isinstance(words, Spellings) else hash_strings(words))
 
     def encode(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """The int64 offsets and int32 word ids of the known tokens, in their order."""
-        return renumber(tokens.offsets, tokens.ids, self._index.find(tokens.word_hashes))
+        return renumber(tokens.offsets, tokens.ids, self.lookup(tokens.spellings))
 
     def bags(self, tokens: Tokens) -> Bags:
         """How often each article uses each known word."""

@@ -15,6 +15,7 @@ def test_a_shard_behaves_as_the_batch_it_stands_for(tmp_path):
     assert read_part(shard) == BATCH
 
 
+@pytest.mark.parametrize("in_blocks", [False, True])
 @pytest.mark.parametrize(("start", "stop"), [(0, 0), (0, 1000), (127, 129), (128, 256), (999, 1000)])
-def test_any_range_of_rows_can_be_read(tmp_path, start, stop):
-    assert read_rows(spill(BATCH, str(tmp_path / "a")), start, stop) == BATCH[start:stop]
+def test_any_range_of_rows_can_be_read(tmp_path, start, stop, in_blocks):
+    assert read_rows(spill(BATCH, str(tmp_path / "a"), in_blocks), start, stop) == BATCH[start:stop]
