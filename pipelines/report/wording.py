@@ -1,10 +1,9 @@
 """The labels of the page and of `show`, in English and Chinese."""
 
-import re
 import tomllib
 from datetime import datetime
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from ldatransforms.results.folder import ResultTables
@@ -19,7 +18,7 @@ _SAMPLE = 500
 @cache
 def all_labels() -> dict[str, dict[str, Any]]:
     """By language and name. A label that is a pair has a singular and a plural."""
-    stored = tomllib.loads(resources.files(__package__).joinpath("wording.toml").read_text("utf-8"))
+    stored = tomllib.loads(Path(__file__).with_name("wording.toml").read_text("utf-8"))
     return {language: {name: both[language] for name, both in stored.items()} for language in ("en", "zh")}
 
 
@@ -29,7 +28,9 @@ def language_of(results: ResultTables) -> str:
     sample = (
         names.take(list(range(0, len(names), 1 + len(names) // _SAMPLE))).to_pylist() if len(names) else []
     )
-    return "zh" if 2 * sum(bool(re.search("[一-鿿]", name)) for name in sample) > len(sample) else "en"
+    return (
+        "zh" if 2 * sum(any("一" <= each <= "鿿" for each in name) for name in sample) > len(sample) else "en"
+    )
 
 
 def developments(story: Record) -> list[Record]:

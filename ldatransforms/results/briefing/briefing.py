@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +10,17 @@ import pyarrow.compute as pc
 
 from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.index import ArticleIndex, Level
-from ldatransforms.results.briefing.mentions import Mentions, find_mentions
-from ldatransforms.results.briefing.naming import Names, name_clusters
 from ldatransforms.results.briefing.ranking import Counts, count_clusters, in_order, story_scores
 from ldatransforms.results.briefing.rising import Rising, find_rising
 from ldatransforms.results.briefing.sent import since_last
-from ldatransforms.results.briefing.watchlist import Entry
 from ldatransforms.results.briefing.window import Moment, Window
 from ldatransforms.results.folder import ResultTables
+
+# A search needs none of these, and they take a tenth of its time to import.
+if TYPE_CHECKING:
+    from ldatransforms.results.briefing.mentions import Mentions
+    from ldatransforms.results.briefing.naming import Names
+    from ldatransforms.results.briefing.watchlist import Entry
 
 # A name stars a story if this share of its articles are about the name. A passing mention counts as half.
 STARRED_SHARE = 0.3
@@ -51,7 +54,7 @@ class Briefing:
         self,
         index: ArticleIndex,
         window: Window,
-        watchlist: Sequence[Entry] = (),
+        watchlist: Sequence["Entry"] = (),
         only: np.ndarray | None = None,
         sent: np.ndarray | None = None,
     ) -> None:
@@ -67,7 +70,7 @@ class Briefing:
         source: ResultTables | ArticleIndex,
         since: Moment = None,
         as_of: Moment = None,
-        watchlist: Sequence[Entry] = (),
+        watchlist: Sequence["Entry"] = (),
     ) -> "Briefing":
         """The briefing for the dates that a user gave. `since` may be "last"."""
         index = source if isinstance(source, ArticleIndex) else ArticleIndex(source)
@@ -142,8 +145,10 @@ class Briefing:
         return find_rising(self.index, self.window, self.known)
 
     @cached_property
-    def clients(self) -> list[Mentions]:
+    def clients(self) -> list["Mentions"]:
         """For each entry of the watchlist, the period's articles that mention it."""
+        from ldatransforms.results.briefing.mentions import find_mentions
+
         return find_mentions(self.index, self.watchlist, self.inside & ~self.index.is_hidden)
 
     @property
@@ -199,14 +204,14 @@ class Briefing:
         stored = self.index.stories.stored["name"].take(places)
         if self.window.as_of is None and not stored.null_count:
             return list(stored.to_pylist())
-        fresh = name_clusters(self.index, self.index.stories, places, self.known).headline
+        fresh = self._names(self.index.stories, places, self.known).headline
         return list((pc.coalesce(stored, fresh) if self.window.as_of is None else fresh).to_pylist())
 
     def story_table(self, places: np.ndarray) -> tuple[pa.Table, np.ndarray]:
         """A row for each story, named for its news in the window, and the articles that give the names."""
         level, rising = self.index.stories, self.rising
         is_quiet = np.append(self.counts.articles == 0, False)[level.of]
-        names = name_clusters(self.index, level, places, self.inside | (self.known & is_quiet))
+        names = self._names(level, places, self.inside | (self.known & is_quiet))
         is_calm = np.isnan(rising.score[places]) | self.counts.recurring[places]
         columns = {
             "story_id": level.ids[places],
@@ -238,7 +243,7 @@ class Briefing:
     def subtopic_table(self, places: np.ndarray) -> pa.Table:
         """A row for each sub-topic, named from all its articles up to the window's end."""
         level = self.index.subtopics
-        names = name_clusters(self.index, level, places, self.known)
+        names = self._names(level, places, self.known)
         ids = {"subtopic_id": level.ids[places], "story_id": self.index.stories.ids[self.parents[places]]}
         return pa.table(ids | self._described(self.subtopic_counts, places, names))
 
@@ -261,7 +266,12 @@ class Briefing:
         table = table.append_column("earliest", pa.array(self.is_earliest[rows]))
         return table.append_column("date_set_aside", pa.array(self.index.is_misdated[rows]))
 
-    def _described(self, counts: Counts, places: np.ndarray, names: Names) -> dict[str, pa.Array]:
+    def _names(self, level: Level, places: np.ndarray, usable: np.ndarray) -> "Names":
+        from ldatransforms.results.briefing.naming import name_clusters
+
+        return name_clusters(self.index, level, places, usable)
+
+    def _described(self, counts: Counts, places: np.ndarray, names: "Names") -> dict[str, pa.Array]:
         return {
             "headline": names.headline,
             "keywords": names.keywords,

@@ -177,7 +177,9 @@ class ArticleIndex:
 
     def take(self, rows: np.ndarray, columns: Sequence[str]) -> pa.Table:
         """Some columns of the articles at `rows`."""
-        if self._holds and set(columns) <= set(_SHORT_COLUMNS):
+        # Rows that lie close together, such as the newest hits of a search, are in few of the files.
+        is_local = len(rows) and 4 * np.ptp(rows) < len(self) and not self._held.keys() >= set(columns)
+        if self._holds and set(columns) <= set(_SHORT_COLUMNS) and not is_local:
             return self.columns(columns).take(rows)
         return self.results.take(rows, columns)
 
