@@ -42,7 +42,7 @@ def stage_corrections(staging: Staging, edits: Sequence[Edit]) -> dict[str, Any]
 def stage_current_summaries(staging: Staging, related: pa.Table | None = None) -> dict[str, Any]:
     """Stage stories.parquet and subtopics.parquet."""
     results = open_results(staging.folder)
-    stage_summaries(staging, *current_summaries(results, related))
+    stage_summaries(staging, *current_summaries(results, related, staging.scratch("runs")))
     return Summarised.fully(results.snapshot.manifest).to_notes()
 
 

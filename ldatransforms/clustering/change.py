@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pyarrow as pa
 
-from ldatransforms.clustering.saving import write_frames
+from ldatransforms.clustering.saving import Others, write_frames
 from ldatransforms.clustering.state import ClusterState
 
 MOVES_SCHEMA = pa.schema(
@@ -50,5 +50,5 @@ class Change:
             raise RuntimeError("A change must be turned into bytes before the next one is made.")
         reprints = state.reprints.change() if state.articles > self._before["articles"] else b""
         out = io.BytesIO()
-        write_frames(out, state.settings.method, since, state.tables, self._rows.items(), reprints)
+        write_frames(out, state.settings.method, since, state.tables, self._rows.items(), Others(reprints))
         return out.getvalue()

@@ -29,22 +29,17 @@ class DiskArray:
         if count <= len(self.rows):
             return
         count = max(count, len(self.rows) * 5 // 4, 64)
-        size = count * self._row_bytes
+        self._extend_file(count * self._row_bytes)
+        self._map_file(count * self._row_bytes)
+
+    def _extend_file(self, size: int) -> None:
         # Real zeros, not a hole: a full disk is then an error here, and not a bus error in a kernel.
         while (missing := size - self._file.seek(0, 2)) > 0:
             self._file.write(bytes(min(missing, _BYTES_AT_ONCE)))
-        self._map = mmap.mmap(self._file.fileno(), size)
-        self.rows = np.frombuffer(self._map, self.rows.dtype).reshape(count, *self.rows.shape[1:])
 
-    def widened(self, width: int) -> "DiskArray":
-        """A copy of a two-dimensional array with more columns. This one is closed."""
-        wider = DiskArray(self._folder, self.rows.dtype, width)
-        wider.reserve(len(self.rows))
-        for part in self.slices(len(self.rows)):
-            wider.rows[part, : self.rows.shape[1]] = self.rows[part]
-            wider.release()
-        self.close()
-        return wider
+    def _map_file(self, size: int) -> None:
+        self._map = mmap.mmap(self._file.fileno(), size)
+        self.rows = np.frombuffer(self._map, self.rows.dtype).reshape(-1, *self.rows.shape[1:])
 
     def slices(self, count: int, start: int = 0) -> Iterator[slice]:
         """Rows `start` to `count`, a few megabytes at a time, letting go of each in turn."""

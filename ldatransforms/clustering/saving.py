@@ -3,13 +3,16 @@
 Either is a run of frames. A frame is a `_HEADER`, a JSON object, and a zstd-compressed payload. The first
 says which change it follows, and holds the totals. Those after it hold rows, as in records.py: a run of them
 from "first", or else their int64 numbers and then the rows. The last holds the reprint index's own bytes.
+
+From format 3, a snapshot keeps the reprint index and the appended arrays in files of their own. Its first
+frame names the arrays' "blocks", which blocks.py describes.
 """
 
 import json
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +21,20 @@ from ldatransforms.clustering.records import TOTALS, as_bytes
 from ldatransforms.clustering.tables import GROWING, Tables
 from ldatransforms.errors import UserError
 
-FORMAT = 2
+FORMAT, _OLDEST_FORMAT = 3, 2
 _MAGIC = b"NTCS"
 _HEADER = struct.Struct("<4sIIQI")  # magic, format, bytes of JSON, bytes of payload, CRC-32 of both
 _CODEC = pa.Codec("zstd", 1)
 
 Rows = Iterable[tuple[str, np.ndarray]]
+Blocks = dict[str, list[str]]  # file names, by the name of their array
+
+
+class Others(NamedTuple):
+    """What the frames hold beside rows. With `blocks`, the reprint index is in a file of its own."""
+
+    reprints: bytes = b""
+    blocks: Blocks | None = None
 
 
 class OutdatedState(UserError):
@@ -31,8 +42,8 @@ class OutdatedState(UserError):
 
 
 def every_row(tables: Tables) -> Rows:
-    """All the rows that hold something, a few megabytes at a time."""
-    for name in GROWING:
+    """All the rows that hold something and are not saved in blocks, a few megabytes at a time."""
+    for name in (name for name in GROWING if name not in tables.appended):
         used = tables.used(name)
         for part in tables.growing[name].slices(used.stop, used.start):
             yield name, np.arange(part.start, part.stop)
@@ -42,9 +53,10 @@ def every_row(tables: Tables) -> Rows:
         yield "keys", np.flatnonzero(tables.keys["articles"][:, 0])
 
 
-def write_frames(out: BinaryIO, method: str, since: int, tables: Tables, rows: Rows, reprints: bytes) -> None:
+def write_frames(out: BinaryIO, method: str, since: int, tables: Tables, rows: Rows, others: Others) -> None:
     """Save `rows`, which are all that has changed since the state had been through `since` changes."""
-    _write(out, {"method": method, "since": since, "topics": tables.topics}, tables.totals.tobytes())
+    first_frame = {"method": method, "since": since, "topics": tables.topics, "blocks": others.blocks}
+    _write(out, first_frame, tables.totals.tobytes())
     for name, numbers in rows:
         if not len(numbers):
             continue
@@ -53,11 +65,11 @@ def write_frames(out: BinaryIO, method: str, since: int, tables: Tables, rows: R
             _write(out, about | {"first": first}, tables[name][first : first + len(numbers)].tobytes())
         else:
             _write(out, about, numbers.astype("<i8").tobytes() + tables[name].take(numbers, axis=0).tobytes())
-    _write(out, {"array": "reprints"}, reprints)
+    _write(out, {"array": "reprints"}, others.reprints)
 
 
-def read_frames(source: BinaryIO, method: str, tables: Tables) -> bytes:
-    """Apply what `write_frames` saved, and give the reprint index's bytes."""
+def read_frames(source: BinaryIO, method: str, tables: Tables) -> Others:
+    """Apply the rows that `write_frames` saved, and give the rest."""
     frames = _frames(source)
     about, payload = next(frames)
     if about.get("method") != method:
@@ -66,21 +78,23 @@ def read_frames(source: BinaryIO, method: str, tables: Tables) -> bytes:
             "Keep that method, or cluster the articles again into a new folder."
         )
     if about["since"] != tables.totals["changes"]:
-        raise _damaged("a change is missing or out of order")
-    tables.totals = np.frombuffer(payload, TOTALS).copy()[0]
+        raise damaged("a change is missing or out of order")
     tables.reserve(about["topics"])
+    tables.totals, blocks = np.frombuffer(payload, TOTALS).copy()[0], about.get("blocks")
+    tables.reserve()
     while True:
         about, payload = next(frames)
         if about["array"] == "reprints":
-            return payload
+            return Others(payload, blocks)
         array, count = tables[about["array"]], about["rows"]
         values = np.frombuffer(payload, array.dtype, offset=0 if "first" in about else 8 * count)
-        rows = (
-            slice(about["first"], about["first"] + count)
-            if "first" in about
-            else np.frombuffer(payload, "<i8", count)
-        )
-        as_bytes(array)[rows] = as_bytes(values.reshape(-1, *array.shape[1:]))
+        values = values.reshape(-1, *array.shape[1:])
+        if about["array"] in tables.appended:
+            tables.appended[about["array"]].write(about["first"], values)
+        elif "first" in about:
+            as_bytes(array)[about["first"] : about["first"] + count] = as_bytes(values)
+        else:
+            as_bytes(array)[np.frombuffer(payload, "<i8", count)] = as_bytes(values)
         tables.release()
 
 
@@ -98,22 +112,23 @@ def _frames(source: BinaryIO) -> Iterator[tuple[dict[str, Any], bytes]]:
     while len(header := source.read(_HEADER.size)) == _HEADER.size:
         magic, version, text_size, packed_size, checksum = _HEADER.unpack(header)
         if magic != _MAGIC:
-            raise _damaged("it is not in our format")
+            raise damaged("it is not in our format")
         if version > FORMAT:
             raise UserError("The saved clusters are from a newer release. Upgrade ldatransforms to go on.")
-        if version < FORMAT:
+        if version < _OLDEST_FORMAT:
             raise OutdatedState("The saved clusters are from an earlier release, and must be rebuilt.")
         if source.tell() + text_size + packed_size > end:
             break
         text, packed = source.read(text_size), source.read(packed_size)
         if zlib.crc32(packed, zlib.crc32(text)) != checksum:
-            raise _damaged("a checksum is wrong")
+            raise damaged("a checksum is wrong")
         about = json.loads(text)
         yield about, _CODEC.decompress(packed, about["bytes"], asbytes=True)
-    raise _damaged("it is cut short")
+    raise damaged("it is cut short")
 
 
-def _damaged(cause: str) -> UserError:
+def damaged(cause: str) -> UserError:
+    """The error for a saved state that cannot be read."""
     return UserError(
         f"The clusterer's saved state is damaged: {cause}. Restore the folder from a backup, "
         "or cluster its articles again into a new one."

@@ -67,8 +67,8 @@ def append(state: ClusterState, batch: pa.RecordBatch) -> dict[str, pa.Array]:
     new.rows["start"] += start
     tables.reserve(topics, articles=len(batch), terms=len(new.terms))
     as_bytes(tables["articles"])[first : first + len(batch)] = as_bytes(new.rows)
-    as_bytes(tables["terms"])[start : start + len(new.terms)] = as_bytes(new.terms)
-    tables["article_mixtures"][first : first + len(batch), :topics] = new.mixtures
+    tables.appended["terms"].write(start, new.terms)
+    tables.appended["article_mixtures"].write(first, new.mixtures)
     tables.totals["articles"] += len(batch)
     tables.totals["terms"] += len(new.terms)
     return {name: getattr(reprints, name) for name in _LINKS}

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from ldatransforms.clustering import records
+from ldatransforms.clustering.blocks import BlockArray
 from ldatransforms.clustering.compiling import blank
 from ldatransforms.clustering.disk import DiskArray
 from ldatransforms.clustering.records import Articles, Groups, Record, Seats
@@ -25,6 +26,7 @@ Rows = dict[str, np.ndarray]  # row numbers, by the name of their array
 class Tables:
     """What grows with the archive is mapped from files in `scratch`. The rest has a fixed size, in memory.
 
+    The `appended` arrays are most of that. Their rows never change, and are added with `write`.
     Only active stories have a centroid and a mixture, in slots from 1. Slot 0 and the last are room to work.
     """
 
@@ -35,10 +37,13 @@ class Tables:
         self.seats = np.zeros(active_stories + 1, records.SEAT)
         self.keys = np.zeros(records.KEY_BUCKETS, records.KEY_BUCKET)
         self.index: Record | None = None  # the pass builds it when it needs it
-        self.growing = {
+        self.appended = {
+            "article_mixtures": BlockArray(scratch, "article_mixtures", np.uint16, LANES),
+            "terms": BlockArray(scratch, "terms", records.TERM),
+        }
+        self.growing: dict[str, DiskArray] = {
+            **self.appended,
             "articles": DiskArray(scratch, records.ARTICLE),
-            "article_mixtures": DiskArray(scratch, np.uint16, LANES),
-            "terms": DiskArray(scratch, records.TERM),
             "stories": DiskArray(scratch, records.GROUP),
             "merges": DiskArray(scratch, records.MERGE),
         }
@@ -75,7 +80,8 @@ class Tables:
     def reserve(self, topics: int = 0, **more: int) -> None:
         """Make room for this many topics, and for `more` of each total that is named."""
         if topics > self.topics:
-            self.growing["article_mixtures"] = self.growing["article_mixtures"].widened(topics)
+            wider = self.appended["article_mixtures"].widened(topics, int(self.totals["articles"]))
+            self.growing["article_mixtures"] = self.appended["article_mixtures"] = wider
             self.mixtures = np.pad(self.mixtures, [(0, 0), (0, topics - self.topics)])
         for name, array in self.growing.items():
             array.reserve(self.used(name).stop + more.get(GROWING[name][0], 0))

@@ -77,10 +77,13 @@ def with_first_history(
     return _looked_up(stories, related, "related"), with_defaults(subtopics, SUBTOPIC_HISTORY)
 
 
-def current_summaries(results: ResultTables, related: pa.Table | None = None) -> tuple[pa.Table, pa.Table]:
+def current_summaries(
+    results: ResultTables, related: pa.Table | None = None, scratch: str | None = None
+) -> tuple[pa.Table, pa.Table]:
     """The stories and sub-topics as the articles now are. Without `related`, the stored lists are kept.
 
-    Only the stories that have changed since the stored tables are worked out again.
+    Only the stories that have changed since the stored tables are worked out again. `scratch` is a folder
+    for working files, without which all their articles are held in memory.
     """
     changed = _changed_stories(results)
     stories, subtopics = summarize(
@@ -89,6 +92,7 @@ def current_summaries(results: ResultTables, related: pa.Table | None = None) ->
         threads=1,  # a feed's steps need the other cores
         changed=changed,
         previous=None if changed is None else (results.stories, results.subtopics),
+        scratch=scratch,
     )
     stories, subtopics = with_defaults(stories, STORY_HISTORY), with_defaults(subtopics, SUBTOPIC_HISTORY)
     stories = _looked_up(

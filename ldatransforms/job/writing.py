@@ -1,7 +1,7 @@
 """What goes into a result folder, and under which names. Everything is staged; a `Writer` commits it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow as pa
 from ldatransforms.articles.order import order_label
 from ldatransforms.articles.schema import REJECTED_SCHEMA
 from ldatransforms.articles.tally import Tally
+from ldatransforms.clustering.blocks import Content
 from ldatransforms.errors import UserError
 from ldatransforms.job.settings import Settings
 from ldatransforms.job.summaries import (
@@ -104,18 +105,16 @@ def stage_model(staging: Staging, model: TopicModel) -> None:
         staging.write_table("k_curve.parquet", model.k_curve)
 
 
-def stage_snapshot(staging: Staging, snapshot: Mapping[str, bytes | Path]) -> None:
-    """Stage the clusterer's state, from which a feed can go on."""
-    for name, content in snapshot.items():
-        if isinstance(content, bytes):
-            staging.write_bytes(f"{SNAPSHOT}/{name}", content)
-        else:
+def stage_snapshot(staging: Staging, snapshot: Mapping[str, Content], skipped: Container[str] = ()) -> None:
+    """Stage the clusterer's state, from which a feed can go on. The `skipped` names are stored already."""
+
+    def stage(name: str) -> None:
+        if isinstance(content := snapshot[name], Path):
             staging.upload(f"{SNAPSHOT}/{name}", content)
+        else:
+            staging.write_bytes(f"{SNAPSHOT}/{name}", content)
 
-
-def stage_rest(staging: Staging, article_files: list[str], model: TopicModel) -> None:
-    """Complete a result whose only file of articles is staged and has no rows."""
-    stage_empty_result(staging, files.read_table(article_files[0]), model)
+    map_threads(stage, (name for name in snapshot if name not in skipped))
 
 
 def _stage_others(staging: Staging, model: TopicModel) -> None:

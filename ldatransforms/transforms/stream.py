@@ -15,6 +15,7 @@ from apache_beam.transforms.userstate import BagStateSpec, ReadModifyWriteStateS
 from apache_beam.transforms.window import GlobalWindows
 
 from ldatransforms.articles.order import time_order
+from ldatransforms.clustering.blocks import Content
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import step
@@ -118,14 +119,14 @@ class _Step(beam.DoFn):
         self._resources.close()
         scratch = self._resources.enter_context(tempfile.TemporaryDirectory())
         ordered = (data for _, data in sorted(changes.read()))
-        with tempfile.TemporaryDirectory() as folder:
-            state = ClusterState.restore(self._settings, scratch, _joined(snapshot.read(), folder), ordered)
+        folder = self._resources.enter_context(tempfile.TemporaryDirectory())
+        state = ClusterState.restore(self._settings, scratch, _joined(snapshot.read(), folder), ordered)
         return self._resources.enter_context(closing(state))
 
 
-def _pieces(snapshot: Mapping[str, bytes | Path]) -> Iterator[tuple[str, int, bytes]]:
+def _pieces(snapshot: Mapping[str, Content]) -> Iterator[tuple[str, int, bytes]]:
     for name, content in snapshot.items():
-        with io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb") as file:
+        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
             for offset in range(0, max(1, file.seek(0, io.SEEK_END)), _PIECE_BYTES):
                 file.seek(offset)
                 yield name, offset, file.read(_PIECE_BYTES)

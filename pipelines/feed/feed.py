@@ -146,8 +146,7 @@ class Feed:
         fitted = len(articles) if self._given_model is None else 0
         staging = self.writer.begin()
         columns = pa.schema([*article_schema(settings.reading.timezone), *CLUSTER_COLUMNS, *TOPIC_COLUMNS])
-        staging.append(ARTICLES, stored_rows(as_batch(columns.empty_table())))
-        writing.stage_rest(staging, [staging.path(staging.part_name(ARTICLES))], model)
+        writing.stage_empty_result(staging, stored_rows(as_batch(columns.empty_table())), model)
         manifest = self.writer.manifest
         stale = [name for name, entry in manifest.entries.items() if _is_placeholder(name, entry.rows)]
         self.commit(

@@ -15,14 +15,16 @@ A batch run's result is a checkpoint with no marks and no note.
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from ldatransforms.clustering.blocks import BLOCK_SUFFIX
 from ldatransforms.clustering.saving import OutdatedState
 from ldatransforms.clustering.settings import ClusterSettings
-from ldatransforms.clustering.state import ClusterState
+from ldatransforms.clustering.state import ClusterState, SavedFiles
 from ldatransforms.errors import UserError
 from ldatransforms.job.writing import SNAPSHOT, stage_snapshot
 from ldatransforms.store import files
@@ -86,10 +88,12 @@ class Journal:
                 self.marks = json.loads(files.read_bytes(files.join(folder, _MARKS)))
             for row in _rows(folder, manifest, ["source", "marks"]):
                 self._move(row["source"], json.loads(row["marks"]))
-            snapshot = {
-                name.removeprefix(f"{SNAPSHOT}/"): _content(files.join(folder, name))
-                for name in manifest.under(SNAPSHOT)
-            }
+            snapshot = SavedFiles(
+                {
+                    name: partial(_content, files.join(folder, SNAPSHOT, name))
+                    for name in _saved_names(manifest)
+                }
+            )
             changes = (row["clusters"] for row in _rows(folder, manifest, ["clusters"]))
             self.clusters = ClusterState.restore(settings, scratch, snapshot, filter(None, changes))
         except OutdatedState:
@@ -116,10 +120,16 @@ class Journal:
         staging.append(JOURNAL, pa.table([[source], [json.dumps(moved)], [change]], _SCHEMA), part)
 
     def stage_checkpoint(self, staging: Staging, manifest: Manifest) -> list[str]:
-        """Stage the whole state as of `manifest`, and give the files that it makes needless."""
-        stage_snapshot(staging, self.clusters.snapshot())
+        """Stage the state as of `manifest`, less the blocks that it has. Give the files to remove."""
+        snapshot, saved = self.clusters.snapshot(), _saved_names(manifest)
+        kept = {name for name in saved if name.endswith(BLOCK_SUFFIX) and name in snapshot}
+        stage_snapshot(staging, snapshot, kept)
         staging.write_bytes(_MARKS, json.dumps(self.marks).encode())
-        return [*manifest.under(SNAPSHOT), *manifest.under(JOURNAL)]
+        return [*(f"{SNAPSHOT}/{name}" for name in saved if name not in kept), *manifest.under(JOURNAL)]
+
+
+def _saved_names(manifest: Manifest) -> list[str]:
+    return [name.removeprefix(f"{SNAPSHOT}/") for name in manifest.under(SNAPSHOT)]
 
 
 def _rows(folder: str, manifest: Manifest, columns: list[str]) -> Iterator[dict[str, Any]]:
@@ -132,6 +142,11 @@ def _content(path: str) -> bytes | Path:
 
 
 def needs_checkpoint(manifest: Manifest) -> bool:
-    """Whether the journal is larger than the checkpoint. This keeps checkpoints a fixed share of the work."""
-    state, journal = (sum(entry.size for entry in manifest.under(name).values()) for name in (STATE, JOURNAL))
-    return journal > max(state - journal, _LEAST_BYTES_BETWEEN_CHECKPOINTS)
+    """Whether the journal is larger than the files that every checkpoint writes anew.
+
+    This keeps checkpoints a fixed share of the work, and the journal that a start replays short.
+    """
+    sizes = {name: entry.size for name, entry in manifest.under(STATE).items()}
+    journal = sum(sizes.pop(name) for name in manifest.under(JOURNAL))
+    rewritten = sum(size for name, size in sizes.items() if not name.endswith(BLOCK_SUFFIX))
+    return journal > max(rewritten, _LEAST_BYTES_BETWEEN_CHECKPOINTS)
