@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import hash_strings
 from ldatransforms.reprints.pages import PAGE, pages
+from ldatransforms.reprints.ring import copied
 from ldatransforms.reprints.sketches import FINGERPRINT, UNDATED, sketch_articles
 from ldatransforms.text.articles import DRAFT_HEADLINE
 from ldatransforms.text.headlines import article_headlines
@@ -44,7 +45,7 @@ def stored_fingerprints(batch: pa.RecordBatch) -> list[np.ndarray]:
     for name, dtype in _RECORDS.items():
         column = batch[name]
         records = np.frombuffer(column.buffers()[1] or b"", dtype, column.offset + len(column))
-        found.append(records[column.offset :].copy())
+        found.append(copied(records[column.offset :]))
     return found
 
 

@@ -1,22 +1,25 @@
 """Finding the earlier article that a new one copies, or is another version of."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ldatransforms.errors import UserError
+from ldatransforms.kernels.strings import utf8_buffers
 from ldatransforms.reprints.fingerprints import fingerprints, stored_fingerprints
-from ldatransforms.reprints.matching import BANDS, find_and_keep
+from ldatransforms.reprints.matching import BANDS, ROWS_AHEAD, find_and_keep
 from ldatransforms.reprints.pages import PAGE
-from ldatransforms.reprints.ring import Ring, damaged
+from ldatransforms.reprints.ring import Ring, copied, damaged
 from ldatransforms.reprints.sketches import FINGERPRINT
 from ldatransforms.reprints.versions import KEYS, find_and_keep_pages
 from ldatransforms.text.tokens import Tokens
 
 WINDOW = 200_000
+_RECORDS_IN_A_PIECE = 4096
 
 # Format 1 is the ring of originals alone. Format 2 is this header, that ring, and the ring of pages.
 _FORMAT = 2
@@ -66,13 +69,11 @@ class ReprintIndex:
 
     def add(self, batch: pa.RecordBatch) -> Reprints:
         """Look up and keep the next articles. `batch` needs `key` and the `FINGERPRINT_COLUMNS`."""
-        keys = batch["key"].to_numpy(zero_copy_only=False).astype("S")
-        if keys.itemsize > _KEY.itemsize:
-            raise ValueError(f"An article's key has at most {_KEY.itemsize} characters.")
+        keys = _fixed_keys(batch["key"])
         prints, pages = stored_fingerprints(batch)
         own_rows, start = np.arange(len(keys)), self._versions.total
         earlier = self._keep_pages(pages, prints)
-        firsts, originals = keys.astype(_KEY), keys.astype(_KEY)
+        firsts, originals = keys.copy(), keys.copy()
         rows, tags = own_rows.copy(), np.full(len(keys), -1)
 
         def follow(some: np.ndarray, ring: Ring, serials: np.ndarray) -> None:
@@ -81,12 +82,14 @@ class ReprintIndex:
 
         # First versions are looked up among the originals.
         fresh, known = np.flatnonzero(earlier < 0), self._originals.total
-        copied = self._keep_originals(prints[fresh], search=True)
-        self._new_originals = fresh[copied < 0]
-        is_here, is_stored = copied >= known, (copied >= 0) & (copied < known)
-        rows[fresh[is_here]] = self._new_originals[copied[is_here] - known]
+        found = self._keep_originals(
+            prints if len(fresh) == len(keys) else copied(prints, fresh), search=True
+        )
+        self._new_originals = fresh[found < 0]
+        is_here, is_stored = found >= known, (found >= 0) & (found < known)
+        rows[fresh[is_here]] = self._new_originals[found[is_here] - known]
         originals[fresh[is_here]] = keys[rows[fresh[is_here]]]
-        follow(fresh[is_stored], self._originals, copied[is_stored])
+        follow(fresh[is_stored], self._originals, found[is_stored])
 
         # Later versions take over the answers of the earliest version that this batch has.
         resumed = np.flatnonzero((earlier >= 0) & (earlier < start))
@@ -96,10 +99,10 @@ class ReprintIndex:
         while (earliest[earliest] != earliest).any():
             earliest = earliest[earliest]
         firsts, originals, self._rows, self._tags = (
-            part[earliest] for part in (firsts, originals, rows, tags)
+            part.take(earliest) for part in (firsts, originals, rows, tags)
         )
 
-        self._originals.set_latest(key=keys[self._new_originals])
+        self._originals.set_latest(key=keys.take(self._new_originals))
         self._versions.set_latest(first=firsts, key=originals)
         self.tag(np.full(len(keys), -1))
         is_original = self._rows == own_rows
@@ -116,11 +119,20 @@ class ReprintIndex:
 
     def change(self) -> bytes:
         """What the last `add` and `tag` changed, for `apply`."""
-        return self._pack(len(self._new_originals), len(self._rows))
+        return self._pack(
+            self._originals.serials(len(self._new_originals)), self._versions.serials(len(self._rows))
+        )
 
     def snapshot(self) -> bytes:
         """The whole index, for `restore`."""
-        return self._pack(self._originals.total, self._versions.total)
+        return self._pack(self._originals.serials(), self._versions.serials())
+
+    def snapshot_pieces(self) -> Iterator[bytes]:
+        """The whole index, 2 MB at a time. To `restore`, the first is a snapshot and the rest are changes."""
+        originals, versions = self._originals.serials(), self._versions.serials()
+        for start in range(0, max(len(originals), len(versions), 1), _RECORDS_IN_A_PIECE):
+            piece = slice(start, start + _RECORDS_IN_A_PIECE)
+            yield self._pack(originals[piece], versions[piece])
 
     @classmethod
     def restore(
@@ -139,8 +151,8 @@ class ReprintIndex:
 
     def _keep_originals(self, records: np.ndarray, search: bool) -> np.ndarray:
         ring, found = self._originals, np.empty(len(records), np.int64)
-        buckets = np.empty((BANDS, 2), np.int64)
-        find_and_keep(records, search, ring["fingerprint"], ring.total, self._bands, buckets, found)
+        kept, buckets = ring["fingerprint"], np.empty((2 * ROWS_AHEAD, BANDS), np.uint32)
+        find_and_keep(records, search, kept, kept.view(np.uint8), ring.total, self._bands, buckets, found)
         ring.total += int((found < 0).sum())
         return found
 
@@ -150,9 +162,9 @@ class ReprintIndex:
         ring.total += len(pages)
         return found
 
-    def _pack(self, originals: int, versions: int) -> bytes:
+    def _pack(self, originals: range, versions: range) -> bytes:
         first, second = self._originals.pack(originals, _FORMAT), self._versions.pack(versions, _FORMAT)
-        return b"".join([_HEADER.pack(_FORMAT, len(first)), first, second])
+        return b"".join([_HEADER.pack(_FORMAT, sum(map(len, first))), *first, *second])
 
     def _load(self, data: memoryview, must_follow: bool) -> None:
         if len(data) < _HEADER.size:
@@ -165,11 +177,18 @@ class ReprintIndex:
         if version == _FORMAT:
             data, rest = data[_HEADER.size : _HEADER.size + size], data[_HEADER.size + size :]
             stored = self._versions.unpack(rest, must_follow)
-            self._keep_pages(stored["page"].copy(), np.empty(0, FINGERPRINT))
+            self._keep_pages(copied(stored["page"]), np.empty(0, FINGERPRINT))
             self._versions.set_latest(first=stored["first"], key=stored["key"], tag=stored["tag"])
         stored = self._originals.unpack(data, must_follow)
-        self._keep_originals(stored["fingerprint"].copy(), search=False)
+        self._keep_originals(copied(stored["fingerprint"]), search=False)
         self._originals.set_latest(key=stored["key"], tag=stored["tag"])
+
+
+def _fixed_keys(keys: pa.StringArray) -> np.ndarray:
+    data, offsets = utf8_buffers(pc.ascii_rpad(keys, _KEY.itemsize, "\0"))
+    if offsets[-1] - offsets[0] != len(keys) * _KEY.itemsize:
+        raise ValueError(f"An article's key has at most {_KEY.itemsize} characters.")
+    return data[offsets[0] : offsets[-1]].view(_KEY)
 
 
 def _strings(keys: np.ndarray, is_null: np.ndarray) -> pa.StringArray:

@@ -6,7 +6,15 @@ from ldatransforms.kernels.bits import bit_count
 from ldatransforms.kernels.hashing import mix
 from ldatransforms.kernels.jit import kernel_with
 from ldatransforms.kernels.llvm import inlined
-from ldatransforms.reprints.matching import HOUR, SAME_DAY, SHORT_HEADLINE, missing_subjects
+from ldatransforms.kernels.simd import prefetch
+from ldatransforms.reprints.matching import (
+    HOUR,
+    ROWS_AHEAD,
+    SAME_DAY,
+    SHORT_HEADLINE,
+    agreed_slots,
+    missing_subjects,
+)
 from ldatransforms.reprints.pages import FIGURES, OPENINGS, SLOTS
 from ldatransforms.reprints.sketches import FIGURE_BITS, UNDATED
 
@@ -70,10 +78,11 @@ def _conflict(first: int, second: int) -> bool:
 
 @inlined
 def _jaccard(new: np.void, old: np.void) -> float:
-    agreed = 0
-    for slot in range(SLOTS):
-        agreed += new["sketch"][slot] == old["sketch"][slot]
-    return agreed / SLOTS if new["has_body"] and old["has_body"] else 0.0
+    return (
+        agreed_slots(new["sketch"], old["sketch"], SLOTS) / SLOTS
+        if new["has_body"] and old["has_body"]
+        else 0.0
+    )
 
 
 @inlined
@@ -101,6 +110,16 @@ def _changed_figures(new: np.void, old: np.void) -> int:
     return count
 
 
+@inlined
+def _value(page: np.void, key: int) -> np.uint64:
+    return page["url"] if key == 0 else page["id"] if key == 1 else page["headline"]
+
+
+@inlined
+def _bucket(page: np.void, key: int, size: int) -> int:
+    return np.int64(mix(_value(page, key) + np.uint64(key)) & np.uint64(size // KEYS - 1)) * KEYS + key
+
+
 @kernel_with(_nrt=False)
 def find_and_keep_pages(
     records: np.ndarray,
@@ -120,21 +139,25 @@ def find_and_keep_pages(
     for row in range(len(records)):
         new, found[row] = records[row], -1
         for key in range(KEYS):
-            value = new["url"] if key == 0 else new["id"] if key == 1 else new["headline"]
+            prefetch(table, _bucket(records[min(row + ROWS_AHEAD, len(records) - 1)], key, len(table)))
+            coming = table[_bucket(records[min(row + 1, len(records) - 1)], key, len(table))]
+            place = np.uint32(coming - 1) % np.uint32(len(kept))
+            prefetch(kept, place)
+            prefetch(links, place * KEYS)
+            value = _value(new, key)
             if value == 0 or new["length"] == 0:
                 continue
-            bucket = mix(value + np.uint64(key)) & np.uint64(len(table) // KEYS - 1)
-            latest = table[np.int64(bucket) * KEYS + key]
+            bucket = _bucket(new, key, len(table))
+            latest = table[bucket]
             serial = np.int64(latest) - 1
             for _ in range(_MOST_COMPARED if len(fingerprints) else 0):
                 if serial <= found[row] or serial < total - len(kept):
                     break
                 old = kept[serial % len(kept)]
-                is_match = value == (old["url"] if key == 0 else old["id"] if key == 1 else old["headline"])
-                if is_match and is_version(new, old, fingerprints[row]):
+                if value == _value(old, key) and is_version(new, old, fingerprints[row]):
                     found[row] = serial
                 serial = np.int64(links[serial % len(kept), key]) - 1
             links[total % len(kept), key] = latest
-            table[np.int64(bucket) * KEYS + key] = total + 1
+            table[bucket] = total + 1
         kept[total % len(kept)] = new
         total += 1

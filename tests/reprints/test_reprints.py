@@ -163,6 +163,17 @@ def test_batches_and_restarts_change_no_answer(stream, window, seed):
     assert index.snapshot() == whole.snapshot()
 
 
+@pytest.mark.parametrize(("window", "articles"), [(7, 0), (7, 40), (1000, 40)])
+def test_a_snapshot_in_pieces_restores_the_same_index(stream, window, articles, monkeypatch):
+    monkeypatch.setattr("ldatransforms.reprints.index._RECORDS_IN_A_PIECE", 3)
+    index = ReprintIndex(window=window)
+    answers(index, stream[:articles], 0)
+    pieces = index.snapshot_pieces()
+    restored = ReprintIndex.restore(next(pieces), pieces, window=window)
+    assert restored.snapshot() == index.snapshot()
+    assert answers(restored, stream[articles:], articles) == answers(index, stream[articles:], articles)
+
+
 def test_only_a_window_of_originals_is_held():
     index = ReprintIndex(window=8)
     index.add(fingerprinted([story(seed) for seed in range(8)]))
