@@ -117,6 +117,27 @@ def weighed(found: Sequence[tuple[Case, Examples]]) -> Examples:
     return Examples.joined(list(scaled))
 
 
+class _Lineage:
+    """Follows every article from one pool to the next, by the oldest article of its group."""
+
+    def __init__(self, articles: int) -> None:
+        self._heads = np.arange(articles)
+        self._pool: Pool | None = None
+        self._firsts = self._heads[:0]
+
+    def rows_in(self, pool: Pool) -> np.ndarray:
+        """Each article's group in `pool`, or -1. Each pool must be shown before it merges anything."""
+        if pool is not self._pool:
+            if self._pool is not None:
+                moves = np.arange(len(self._heads))
+                moves[self._firsts] = self._pool.groups.rows["oldest"][self._pool.owners]
+                self._heads = moves[self._heads]
+            self._pool, self._firsts = pool, pool.groups.rows["oldest"].copy()
+        rows = np.full(len(self._heads), -1)
+        rows[self._firsts] = pool.owners
+        return rows[self._heads]
+
+
 def _examples(corpus: Corpus, slices: int, weights: Weights | None, bar: float) -> Examples:
     known = (corpus.labels != "") & ~corpus.aside
     label_of = np.unique(corpus.labels, return_inverse=True)[1]
@@ -127,14 +148,11 @@ def _examples(corpus: Corpus, slices: int, weights: Weights | None, bar: float) 
         tables = state.tables
         numbers = np.flatnonzero(tables["articles"]["words"][: state.articles])
         labelled = numbers[known[numbers]]
+        lineage = _Lineage(state.articles)
 
         def rule(pool: Pool, pairs: np.ndarray, evidence: np.ndarray) -> np.ndarray:
             features = evidence.transpose(0, 2, 1).reshape(-1, len(FEATURES))[: len(pairs)]
-            # An article of an earlier slice is in the pool through the oldest article of its draft.
-            drafts = tables.live(tables["articles"]["story"][labelled])
-            rows = np.full(state.articles, -1)
-            rows[pool.firsts] = pool.owners
-            rows = rows[np.where(drafts > 0, tables["stories"]["oldest"][drafts], labelled)]
+            rows = lineage.rows_in(pool)[labelled]
             same, stakes = _truth(rows[rows >= 0], label_of[labelled[rows >= 0]], len(pool.owners), pairs)
             if weights is None:
                 scores = (12 * features[:, 0] - 3.5 + 2.5 * same).astype(np.float32)

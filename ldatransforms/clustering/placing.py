@@ -6,8 +6,9 @@ import numpy as np
 
 from ldatransforms.clustering.change import Change
 from ldatransforms.clustering.lists import articles_of, file_articles
-from ldatransforms.clustering.merging.pooling import pool_of, store, stories_around, unseat
-from ldatransforms.clustering.merging.search import find_neighbours
+from ldatransforms.clustering.merging.pooling import groups_of, store, stories_around, unseat, with_stories
+from ldatransforms.clustering.merging.rounds import Pool
+from ldatransforms.clustering.merging.search import Search
 from ldatransforms.clustering.merging.slices import SLICE
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.tables import Tables
@@ -73,14 +74,14 @@ def _sum_up(tables: Tables, numbers: np.ndarray, owners: np.ndarray) -> None:
         some, ids = numbers[start : start + SLICE], owners[start : start + SLICE]
         begun = np.unique(ids[tables["stories"]["members"][ids] > 0])
         around = np.union1d(stories_around(tables, some[:0], None), begun)
-        pool = pool_of(tables, around, some, None)
+        pool = Pool(with_stories(tables, around, groups_of(tables.articles, some, None), None))
         distinct, firsts, places = np.unique(
             np.concatenate([around, ids]), return_index=True, return_inverse=True
         )
         gone = np.flatnonzero(firsts[places] != np.arange(len(places)))
         pool.merge(gone, firsts[places[gone]], None)
         is_built = np.isin(distinct, ids)
-        find_neighbours(pool.groups, pool.live, np.sort(firsts[is_built]), None)
+        Search(pool.groups, pool.live, None).find_neighbours(np.sort(firsts[is_built]))
         unseat(tables, begun)
         store(tables, pool.groups, firsts[is_built], distinct[is_built])
         tables.release()

@@ -8,7 +8,7 @@ from typing import Any
 from ldatransforms.fitting import check_model_suits
 from ldatransforms.job.models import SavedModel
 from ldatransforms.job.plan import STAGES, Job, Scope, Stage
-from ldatransforms.kernels.threads import map_threads, thread_count
+from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.store.shards import Part
 
@@ -28,8 +28,7 @@ class Executor:
         threads = job.settings.threads
         if stages[0].scope is Scope.ALL:
             return through_stages(job, stages, parts, threads)
-        threads_each = max(1, thread_count(threads) // max(len(parts), 1))
-        return map_threads(lambda part: through_stages(job, stages, part, threads_each), parts, threads)
+        return map_threads(lambda part: through_stages(job, stages, part, threads), parts, threads)
 
     def fit(self, job: Job, stage: Stage, parts: list[Part]) -> TopicModel | SavedModel:
         """Run the stage that gives the model."""

@@ -10,8 +10,9 @@ from ldatransforms.clustering.evidence import FEATURES, evidence_for
 from ldatransforms.clustering.groups.neighbours import NEAREST
 from ldatransforms.clustering.groups.vectors import PROBE
 from ldatransforms.clustering.merging import rounds
-from ldatransforms.clustering.merging.pooling import pool_of
-from ldatransforms.clustering.merging.search import find_neighbours
+from ldatransforms.clustering.merging.pooling import groups_of
+from ldatransforms.clustering.merging.rounds import Pool
+from ldatransforms.clustering.merging.search import Search
 from ldatransforms.clustering.online.postings import search
 from ldatransforms.clustering.records import CLIMATE, FULL, FULL_BYTE, WORDS
 from ldatransforms.clustering.score import DEPTH, load_weights, score_evidence
@@ -46,7 +47,7 @@ def words_of(tables, number, field="weight", full=FULL):
 
 def pooled(state, articles):
     append(state, batch_of(articles))
-    return pool_of(state.tables, np.empty(0, np.int64), np.arange(len(articles)), 1)
+    return Pool(groups_of(state.tables.articles, np.arange(len(articles)), 1))
 
 
 def test_trees_give_what_walking_them_does(random):
@@ -67,7 +68,7 @@ def test_a_groups_evidence_is_that_of_its_articles(new_state, random):
     state, articles = new_state(), [article(random, 0, day=day) for day in (0, 1, 5, 14, 14)]
     pool = pooled(state, articles)
     pool.merge(np.array([1, 2, 4]), np.array([0, 0, 3]), 1)
-    find_neighbours(pool.groups, pool.live, pool.live, 1)
+    Search(pool.groups, pool.live, 1).find_neighbours(pool.live)
     evidence = evidence_for(1, CALM)
     rounds._gather_all(pool.groups, np.array([[0, 3]]), blank(PROBE), evidence)
     found = dict(zip(FEATURES, evidence[0, :, 0], strict=True))
@@ -93,7 +94,7 @@ def test_a_groups_evidence_is_that_of_its_articles(new_state, random):
 
 def test_the_rounds_search_finds_the_nearest_group(new_state, random):
     pool = pooled(new_state(), [article(random, story) for story in random.integers(40, size=200)])
-    found = find_neighbours(pool.groups, pool.live, pool.live, 2)
+    found = Search(pool.groups, pool.live, 2).find_neighbours(pool.live)
     vectors = [vector(centroid) for centroid in pool.groups.centroids[:200]]
     cosines = np.array([[dot(one, other) * (one is not other) for other in vectors] for one in vectors])
     assert pool.groups.rows["cosines"][:, 0] == pytest.approx(cosines.max(axis=1), abs=1e-5)

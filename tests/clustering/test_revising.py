@@ -1,11 +1,9 @@
-from functools import partial
-
 import numpy as np
 import pytest
 
-from ldatransforms.clustering import revising
 from ldatransforms.clustering.ids import inherit
 from ldatransforms.clustering.lists import articles_of
+from ldatransforms.clustering.merging import slices
 from ldatransforms.clustering.placing import pin, place
 from ldatransforms.clustering.revising import revise
 from ldatransforms.clustering.settings import ClusterSettings
@@ -52,8 +50,8 @@ def test_a_batch_finds_planted_stories_and_numbers_them_in_order(new_state, rand
 
 
 def test_slices_and_dormancy_keep_stories_whole(new_state, random, monkeypatch):
-    monkeypatch.setattr(revising, "find_drafts", partial(revising.find_drafts, slice_size=150))
-    truth, state = random.integers(30, size=600), new_state(active_stories=10)
+    monkeypatch.setattr(slices, "SLICE", 300)
+    truth, state = random.integers(30, size=1200), new_state(active_stories=10)
     assert f1(truth, revised(state, planted(random, truth))["story_id"]) > 0.95
     assert state.tables.totals["retirements"]
     check_lists(state)

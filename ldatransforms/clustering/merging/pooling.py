@@ -6,7 +6,6 @@ from ldatransforms.clustering.compiling import blank, kernel_entry, wide
 from ldatransforms.clustering.dormancy import HITS, fill_dormant_matches, fill_worths, leave_all_keys
 from ldatransforms.clustering.groups.building import rebuild, start_group
 from ldatransforms.clustering.groups.vectors import PROBE
-from ldatransforms.clustering.merging.rounds import Pool
 from ldatransforms.clustering.merging.search import in_tasks
 from ldatransforms.clustering.records import CENTROID, GROUP, Articles, Groups, Record, as_bytes
 from ldatransforms.clustering.tables import Tables
@@ -30,37 +29,54 @@ def stories_around(tables: Tables, numbers: np.ndarray, threads: int | None) -> 
     return ids[ids > 0][np.argsort(tables["stories"]["newest"][ids[ids > 0]])]
 
 
-def pool_of(tables: Tables, stories: np.ndarray, numbers: np.ndarray, threads: int | None) -> Pool:
-    """A pool of copies of `stories`, and then a group for each of the articles at `numbers`."""
-    size = len(stories) + len(numbers)
-    tasks = in_tasks(np.arange(size), _ROWS_A_TASK)
-    slots = size + len(tasks)  # each task has a spare one
-    groups = Groups(
-        np.zeros(size, GROUP), np.empty(slots, CENTROID), np.empty((slots, tables.topics), np.float32)
-    )
-    sources = np.concatenate([stories, numbers])
+def groups_of(articles: Articles, rows: np.ndarray, threads: int | None, first: int = 0) -> Groups:
+    """A group for each of these rows of `articles`, whose row 0 is the article with number `first`."""
+    groups = _empty_groups(len(rows), len(rows), articles.mixtures.shape[1])
+    tasks = in_tasks(np.arange(len(rows)), _ROWS_A_TASK)
+    map_threads(lambda some: _start_all(articles, rows, some, groups), tasks, threads)
+    groups.rows["oldest"] = groups.rows["newest"] = groups.rows["sample"][:, 0] = first + rows
+    return groups
+
+
+def taken(groups: Groups, rows: np.ndarray) -> Groups:
+    """A copy of these rows of `groups`, each of which has its own row as its slot."""
+    copy = Groups(*(array.take(rows, axis=0) for array in groups))
+    copy.rows["slot"] = np.arange(len(rows))
+    return copy
+
+
+def with_stories(tables: Tables, stories: np.ndarray, newcomers: Groups, threads: int | None) -> Groups:
+    """Copies of `stories`, and then of `newcomers`. Each has its own row as its slot."""
+    size, count = len(stories) + len(newcomers.rows), len(stories)
+    tasks = in_tasks(np.arange(count), _ROWS_A_TASK)
+    groups = _empty_groups(size, size + len(tasks), tables.topics)  # each task has a spare slot
 
     def fill(task: int) -> None:
-        _fill(
-            tables.stories,
-            tables.articles,
-            len(stories),
-            sources,
-            tasks[task],
-            blank(PROBE),
-            size + task,
-            groups,
+        _copy_stories(
+            tables.stories, tables.articles, stories, tasks[task], blank(PROBE), size + task, groups
         )
 
     map_threads(fill, range(len(tasks)), threads)
-    return Pool(groups, np.concatenate([tables["stories"]["oldest"][stories], numbers]))
+    as_bytes(groups.rows)[count:] = as_bytes(newcomers.rows)
+    groups.rows["slot"][count:] = slots = np.arange(count, size)
+    _copy_slots(newcomers, slots - count, groups, slots)
+    return groups
+
+
+def _empty_groups(rows: int, slots: int, topics: int) -> Groups:
+    return Groups(np.zeros(rows, GROUP), np.empty(slots, CENTROID), np.empty((slots, topics), np.float32))
 
 
 @kernel_entry
-def _fill(
+def _start_all(articles: Articles, sources: np.ndarray, rows: np.ndarray, groups: Groups) -> None:
+    for at in range(len(rows)):
+        start_group(groups, rows[at], rows[at], articles, sources[rows[at]])
+
+
+@kernel_entry
+def _copy_stories(
     stories: Groups,
     articles: Articles,
-    story_count: int,
     sources: np.ndarray,
     rows: np.ndarray,
     probe: Record,
@@ -69,9 +85,6 @@ def _fill(
 ) -> None:
     for at in range(len(rows)):
         row, source = rows[at], sources[rows[at]]
-        if row >= story_count:
-            start_group(groups, row, row, articles, source)
-            continue
         slot = wide(stories.rows[source].slot)
         groups.rows[row] = stories.rows[source]
         groups.rows[row].slot = row

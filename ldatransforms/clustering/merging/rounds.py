@@ -9,7 +9,8 @@ from ldatransforms.clustering.evidence import evidence_for, gather
 from ldatransforms.clustering.groups.building import absorb, may_merge
 from ldatransforms.clustering.groups.neighbours import CANDIDATES
 from ldatransforms.clustering.groups.vectors import PROBE, load
-from ldatransforms.clustering.merging.search import find_neighbours, in_tasks
+from ldatransforms.clustering.merging.climate import climate_of
+from ldatransforms.clustering.merging.search import Search, in_tasks
 from ldatransforms.clustering.records import Groups, Record
 from ldatransforms.clustering.score import Weights, score_evidence
 from ldatransforms.kernels.llvm import LANES
@@ -20,6 +21,9 @@ _MARGINS = (2.0, 1.5, 1.2, 0.9, 0.6, 0.4, 0.2, *[0.0] * 9)
 # A group whose best score is this far under the threshold stops asking, though others may still find it.
 _HOPELESS = 2.0
 _PAIRS_A_TASK = 2048
+# A search costs about as much as indexing this many groups. The index is built afresh once the searches
+# since the last one would cost as much as that, so a few askers among many groups stay cheap.
+_GROUPS_A_SEARCH = 6
 
 # Gives the scores of pairs of groups from their evidence. Fitting passes one that also keeps the evidence.
 Rule = Callable[["Pool", np.ndarray, np.ndarray], np.ndarray]
@@ -37,15 +41,10 @@ def fitted_rule(weights: Weights) -> Rule:
 
 
 class Pool:
-    """Groups that are being merged. Each one's slot is its row.
+    """Groups that are being merged. Each one's slot is its row. `owners` has the row that it is now in."""
 
-    Attributes:
-        firsts: The oldest article that each row began with.
-        owners: The row of the group that each row is now in.
-    """
-
-    def __init__(self, groups: Groups, firsts: np.ndarray) -> None:
-        self.groups, self.firsts = groups, firsts
+    def __init__(self, groups: Groups) -> None:
+        self.groups = groups
         self.owners = np.arange(len(groups.rows))
 
     @property
@@ -66,20 +65,27 @@ class Pool:
 
 
 def merge_in_rounds(
-    pool: Pool, askers: np.ndarray, climate: np.ndarray, rule: Rule, bar: float, threads: int | None
-) -> None:
+    pool: Pool,
+    askers: np.ndarray,
+    climate: np.ndarray | None,
+    rule: Rule,
+    bar: float,
+    threads: int | None,
+) -> np.ndarray:
     """Merge the groups at `askers` with each other and with the rest, where they score over `bar`.
 
-    Groups that an editor has pinned apart never merge, and those pinned together always do.
+    It gives the climate. If that is None, every group must be an asker of one article, and the first search
+    measures it. Groups that an editor has pinned apart never merge, and those pinned together always do.
     """
     rows, size = pool.groups.rows, len(pool.owners)
     is_asker = np.zeros(size, bool)
     is_asker[askers] = True
     best, partners = np.full(size, -np.inf, np.float32), np.arange(size)
-    for margin in _MARGINS:
-        if not len(askers):
-            break
-        pairs = _distinct_pairs(askers, find_neighbours(pool.groups, pool.live, askers, threads), size)
+    search = Search(pool.groups, pool.live, threads)
+    found, searched = search.find_neighbours(askers), 0
+    climate = climate_of(pool.groups) if climate is None else climate
+    for done, margin in enumerate(_MARGINS, 1):
+        pairs = _distinct_pairs(askers, found, size)
         scores = _scores(pool, pairs, climate, rule, threads)
         best[askers], partners[askers] = -np.inf, askers
         _note_best(rows, pairs, scores, best, partners)
@@ -94,7 +100,16 @@ def merge_in_rounds(
         partners = pool.owners[partners]
         live = pool.live
         askers = live[(has_changed | (is_asker & has_hope))[live]]
+        if done == len(_MARGINS) or not len(askers):
+            break
+        searched += len(askers)
+        if searched * _GROUPS_A_SEARCH >= len(live):
+            search, searched = Search(pool.groups, live, threads), 0
+        else:
+            search.note_merges(merges[:, 0], merges[:, 1])
+        found = search.find_neighbours(askers)
     _unite_pins(pool, threads)
+    return climate
 
 
 def _distinct_pairs(askers: np.ndarray, found: np.ndarray, size: int) -> np.ndarray:
@@ -125,7 +140,7 @@ def _unite_pins(pool: Pool, threads: int | None) -> None:
     kept = pinned[firsts][places]
     if (kept != pinned).any():
         pool.merge(pinned[kept != pinned], kept[kept != pinned], threads)
-        find_neighbours(pool.groups, pool.live, np.unique(kept), threads)
+        Search(pool.groups, pool.live, threads).find_neighbours(np.unique(kept))
 
 
 @kernel_entry

@@ -1,4 +1,4 @@
-"""Finding each group's nearest neighbours among many, through an index that is built afresh each round."""
+"""Finding each group's nearest neighbours among many, through an index of their words."""
 
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ class _Index(NamedTuple):
     starts: np.ndarray
     rows: np.ndarray
     weights: np.ndarray
+    is_live: np.ndarray
 
 
 def in_tasks(rows: np.ndarray, size: int = _ROWS_A_TASK) -> list[np.ndarray]:
@@ -32,25 +33,43 @@ def in_tasks(rows: np.ndarray, size: int = _ROWS_A_TASK) -> list[np.ndarray]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
-def find_neighbours(groups: Groups, live: np.ndarray, askers: np.ndarray, threads: int | None) -> np.ndarray:
-    """The `CANDIDATES` nearest of the `live` groups to each of `askers`, padded with -1.
+class Search:
+    """An index of some groups' heavy words. Building it reweighs their terms by how few of them have each."""
 
-    It first reweighs every live group's terms, and it leaves in each asker what its search found.
-    """
-    frequencies = np.zeros(FREQUENCY_CELLS, np.uint16)
-    _count_all(groups, live, frequencies)
-    tasks = in_tasks(live, 8 * _ROWS_A_TASK)
-    heavy = sum(map_threads(lambda rows: _reweigh_all(groups, rows, frequencies, len(live)), tasks, threads))
-    index = _Index(np.zeros(_BUCKETS + 2, np.uint32), np.empty(heavy, np.uint32), np.empty(heavy, np.float32))
-    _fill_index(groups, live, index)
+    def __init__(self, groups: Groups, live: np.ndarray, threads: int | None) -> None:
+        self._groups, self._threads, self._count = groups, threads, len(live)
+        self._frequencies = np.zeros(FREQUENCY_CELLS, np.uint16)
+        _count_all(groups, live, self._frequencies)
+        heavy = self._reweigh(live)
+        entries = np.empty(heavy, np.uint32), np.empty(heavy, np.float32)
+        self._index = _Index(
+            np.zeros(_BUCKETS + 2, np.uint32), *entries, np.zeros(len(groups.rows), np.bool_)
+        )
+        self._index.is_live[live] = True
+        _fill_index(groups, live, self._index)
 
-    def search(rows: np.ndarray) -> np.ndarray:
-        found = np.full((len(rows), CANDIDATES), -1, np.int64)
-        room = np.zeros(len(groups.rows), np.float32), np.empty(len(groups.rows) + 1, np.uint32)
-        _search(groups, index, rows, blank(PROBE), blank(NEAREST), blank(NEAREST), *room, found)
-        return found
+    def note_merges(self, gone: np.ndarray, kept: np.ndarray) -> None:
+        """Go on after some merges, with no new index. A grown group is still found by its earlier words."""
+        self._index.is_live[gone] = False
+        self._reweigh(np.unique(kept))
 
-    return np.concatenate(map_threads(search, in_tasks(askers), threads))
+    def find_neighbours(self, askers: np.ndarray) -> np.ndarray:
+        """The `CANDIDATES` nearest groups to each of `askers`, padded with -1. Each keeps what it found."""
+        groups, size = self._groups, len(self._groups.rows)
+
+        def search(rows: np.ndarray) -> np.ndarray:
+            found = np.full((len(rows), CANDIDATES), -1, np.int64)
+            room = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
+            _search(groups, self._index, rows, blank(PROBE), blank(NEAREST), blank(NEAREST), *room, found)
+            return found
+
+        return np.concatenate(map_threads(search, in_tasks(askers), self._threads))
+
+    def _reweigh(self, rows: np.ndarray) -> int:
+        def reweigh_some(some: np.ndarray) -> int:
+            return _reweigh_all(self._groups, some, self._frequencies, self._count)
+
+        return sum(map_threads(reweigh_some, in_tasks(rows, 4 * _ROWS_A_TASK), self._threads))
 
 
 @kernel_entry
@@ -137,7 +156,7 @@ def _search(
         likely.count = nearest.count = 0
         for entry in range(count):
             row = seen[entry]
-            if dots[row] >= bar:
+            if dots[row] >= bar and index.is_live[row]:
                 bar = offer(likely, wide(row), dots[row] * fading(groups.rows[asker], groups.rows[row]))
             dots[row] = 0
         load(probe, query, wide(1))
