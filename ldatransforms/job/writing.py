@@ -23,6 +23,7 @@ from ldatransforms.job.summaries import (
     with_first_history,
 )
 from ldatransforms.kernels.threads import map_threads
+from ldatransforms.kernels.together import side_by_side
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.naming.groups import Group, sorted_run, spilled_run
 from ldatransforms.naming.summaries import SUMMARY_COLUMNS, describe_stories, joined
@@ -85,8 +86,8 @@ def stage_tables(
         tables = [pa.table(read_part(shard)) for shard in named if shard.name.startswith(level)]
         staging.write_table(f"{level}.parquet", joined(tables))
 
-    steps = [*(partial(stage_level, level) for level in _LEVELS), partial(_stage_others, staging, model)]
-    map_threads(lambda step: step(), steps, threads)
+    levels = (partial(stage_level, level) for level in _LEVELS)
+    side_by_side(*levels, partial(_stage_others, staging, model), threads=threads)
 
 
 def stage_empty_result(staging: Staging, articles: pa.Table, model: TopicModel) -> None:

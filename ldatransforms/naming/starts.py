@@ -5,6 +5,8 @@ This module needs only NumPy, so that every reader of a result can apply the sam
 
 import numpy as np
 
+from ldatransforms.kernels.sorting import stable_order
+
 _DAY = 86_400
 _LEAST_SILENCE = 30 * _DAY
 _SILENCE_IN_USUAL_GAPS = 10
@@ -22,9 +24,14 @@ def set_aside_dates(story_ids: np.ndarray, subtopic_ids: np.ndarray, seconds: np
     crime is set aside, although the story did start on that day.
     """
     aside = np.zeros(len(seconds), bool)
+    by_time = np.argsort(seconds, kind="stable")[: np.count_nonzero(~np.isnan(seconds))]
     for ids in subtopic_ids, story_ids:
-        rows = np.flatnonzero((ids >= 0) & ~np.isnan(seconds) & ~aside)
-        rows = rows[np.lexsort([seconds[rows], ids[rows]])]
+        rows = by_time[((ids >= 0) & ~aside)[by_time]]
+        rows = rows[stable_order(ids[rows])]
+        # Few clusters have a long silence at all, and only those are examined.
+        owners = ids[rows]
+        is_silence = (np.diff(seconds[rows]) > _LEAST_SILENCE) & (owners[1:] == owners[:-1])
+        rows = rows[np.isin(owners, owners[1:][is_silence])]
         if len(rows):
             aside[rows] = _before_a_silence(ids[rows], seconds[rows])
     return aside

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.kernels.hashing import utf8_buffers
 from ldatransforms.text.tokens import offsets_of, rows_of, take_rows
 
 KEYWORDS = 8
@@ -101,7 +102,7 @@ def _is_new(best: np.ndarray, words: pa.StringArray) -> np.ndarray:
     is_new = best >= 0
     if not is_new.any():
         return is_new
-    spellings = words.to_numpy(zero_copy_only=False).astype(f"U{_LONGEST_COMPARED}")
+    spellings = _spellings(words)
     # Words can nest only if one's characters are among the other's, which a mask of 64 bits mostly rules out.
     codes = spellings.view(np.uint32).reshape(len(words), -1).astype(np.uint64)
     masks = np.bitwise_or.reduce((codes > 0).astype(np.uint64) << codes % 64, axis=1)[best]
@@ -118,3 +119,11 @@ def _is_new(best: np.ndarray, words: pa.StringArray) -> np.ndarray:
             False
         )
     return is_new
+
+
+def _spellings(words: pa.StringArray) -> np.ndarray:
+    """The starts of the words as NumPy strings. A Python string for each word would hold the GIL too long."""
+    starts = pc.utf8_slice_codeunits(words, 0, _LONGEST_COMPARED)
+    data, offsets = utf8_buffers(pc.utf8_rpad(starts, _LONGEST_COMPARED, "\0"))
+    text = data[offsets[0] : offsets[-1]].tobytes().decode()
+    return np.frombuffer(text.encode("utf-32-le"), f"<U{_LONGEST_COMPARED}")

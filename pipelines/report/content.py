@@ -5,18 +5,18 @@ Articles and clusters are given by their positions in these columns, with -1 for
 """
 
 import time
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldatransforms.kernels.together import side_by_side
 from ldatransforms.naming.style import headline_merit
 from ldatransforms.results.briefing import rising
 from ldatransforms.results.briefing.briefing import STARRED_SHARE, Briefing
-from ldatransforms.results.briefing.index import Level
+from ldatransforms.results.briefing.index import ArticleIndex, Level
 from ldatransforms.results.briefing.leads import article_leads
 from ldatransforms.results.briefing.links import web_links
 from ldatransforms.results.briefing.mentions import find_mentions, is_unsure
@@ -48,6 +48,14 @@ _RULES = {
 }
 
 
+class Named(NamedTuple):
+    """The listed stories that have news in a period, their table, and the articles that give their names."""
+
+    places: np.ndarray
+    table: pa.Table
+    rows: np.ndarray
+
+
 def periods_of(asked: Briefing) -> dict[str, Briefing]:
     """The page's own periods: the one that was asked for comes first, and "all" comes last."""
     window = asked.window
@@ -64,13 +72,16 @@ def periods_of(asked: Briefing) -> dict[str, Briefing]:
 
 
 class PageContent:
-    """The slow parts, such as leads and topics, are made once for any number of calls of `listed`."""
+    """A later call of `listed` chooses among the articles of the one before, and does not read them again."""
 
     def __init__(self, asked: Briefing) -> None:
         self.periods = periods_of(asked)
         self._whole = whole = self.periods["all"]
         opening = None if asked is whole else next(iter(self.periods))
         self.overview: Columns = overview(whole, opening) | {"periods": list(self.periods)}
+        self._rows = np.flatnonzero(whole.published)
+        self._texts: pa.Table | None = None
+        self._leads: dict[int, str] | None = None
 
     @cached_property
     def _topics(self) -> tuple[Columns, np.ndarray]:
@@ -80,16 +91,14 @@ class PageContent:
     def _hits(self) -> list[dict[int, Columns]]:
         return _client_hits(self._whole)
 
-    @cached_property
-    def _leads(self) -> dict[int, str]:
+    def _read_leads(self, named: dict[str, Named]) -> dict[int, str]:
+        """The leads of the articles that name the first stories of each period."""
         most = _LEADS if len(self._whole.index) <= _LARGE else _LEADS_IF_LARGE
-        heads = [
-            (each, np.union1d(each.ranked()[:most], each.ranked("rising")[:most]))
-            for each in self.periods.values()
-        ]
-        return article_leads(
-            self._whole.index, np.concatenate([each.story_table(places)[1] for each, places in heads])
-        )
+        rows = []
+        for name, period in self.periods.items():
+            heads = np.concatenate([period.ranked()[:most], period.ranked("rising")[:most]])
+            rows.append(named[name].rows[np.isin(named[name].places, heads)])
+        return article_leads(self._whole.index, np.concatenate(rows))
 
     def bytes_per_article(self) -> float:
         """About how much each listed article adds to a page that has to leave some out."""
@@ -103,35 +112,61 @@ class PageContent:
 
     def listed(self, most_articles: int) -> Columns:
         """All the page's data, with at most `most_articles` articles."""
+        index = self._whole.index
+        # Topics and keys take a pass over the files, which need not wait for the listing.
+        content, *_ = side_by_side(
+            lambda: self._listed(choose_listing(list(self.periods.values()), most_articles, self._rows)),
+            lambda: index.cited,
+            lambda: self._topics,
+        )
+        return dict(content)
+
+    def _listed(self, listing: Listing) -> Columns:
         whole, index = self._whole, self._whole.index
-        listing = choose_listing(list(self.periods.values()), most_articles)
         rows = positions_of(listing.rows, len(index))
+        periods, self._texts, others = side_by_side(
+            partial(self._periods_and_leads, listing, rows),
+            partial(self._texts_of, listing.rows),
+            partial(self._others, listing, rows),
+        )
+        self._rows, (topics, main_topics) = listing.rows, self._topics
+        articles = _articles(whole, listing, rows, self._texts) | {"topic": main_topics[listing.rows]}
+        return {**others, **periods, "articles": articles, "topics": topics, "rules": _RULES}
+
+    def _periods_and_leads(self, listing: Listing, rows: np.ndarray) -> Columns:
+        named = {name: _named(period, listing) for name, period in self.periods.items()}
+        if self._leads is None:
+            self._leads = self._read_leads(named)
+        return {
+            "periods": {
+                name: _period(each, named[name], listing, rows) for name, each in self.periods.items()
+            },
+            "leads": {int(rows[row]): lead for row, lead in self._leads.items() if rows[row] >= 0},
+        }
+
+    def _others(self, listing: Listing, rows: np.ndarray) -> Columns:
+        whole, index = self._whole, self._whole.index
         is_partial = len(listing.rows) < whole.published.sum()
         listed = {"articles": int(whole.known[listing.rows].sum()), "stories": len(listing.stories)}
         facts = {"built": index.moment(int(time.time())), "listed": listed if is_partial else None}
-        # The articles' columns are made mostly by Arrow, which lets other Python code run meanwhile.
-        with ThreadPoolExecutor(1) as pool:
-            articles = pool.submit(_articles, whole, listing, rows)
-            (topics, main_topics), leads = self._topics, self._leads
-            periods = {name: _period(period, listing, rows) for name, period in self.periods.items()}
         return {
             "overview": self.overview | facts,
             "stories": _stories(whole, listing, rows),
             "subtopics": _clusters(index.subtopics, listing.subtopics, rows),
-            "articles": articles.result() | {"topic": main_topics[listing.rows]},
             "unlisted": count_unlisted(whole, listing),
             "sources": index.sources,
             "sections": {name: self._sections(name, listing) for name in self.overview["sections"]},
-            "leads": {int(rows[row]): lead for row, lead in leads.items() if rows[row] >= 0},
             "watchlist": [
                 [hit | {"article": int(rows[row])} for row, hit in hits.items() if rows[row] >= 0]
                 for hits in self._hits
             ],
-            "periods": periods,
-            "rules": _RULES,
-            "topics": topics,
             "account": account(whole),
         }
+
+    def _texts_of(self, rows: np.ndarray) -> pa.Table:
+        if self._texts is None:
+            return _article_texts(self._whole.index, rows)
+        return self._texts.take(np.searchsorted(self._rows, rows))
 
     def _sections(self, by: str, listing: Listing) -> Columns:
         index = self._whole.index
@@ -191,21 +226,31 @@ def _stories(whole: Briefing, listing: Listing, rows: np.ndarray) -> Columns:
     }
 
 
-def _articles(whole: Briefing, listing: Listing, positions: np.ndarray) -> Columns:
-    index, rows = whole.index, listing.rows
+def _article_texts(index: ArticleIndex, rows: np.ndarray) -> pa.Table:
+    """What has to be read from the articles' files, and the merit of each headline."""
     table = index.take(rows, ["key", "id", "headline", "keywords", "url"])
     stories, headlines = index.stories.of[rows], table["headline"].combine_chunks().fill_null("")
     # A headline's merit matters only where it has a rival.
     rivals = np.flatnonzero((stories >= 0) & (np.bincount(stories + 1)[stories + 1] > 1))
     merit = np.ones(len(rows))
     merit[rivals] = headline_merit(headlines.take(rivals), index.stories.flag("recurring")[stories[rivals]])
-    first_versions = positions[index.first_version[rows]]
+    return pa.table(
+        {
+            "key": pc.utf8_slice_codeunits(table["key"], 0, _KEY_LENGTH),
+            "id": table["id"],
+            "headline": headlines,
+            "keywords": _joined(table["keywords"]),
+            "url": web_links(table["url"]),
+            "merit": merit,
+        }
+    )
+
+
+def _articles(whole: Briefing, listing: Listing, positions: np.ndarray, texts: pa.Table) -> Columns:
+    index, rows = whole.index, listing.rows
+    stories, first_versions = index.stories.of[rows], positions[index.first_version[rows]]
     return {
-        "key": pc.utf8_slice_codeunits(table["key"], 0, _KEY_LENGTH),
-        "id": table["id"],
-        "headline": headlines,
-        "keywords": _joined(table["keywords"]),
-        "url": web_links(table["url"]),
+        **{name: texts[name] for name in ("key", "id", "headline", "keywords", "url")},
         "skipped_rows": np.diff(rows, prepend=-1) - 1,
         "time": index.time[rows],
         "offset": zone_offsets(index, index.time[rows]),
@@ -216,16 +261,20 @@ def _articles(whole: Briefing, listing: Listing, positions: np.ndarray) -> Colum
         "original": positions[index.original[rows]],
         "first_version": np.where(first_versions == np.arange(len(rows)), -1, first_versions),
         "misdated": index.is_misdated[rows],
-        "merit": merit,
+        "merit": texts["merit"].to_numpy(),
     }
 
 
-def _period(period: Briefing, listing: Listing, rows: np.ndarray) -> Columns:
+def _named(period: Briefing, listing: Listing) -> Named:
+    places = listing.stories[period.counts.articles[listing.stories] > 0]
+    return Named(places, *period.story_table(places))
+
+
+def _period(period: Briefing, named: Named, listing: Listing, rows: np.ndarray) -> Columns:
     """One of the page's own periods, ranked and named here from all its articles, listed or not."""
     stories = period.index.stories
     positions = positions_of(listing.stories, len(stories.ids))
-    places = listing.stories[period.counts.articles[listing.stories] > 0]
-    table, named_for = period.story_table(places)
+    places, table, named_for = named
     # Most names of a long period are the stored ones, which the page has already.
     is_stored = named_for == stories.representative[places]
     is_stored &= pc.equal(

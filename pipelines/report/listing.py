@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ldatransforms.kernels.sorting import stable_order
 from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.window import DAY, HOUR
@@ -22,13 +23,15 @@ class Listing(NamedTuple):
     rows: np.ndarray
 
 
-def choose_listing(periods: Sequence[Briefing], most: int) -> Listing:
-    """At most `most` articles. The last of `periods` is the whole, and each gets its share of the stories."""
+def choose_listing(periods: Sequence[Briefing], most: int, rows: np.ndarray) -> Listing:
+    """At most `most` of the articles at the sorted `rows`.
+
+    The last of `periods` is the whole, and each gets its share of the stories.
+    """
     whole, index = periods[-1], periods[-1].index
-    rows = np.flatnonzero(whole.published)
     if len(rows) > most:
         stories = _stories(periods, max(1, most // ARTICLES_PER_STORY))
-        rows = _articles(periods, np.flatnonzero(whole.known & np.isin(index.stories.of, stories)), most)
+        rows = _articles(periods, rows[whole.known[rows] & np.isin(index.stories.of[rows], stories)], most)
     levels = (index.stories, index.subtopics)
     stories, subtopics = (np.flatnonzero(level.count(rows[level.of[rows] >= 0])) for level in levels)
     return Listing(stories, subtopics, rows)
@@ -69,7 +72,7 @@ def _articles(periods: Sequence[Briefing], rows: np.ndarray, most: int) -> np.nd
     newest_first = whole.newest_first(rows)
     newest = newest_first[_ranks(index.stories.of[newest_first]) == 0]
     # Multiples of the golden ratio spread the sample evenly over time.
-    rows = rows[np.lexsort([rows * 0.618034 % 1, index.is_reprint[rows]])]
+    rows = rows[stable_order(rows * 618_034 % 1_000_000 + 1_000_000 * index.is_reprint[rows])]
     subtopics = index.subtopics.of[rows]
     cost = (1.0 + _ranks(subtopics)) / whole.subtopic_counts.total[subtopics] ** 0.75
     for period in periods[:-1]:
@@ -80,12 +83,13 @@ def _articles(periods: Sequence[Briefing], rows: np.ndarray, most: int) -> np.nd
     np.minimum.at(cheapest, subtopics, cost)
     is_first = np.isin(rows, whole.subtopic_counts.first_report)
     cost[is_first] = cheapest[subtopics[is_first]]
-    return np.sort(rows[np.lexsort([~is_first, cost])[:most]])
+    cheap = np.flatnonzero(cost <= (np.partition(cost, most)[most] if len(cost) > most else np.inf))
+    return np.sort(rows[cheap[np.lexsort([~is_first[cheap], cost[cheap]])[:most]]])
 
 
 def _ranks(groups: np.ndarray) -> np.ndarray:
     """For each value, how many times it has occurred before."""
-    order = np.argsort(groups, kind="stable")
+    order = stable_order(groups)
     ranks = np.empty(len(groups), int)
     ranks[order] = ranks_within(groups[order])
     return ranks
@@ -102,7 +106,8 @@ def count_unlisted(whole: Briefing, listing: Listing) -> dict[str, np.ndarray]:
     offsets = zone_offsets(index, times)
     for step in (HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY):
         steps = np.nan_to_num((times + offsets) // step, nan=-(1 << 30)).astype(np.int64) + (1 << 30)
-        _, firsts, counts = np.unique((stories + 1) << 32 | steps, return_index=True, return_counts=True)
-        if len(counts) <= _MAX_UNLISTED_CELLS:
+        cells = (stories + 1) << 32 | steps
+        if np.count_nonzero(np.diff(np.sort(cells))) < _MAX_UNLISTED_CELLS:
             break
+    _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
     return {"story": stories[firsts], "time": times[firsts], "offset": offsets[firsts], "count": counts}

@@ -4,14 +4,16 @@ import base64
 import hashlib
 import tomllib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 from typing import Any
 
 import jinja2
+import numpy as np
 
+from ldatransforms.kernels.together import side_by_side
 from ldatransforms.results.briefing.briefing import Briefing
-from ldatransforms.text.segmenting.traditional import AMBIGUOUS, simplified_characters
+from ldatransforms.text.patterns import simplified_codes
 from pipelines.report.content import PageContent
 from pipelines.report.packing import pack
 from pipelines.report.wording import Wording, all_labels, language_of
@@ -32,13 +34,19 @@ _DATA_TAG = b'<script id="data" type="application/octet-stream">'
 
 def render_page(briefing: Briefing, language: str | None = None, notices: Sequence[str] = ()) -> bytes:
     """report.html, opening on the briefing's window. It stays under 10 MB by listing fewer articles."""
-    language = language or language_of(briefing.index.results)
-    source = PageContent(briefing)
+    source, language = side_by_side(
+        lambda: PageContent(briefing), lambda: language or language_of(briefing.index.results)
+    )
     source.overview["notices"] = notices
     most = len(briefing.index)
     if most > MAX_ARTICLES:
         most = min(MAX_ARTICLES, int(MAX_DATA_BYTES / source.bytes_per_article()))
-    while len(packed := pack(source.listed(most) | _words(language))) > MAX_DATA_BYTES and most > 1:
+    while True:
+        content = source.listed(most)
+        # Compressing leaves the GIL free, so the template is compiled meanwhile.
+        packed, _ = side_by_side(partial(pack, content | _words(language)), _template)
+        if len(packed) <= MAX_DATA_BYTES or most <= 1:
+            break
         most = max(1, int(0.9 * most * MAX_DATA_BYTES / len(packed)))
 
     opening = source.periods[source.overview["opening"]]
@@ -90,11 +98,15 @@ def page_labels() -> dict[str, dict[str, Any]]:
 @cache
 def _words(language: str) -> dict[str, Any]:
     """The labels, and the simplified form of each traditional character, so that a search finds either."""
+    codes = simplified_codes()
+    traditional = np.flatnonzero(codes != np.arange(len(codes)))
     return {
         "language": language,
         "labels": page_labels(),
         "translations": tomllib.loads(_asset("assets/translations.toml")),
-        "characters": simplified_characters() | AMBIGUOUS,
+        "characters": dict(
+            zip(map(chr, traditional.tolist()), map(chr, codes[traditional].tolist()), strict=True)
+        ),
     }
 
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.results.briefing.index import ranks_within
+from ldatransforms.results.briefing.sections import mixtures_by_length
 from ldatransforms.results.briefing.window import DAY, HOUR
 from ldatransforms.results.folder import ResultTables
 from pipelines.report.clock import zone_offsets
@@ -88,20 +89,19 @@ def _bin_edges(clock: np.ndarray) -> np.ndarray:
 def _add_mixtures(
     results: ResultTables, bins: np.ndarray, count: int, topics: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sum of the mixtures in each bin. A feed's older mixtures are shorter, with the same topic ids."""
-    totals, main, start = np.zeros((count, topics)), np.full(len(bins), -1, np.int16), 0
-    for part in results.article_parts(["topic_mixture"]):
-        for chunk in part.column(0).chunks:
-            lengths = pc.list_value_length(chunk).fill_null(0).to_numpy()
-            for length in np.unique(lengths[lengths > 0]):
-                rows = np.flatnonzero(lengths == length)
-                lists = chunk if len(rows) == len(chunk) else chunk.take(rows)
-                mixtures = lists.flatten().to_numpy().reshape(-1, length)[:, :topics]
-                main[start + rows] = mixtures.argmax(axis=1)
-                for place in np.unique(bins[start + rows]):
-                    totals[place, :length] += mixtures[bins[start + rows] == place].sum(axis=0)
-            start += len(chunk)
-    return totals, main
+    """The sum of the mixtures in each bin. Also each article's main topic, or -1."""
+    main = np.full(len(bins), -1, np.int16)
+
+    def add(rows: np.ndarray, part: pa.Table) -> np.ndarray:
+        totals = np.zeros((count, topics))
+        for some, mixtures in mixtures_by_length(part, topics):
+            main[rows[some]] = mixtures.argmax(axis=1)
+            own = bins[rows[some]]
+            for place in np.flatnonzero(np.bincount(own)):
+                totals[place, : mixtures.shape[1]] += mixtures[own == place].sum(axis=0)
+        return totals
+
+    return sum(results.map_parts(add, ["topic_mixture"]), np.zeros((count, topics))), main
 
 
 def _rounded(values: np.ndarray) -> list[Any]:

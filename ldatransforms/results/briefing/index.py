@@ -29,20 +29,27 @@ class Level:
     Attributes:
         ids: The ids that have articles, sorted.
         of: The place of each article's cluster, or -1.
-        stored: The row of the result's table for each place; all null where a feed has not yet written it.
     """
 
-    def __init__(self, index: "ArticleIndex", article_ids: pa.ChunkedArray, table: pa.Table) -> None:
+    def __init__(self, index: "ArticleIndex", article_ids: pa.ChunkedArray) -> None:
         ids = pc.unique(article_ids).drop_null().sort()
         self._index = index
         self.ids: np.ndarray = ids.to_numpy()
         self.of = places_in(article_ids, ids)
-        self.stored = table.take(pc.index_in(ids, table.column(0)))
 
     @cached_property
+    def stored(self) -> pa.Table:
+        """The row of the result's table for each place; all null where a feed has not yet written it."""
+        results = self._index.results
+        table = results.stories if self is self._index.stories else results.subtopics
+        if np.array_equal(self.ids, table.column(0).to_numpy()):
+            return table
+        return table.take(pc.index_in(self.ids, table.column(0)))
+
+    @property
     def representative(self) -> np.ndarray:
         """The row of the article that each stored name was taken from, or -1."""
-        return self._index.rows_of(self.stored["representative_key"])
+        return self._index.cited[0 if self is self._index.stories else 1]
 
     def flag(self, name: str) -> np.ndarray:
         """A true-or-false column of `stored`, such as `recurring`. It is false where it is missing."""
@@ -87,7 +94,7 @@ class ArticleIndex:
         microseconds = table["published"].cast(pa.int64())
         is_dated = microseconds.is_valid().to_numpy()
         self.time = np.where(is_dated, microseconds.fill_null(0).to_numpy() // 1_000_000, np.nan)
-        self.stories = Level(self, table["story_id"], results.stories)
+        self.stories = Level(self, table["story_id"])
 
     def __len__(self) -> int:
         return len(self.time)
@@ -95,7 +102,7 @@ class ArticleIndex:
     @cached_property
     def subtopics(self) -> Level:
         """The sub-topics."""
-        return Level(self, self.columns(["subtopic_id"])[0], self.results.subtopics)
+        return Level(self, self.columns(["subtopic_id"])[0])
 
     @cached_property
     def is_hidden(self) -> np.ndarray:
@@ -135,7 +142,18 @@ class ArticleIndex:
     @cached_property
     def original(self) -> np.ndarray:
         """The row that each reprint repeats, or -1."""
-        return self.rows_of(self._originals)[self.first_version]
+        return self.cited[2][self.first_version]
+
+    @cached_property
+    def cited(self) -> list[np.ndarray]:
+        """The rows of the stories' representatives, of the sub-topics', and of the articles' originals.
+
+        They are found together, since looking up any keys means reading all of them.
+        """
+        lists = [level.stored["representative_key"] for level in (self.stories, self.subtopics)]
+        lists.append(self._originals)
+        keys = pa.chunked_array([chunk for each in lists for chunk in each.chunks], pa.string())
+        return np.split(self.rows_of(keys), np.cumsum([len(each) for each in lists[:-1]]))
 
     @cached_property
     def _originals(self) -> pa.ChunkedArray:
@@ -153,8 +171,10 @@ class ArticleIndex:
 
     @cached_property
     def _publishers(self) -> tuple[pa.StringArray, np.ndarray]:
-        parts = (publishers(part) for part in self.results.article_parts(["source", "url"]))
-        coded = pa.chunked_array(part.dictionary_encode() for part in parts).combine_chunks()
+        parts = self.results.map_parts(
+            lambda _, part: publishers(part).dictionary_encode(), ["source", "url"]
+        )
+        coded = pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())).combine_chunks()
         names = coded.dictionary.filter(pc.not_equal(coded.dictionary, ""))
         return names, places_in(coded.dictionary, names)[coded.indices.to_numpy()]
 
@@ -186,13 +206,14 @@ class ArticleIndex:
     def rows_of(self, keys: pa.ChunkedArray, among: np.ndarray | None = None) -> np.ndarray:
         """The row of the article with each key, or -1. `among` narrows the search to some sorted rows."""
         among = np.arange(len(self)) if among is None else among
-        wanted = pc.unique(keys.drop_null())
+        coded = keys.combine_chunks().dictionary_encode()
+        wanted = coded.dictionary
         found = np.full(len(wanted) + 1, -1, np.int32)
         for start in range(0, len(among) if len(wanted) else 0, _KEYS_AT_ONCE):
             rows = among[start : start + _KEYS_AT_ONCE]
             places = places_in(self.take(rows, ["key"])["key"], wanted)
             found[places[places >= 0]] = rows[places >= 0]
-        return found[places_in(keys, wanted)]
+        return found[coded.indices.fill_null(-1).to_numpy()]
 
     def article_table(self, rows: np.ndarray, more: Sequence[str] = ()) -> pa.Table:
         """What a list of articles shows, and `more` columns. `url` is null unless it is a web address."""
@@ -227,7 +248,10 @@ class ArticleIndex:
 
 def ranks_within(groups: np.ndarray) -> np.ndarray:
     """0, 1, 2... along each run of equal values of the sorted `groups`."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+    places = np.arange(len(groups))
+    starts = places.copy()
+    starts[1:] *= groups[1:] != groups[:-1]
+    return places - np.maximum.accumulate(starts)
 
 
 def places_in(values: pa.Array | pa.ChunkedArray, among: pa.Array | np.ndarray) -> np.ndarray:

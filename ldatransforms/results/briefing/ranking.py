@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ldatransforms.kernels.sorting import stable_order
 from ldatransforms.results.briefing.index import ArticleIndex, Level, ranks_within
 from ldatransforms.results.briefing.rising import Rising
 from ldatransforms.results.briefing.window import DAY, Window
@@ -82,16 +83,17 @@ def _starts(
     index: ArticleIndex, level: Level, times: np.ndarray, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """When each cluster started, and the row of its first report. An article dates from its first version."""
-    born = np.full(len(times), np.nan)
-    np.fmin.at(born, index.first_version, times)
-    born = born[index.first_version]
+    born, firsts = times.copy(), index.first_version
+    later = np.flatnonzero(firsts != np.arange(len(firsts), dtype=firsts.dtype))
+    np.fmin.at(born, firsts[later], times[later])
+    born[later] = born[firsts[later]]
     starts = level.extreme(np.fmin, known, born)
     rows = known[born[known] == starts[level.of[known]]]
-    rows = rows[np.lexsort([index.is_reprint[rows], level.of[rows]])]
+    rows = rows[stable_order(2 * level.of[rows].astype(np.int64) + index.is_reprint[rows])]
     rows = rows[ranks_within(level.of[rows]) == 0]
-    firsts = np.full(len(level.ids), -1)
-    firsts[level.of[rows]] = rows
-    return starts, firsts
+    reports = np.full(len(level.ids), -1)
+    reports[level.of[rows]] = rows
+    return starts, reports
 
 
 def story_scores(index: ArticleIndex, counts: Counts, is_inside: np.ndarray) -> np.ndarray:

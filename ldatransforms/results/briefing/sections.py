@@ -1,5 +1,7 @@
 """Dividing a briefing into sections, by one of the articles' columns or by topic."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -53,17 +55,28 @@ def _by_column(results: ResultTables, name: str) -> tuple[list[str], np.ndarray]
 def _by_topic(results: ResultTables) -> tuple[list[str], np.ndarray]:
     """An article's section is its largest topic, which is named by its first words."""
     names = [" ".join(words[:_TOPIC_WORDS]) for words in results.topics["words"].to_pylist()]
-    pieces = []
-    for part in results.article_parts(["topic_mixture"]):
-        mixtures = part["topic_mixture"].combine_chunks()
-        largest = np.full(len(mixtures), -1)
-        lengths = mixtures.value_lengths().fill_null(0).to_numpy()
-        # A feed's model can gain topics, so its older articles have shorter mixtures.
-        for length in np.unique(lengths[lengths > 0]):
-            shares = mixtures.filter(lengths == length).flatten().to_numpy().reshape(-1, length)
-            largest[lengths == length] = shares[:, : len(names)].argmax(axis=1)
-        pieces.append(largest)
-    return names, np.concatenate(pieces)
+    largest = np.full(len(results), -1)
+
+    def fill(rows: np.ndarray, part: pa.Table) -> None:
+        for some, mixtures in mixtures_by_length(part, len(names)):
+            largest[rows[some]] = mixtures.argmax(axis=1)
+
+    results.map_parts(fill, ["topic_mixture"])
+    return names, largest
+
+
+def mixtures_by_length(part: pa.Table, topics: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each length of mixture: the places of the articles that have it, and their first `topics` shares.
+
+    A feed's model can gain topics, so its older articles have shorter mixtures, with the same topic ids.
+    """
+    column = part["topic_mixture"]
+    mixtures = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    lengths = mixtures.value_lengths().fill_null(0).to_numpy()
+    for length in (distinct := np.unique(lengths[lengths > 0])):
+        places = np.flatnonzero(lengths == length)
+        lists = mixtures if len(distinct) == 1 else mixtures.take(places)
+        yield places, lists.flatten().to_numpy().reshape(-1, length)[:, :topics]
 
 
 def in_sections(briefing: Briefing, by: str, ranked: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
