@@ -131,13 +131,15 @@ class Snapshot:
     ) -> Iterator[pa.Table]:
         """The rows that `manifest` has, from its own files or from those that have taken their place."""
         names, bounds = self._layouts[table] if manifest is self.manifest else _Layout.of(manifest, table)
-        stop = bounds[-1]
+        stop, wanted = bounds[-1], None if columns is None else list(columns)
         # An empty table still gives its first file, for the sake of its schema.
         while start < stop or (names and not stop):
             index = bisect_right(bounds, start) - 1 if stop else 0
             try:
                 with open_committed(self.folder, manifest, names[index]) as file:
-                    part = pq.ParquetFile(file).read(None if columns is None else list(columns))
+                    part = pq.ParquetFile(file, pre_buffer=files.is_remote(self.folder)).read(
+                        wanted, use_threads=False
+                    )
                 if len(part) < bounds[index + 1] - bounds[index]:
                     raise pa.ArrowInvalid("it has lost rows")
             except (OSError, pa.ArrowInvalid) as error:

@@ -34,7 +34,7 @@ def admit(chunks: Sequence[Chunk], keys: KeySet, stored: pa.Schema | None, sourc
     """
     tally = sum((chunk.tally for chunk in chunks), Tally())
     batches = [_without_renamed_files(chunk.articles, keys, source) for chunk in chunks]
-    batches = [batch.filter(keys.admit(batch["key"].to_pylist())) for batch in batches]
+    batches = [batch.filter(keys.admit(batch["key"])) for batch in batches]
     batches = [batch for batch in batches if batch.num_rows]
     schema = stored or folder_schema(batch.schema for batch in batches)
     schema = pa.schema([column for column in schema if column.name not in RESULT_COLUMNS])
@@ -64,7 +64,7 @@ def _without_renamed_files(articles: pa.RecordBatch, keys: KeySet, source: str) 
     ids = [id.rpartition("/")[2] if "/" in id else f"{folder}/{id}" for id in named["id"].to_pylist()]
     others = identity_columns(pa.array(ids, pa.string()), named["title"], named["text"], [])[0]
     is_new = np.ones(len(articles), bool)
-    is_new[rows] = ~keys.holds(others.to_pylist())
+    is_new[rows] = ~keys.holds(others)
     return articles.filter(is_new)
 
 

@@ -1,19 +1,22 @@
 """The keys of every record in a folder, so that a repeat is recognised however old its twin is."""
 
+import binascii
 import os
 import tempfile
-from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_128_hexdigest
 
-from ldatransforms.store.manifest import ARTICLES, REJECTED
-from ldatransforms.store.snapshot import Snapshot
-from pipelines.aliases import stored_aliases
+from ldatransforms.kernels.strings import utf8_buffers
+from ldatransforms.results.folder import ResultTables
+from ldatransforms.store.manifest import REJECTED
 
 _IN_MEMORY = 1 << 15
 _LARGEST_RUN = 1 << 21
+_ADDED_AT_ONCE = 1 << 19
+
+Keys = pa.StringArray | list[str]
 
 
 class KeySet:
@@ -26,7 +29,7 @@ class KeySet:
         self._scratch = scratch
         self._runs: list[np.ndarray] = []
 
-    def admit(self, keys: Iterable[str]) -> np.ndarray:
+    def admit(self, keys: Keys) -> np.ndarray:
         """Add hexadecimal `keys`, and give a mask of those that were not there yet."""
         halves = _halves(keys)
         order = np.lexsort(halves[::-1])
@@ -38,7 +41,7 @@ class KeySet:
         self._append(halves[:, is_new])
         return is_new[np.argsort(order)]
 
-    def holds(self, keys: Iterable[str]) -> np.ndarray:
+    def holds(self, keys: Keys) -> np.ndarray:
         """A mask of the `keys` that are there."""
         halves = _halves(keys)
         found = np.zeros(halves.shape[1], bool)
@@ -46,7 +49,7 @@ class KeySet:
             found |= _holds(run, halves)
         return found
 
-    def add(self, keys: Iterable[str]) -> None:
+    def add(self, keys: Keys) -> None:
         """Add `keys`, without looking whether they are there already."""
         halves = _halves(keys)
         self._append(halves[:, np.argsort(halves[0])])
@@ -67,8 +70,9 @@ class KeySet:
         self._runs.append(run)
 
 
-def _halves(keys: Iterable[str]) -> np.ndarray:
-    return np.frombuffer(bytes.fromhex("".join(keys)), "<u8").reshape(-1, 2).T
+def _halves(keys: Keys) -> np.ndarray:
+    digits, offsets = utf8_buffers(pa.array(keys, pa.string()))
+    return np.frombuffer(binascii.unhexlify(digits[offsets[0] : offsets[-1]].data), "<u8").reshape(-1, 2).T
 
 
 def _holds(run: np.ndarray, halves: np.ndarray) -> np.ndarray:
@@ -87,11 +91,12 @@ def rejection_keys(rejected: pa.RecordBatch | pa.Table) -> list[str]:
     return [xxh3_128_hexdigest(f"{input}\0{place}\0".encode() + (raw or b"")) for input, place, raw in rows]
 
 
-def add_stored_keys(keys: KeySet, snapshot: Snapshot) -> None:
-    """Add the folder's keys. They are read from its tables at each start, so the two never disagree."""
-    for part in snapshot.parts(ARTICLES, ["key"]):
-        keys.add(part["key"].to_pylist())
-    for part in snapshot.parts(REJECTED):
+def add_stored_keys(keys: KeySet, results: ResultTables) -> None:
+    """Add the keys of a folder's records. They are read from its tables, so the two never disagree."""
+    for first in range(0, len(results), _ADDED_AT_ONCE):
+        rows = np.arange(first, min(first + _ADDED_AT_ONCE, len(results)))
+        keys.add(
+            pa.concat_tables(part for _, part in results.parts_at(rows, ["key"]))["key"].combine_chunks()
+        )
+    for part in results.snapshot.parts(REJECTED):
         keys.add(rejection_keys(part))
-    for aliases in stored_aliases(snapshot):
-        keys.add(aliases["key"].to_pylist())
