@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -53,7 +54,7 @@ def split(results: ResultTables, subtopic_ids: Sequence[int]) -> Edit:
 def move(results: ResultTables, article: str, story_id: int) -> Edit:
     """Move an article, given by its id or its key, with its reprints and its other versions."""
     ((story_id, target),) = _members(results, "story", [story_id]).items()
-    found = _where(results, (pc.field("id") == article) | (pc.field("key") == article), ["id", "headline"])
+    found = _where(results, results.rows_with([article], "id", "key"), ["id", "headline"])
     originals = pc.unique(pc.coalesce(found["duplicate_of"], found["key"]))
     if not len(found):
         raise UserError(f"{results.folder} has no article with the id or key {article!r}.")
@@ -116,13 +117,12 @@ def _refuse_to_mix(results: ResultTables, story_ids: Sequence[int]) -> None:
 
 def _members(results: ResultTables, level: str, ids: Sequence[int]) -> dict[int, pa.Table]:
     """The articles of each story or sub-topic, by its live id."""
-    merges = results.merges.filter(pc.field("level") == level)
-    targets = dict(zip(merges["id"].to_pylist(), merges["merged_into"].to_pylist(), strict=True))
+    targets = results.merged_into(level)
     column, word = f"{level}_id", level.replace("subtopic", "sub-topic")
     if not ids:
         raise UserError(f"No {word} was given.")
     live = [targets.get(id, id) if isinstance(id, int) and 0 < id < 2**63 else 0 for id in ids]
-    found = _where(results, pc.field(column).isin(live))
+    found = _where(results, results.rows_with(live, column))
     members = {id: found.filter(pc.field(column) == id) for id in live}
     for asked, id in zip(ids, live, strict=True):
         if not len(members[id]):
@@ -130,9 +130,8 @@ def _members(results: ResultTables, level: str, ids: Sequence[int]) -> dict[int,
     return members
 
 
-def _where(results: ResultTables, condition: pc.Expression, more: Sequence[str] = ()) -> pa.Table:
-    parts = results.article_parts(["key", "story_id", "subtopic_id", "duplicate_of", *more])
-    return pa.concat_tables(part.filter(condition) for part in parts)
+def _where(results: ResultTables, rows: np.ndarray, more: Sequence[str] = ()) -> pa.Table:
+    return results.take(rows, ["key", "story_id", "subtopic_id", "duplicate_of", *more])
 
 
 def _keys(articles: pa.Table) -> list[str]:

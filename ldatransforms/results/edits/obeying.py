@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ldatransforms.results.edits.log import Edit, Obeyed
 from ldatransforms.results.edits.partition import Partition
@@ -17,13 +16,9 @@ Located = dict[str, list[np.ndarray]]
 
 def locate(results: ResultTables, edits: Sequence[Edit]) -> Located:
     """By each correction's time, its lists of keys as rows, less articles that are gone or in no story."""
-    keys = pa.array(list({key for edit in edits for keys in edit.articles for key in keys}), pa.string())
-    row_of: dict[str, int] = {}
-    start = 0
-    for part in results.article_parts(["key", "story_id"]) if edits else ():
-        rows = np.flatnonzero(pc.and_(pc.is_in(part["key"], keys), part["story_id"].is_valid()).to_numpy())
-        row_of.update(zip(part["key"].take(rows).to_pylist(), (rows + start).tolist(), strict=True))
-        start += len(part)
+    rows = results.rows_with(list({key for edit in edits for keys in edit.articles for key in keys}), "key")
+    found = results.take(rows, ["key", "story_id"]).append_column("row", pa.array(rows)).drop_null()
+    row_of = dict(zip(found["key"].to_pylist(), found["row"].to_pylist(), strict=True))
     return {
         edit.time: [
             np.array([row_of[key] for key in keys if key in row_of], np.int64) for keys in edit.articles

@@ -32,9 +32,7 @@ class Partition:
         self._ids = {level: ids.copy() for level, ids in self._before.items()}
         self.story, self.subtopic = self._ids.values()
         self._is_restated = np.zeros(len(self.story), bool)
-        self._merged: dict[str, dict[int, int]] = {level: {} for level in ID_COLUMNS}
-        for level, id, into in zip(*(column.to_pylist() for column in results.merges.columns), strict=True):
-            self._merged[level][id] = into
+        self._merged = {level: results.merged_into(level) for level in ID_COLUMNS}
         self._highest = {
             level: max(int(ids.max(initial=0)), *self._merged[level], 0) for level, ids in self._ids.items()
         }
