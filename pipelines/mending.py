@@ -39,10 +39,12 @@ def stage_corrections(staging: Staging, edits: Sequence[Edit]) -> dict[str, Any]
     return obeyed.to_notes()
 
 
-def stage_current_summaries(staging: Staging, related: pa.Table | None = None) -> dict[str, Any]:
+def stage_current_summaries(
+    staging: Staging, related: pa.Table | None = None, threads: int | None = None
+) -> dict[str, Any]:
     """Stage stories.parquet and subtopics.parquet."""
     results = open_results(staging.folder)
-    stage_summaries(staging, *current_summaries(results, related, staging.scratch("runs")))
+    stage_summaries(staging, *current_summaries(results, related, threads, staging.scratch("runs")))
     return Summarised.fully(results.snapshot.manifest).to_notes()
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ldatransforms.kernels.threads import map_threads
 from ldatransforms.results.folder import ResultTables
 from ldatransforms.results.originals import corrected_originals
 from ldatransforms.store.appending import next_part
@@ -64,19 +65,23 @@ def _rows_with_merged_ids(results: ResultTables) -> np.ndarray:
     return np.flatnonzero(differs.fill_null(False).to_numpy())
 
 
-def stage_rewrites(staging: Staging, manifest: Manifest, values: pa.Table, names: Collection[str]) -> None:
+def stage_rewrites(
+    staging: Staging, manifest: Manifest, values: pa.Table, names: Collection[str], threads: int | None = None
+) -> None:
     """Stage the article files among `names` that `values` change, and the values that they lose."""
-    rows, end, lost = values["row"].to_numpy(), 0, []
+    rows, end, changed = values["row"].to_numpy(), 0, []
     for name, entry in manifest.under(ARTICLES).items():
         first, end = end, end + entry.rows
         here = rows[slice(*np.searchsorted(rows, [first, end]))]
         if len(here) and name in names:
-            with open_committed(staging.folder, manifest, name) as file:
-                stored = pq.ParquetFile(file).read()
-            staging.write_table(name, with_values(stored, first, values))
-            lost.append(
-                stored.select(REWRITTEN_COLUMNS).take(here - first).add_column(0, "row", pa.array(here))
-            )
-    if lost:
+            changed.append((name, first, here))
+
+    def rewrite(name: str, first: int, here: np.ndarray) -> pa.Table:
+        with open_committed(staging.folder, manifest, name) as file:
+            stored = pq.ParquetFile(file).read(use_threads=False)
+        staging.write_table(name, with_values(stored, first, values))
+        return stored.select(REWRITTEN_COLUMNS).take(here - first).add_column(0, "row", pa.array(here))
+
+    if lost := map_threads(lambda file: rewrite(*file), changed, threads):
         part = f"{next_part(manifest)}.{lost[0]['row'][0]}"
         staging.append(OVERWRITTEN, pa.concat_tables(lost).cast(OVERWRITTEN_SCHEMA), part)

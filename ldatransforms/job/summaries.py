@@ -78,7 +78,10 @@ def with_first_history(
 
 
 def current_summaries(
-    results: ResultTables, related: pa.Table | None = None, scratch: str | None = None
+    results: ResultTables,
+    related: pa.Table | None = None,
+    threads: int | None = None,
+    scratch: str | None = None,
 ) -> tuple[pa.Table, pa.Table]:
     """The stories and sub-topics as the articles now are. Without `related`, the stored lists are kept.
 
@@ -89,7 +92,7 @@ def current_summaries(
     stories, subtopics = summarize(
         partial(_parts_with, results, changed),
         results.merges,
-        threads=1,  # a feed's steps need the other cores
+        threads,
         changed=changed,
         previous=None if changed is None else (results.stories, results.subtopics),
         scratch=scratch,
@@ -119,7 +122,7 @@ def _changed_stories(results: ResultTables) -> np.ndarray | None:
     changes = results.snapshot.parts(CHANGES, ["story_id", "from_story_id"], covered.changes)
     overwritten = results.snapshot.parts(OVERWRITTEN, ["story_id"], covered.overwritten)
     # The stored row of a renamed story no longer has the name that its articles give it.
-    renamed = results.stories.filter(pc.field("renamed")).select(["story_id"])
+    renamed = results.stories.select(["story_id"]).filter(results.stories["renamed"])
     columns = (column for part in (*changes, *overwritten, renamed) for column in part.columns)
     return np.unique(np.concatenate([column.drop_null().to_numpy() for column in columns]))
 

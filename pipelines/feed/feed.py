@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -11,7 +12,6 @@ from ldatransforms.articles.layout import conform
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.tally import Tally
-from ldatransforms.clustering.change import Change
 from ldatransforms.clustering.features import CLUSTER_INPUTS
 from ldatransforms.clustering.step import step
 from ldatransforms.job import writing
@@ -28,7 +28,7 @@ from ldatransforms.store.shards import as_batch, columns_of, extend
 from ldatransforms.store.snapshot import Snapshot
 from ldatransforms.store.staging import Staging
 from ldatransforms.store.tables import CLUSTER_COLUMNS, TOPIC_COLUMNS
-from pipelines.aliases import stage_aliases
+from pipelines.aliases import ALIASES, stage_aliases, stored_aliases
 from pipelines.feed.admission import admit, bounded, check_streak, next_streak
 from pipelines.feed.journal import Journal
 from pipelines.feed.keys import KeySet, add_stored_keys
@@ -57,8 +57,22 @@ class Prepared:
     at_commit: Callable[[Manifest], None] = lambda manifest: None
 
 
+class Admitted(NamedTuple):
+    """A delivery's new records, ready to be clustered and stored. `streak` is as in `FeedNote`."""
+
+    source: str
+    delivery: Delivery
+    articles: pa.RecordBatch
+    rejected: pa.RecordBatch
+    tally: Tally
+    streak: tuple[int, int]
+
+
 class Feed:
     """The clusterer's state, the stored keys and the folder that they belong to.
+
+    Each delivery goes through `admit` and then `take`, in order. Once the folder has `rows`, the next one
+    may be admitted on another thread while this one is taken.
 
     After an error it must not be given another delivery. `is_ahead` says that its memory holds changes which
     the folder lacks. If an error leaves it so, it must not commit anything either. The first `settled_rows`
@@ -68,22 +82,30 @@ class Feed:
     def __init__(self, writer: Writer, start: Start, scratch: str, options: FeedOptions) -> None:
         self.writer, self.settings, self.note = writer, start.settings, start.note
         self._keep_rejecting = options.keep_rejecting
-        self.journal = Journal(writer.folder, writer.manifest, self.settings.clusters, f"{scratch}/clusters")
+        self._keys = KeySet(f"{scratch}/keys")
+        results = open_results(writer.folder) if writer.manifest.entries else None
+        with ThreadPoolExecutor(1) as pool:
+            keys_added = results is not None and pool.submit(add_stored_keys, self._keys, results)
+            self.journal = Journal(
+                writer.folder, writer.manifest, self.settings.clusters, f"{scratch}/clusters"
+            )
+        if keys_added:
+            keys_added.result()
         self.tally = Tally.from_dict(writer.manifest.notes.get("summary", {}).get("reading", {}))
         self.rows = self.settled_rows = writer.manifest.rows(ARTICLES)
         self._given_model = start.model
-        self._keys = KeySet(f"{scratch}/keys")
-        self._schema: pa.Schema | None = None
+        self._schema: pa.Schema | None = results.schema if results is not None and self.rows else None
         self._scratch = scratch
         self._pipeline: StepPipeline | None = None
+        self._model = SavedModel.at(writer.folder) if self.rows else None
+        self._streak = self.note.streak
         self.is_ahead = self.has_backlog = False
-        if self.rows:
-            self._schema = open_results(writer.folder).schema
         self._classifier = classifier_for(writer.folder, self._schema, options)
         if self.rows and (self.journal.is_outdated or start.read_before):
             self._reread(start.read_before or self.settings.reading)
-        if writer.manifest.entries:
-            add_stored_keys(self._keys, Snapshot(writer.folder))
+        if writer.manifest.under(ALIASES):
+            for aliases in stored_aliases(Snapshot(writer.folder)):
+                self._keys.add(aliases["key"].combine_chunks())
 
     def _reread(self, read_before: ReadSettings) -> None:
         """Commit what another way of reading, or a newer release, needs to know of the stored articles."""
@@ -100,21 +122,31 @@ class Feed:
         # The summaries are rebuilt whole, since they now count an article's versions once.
         self.commit(Prepared(staging, note, replaced, notes={"summarised": None}))
 
-    def take(self, source: str, delivery: Delivery) -> Counts:
-        """Commit a delivery's new records, the clusterer's change and the source's marks together."""
+    def admit(self, source: str, delivery: Delivery) -> Admitted:
+        """Drop a delivery's repeats, and give its articles every column that the clusterer needs."""
         articles, rejected, tally = admit(delivery.chunks, self._keys, self._schema, source)
-        self.has_backlog = bool(delivery.backlog)
-        streak = next_streak(self.note.streak, tally)
+        self._streak = next_streak(self._streak, tally)
         if not self._keep_rejecting:
-            check_streak(streak, tally)
+            check_streak(self._streak, tally)
         if not self.rows and (articles.num_rows or not self.writer.manifest.entries):
             self._found(articles)
+        if articles.num_rows:
+            job = Job(self.settings, self._model, self._classifier)
+            if self._pipeline is None or self._pipeline.job.model != job.model:
+                self._pipeline = StepPipeline(job, self._scratch)
+            articles = self._pipeline.run(articles)
+        return Admitted(source, delivery, articles, rejected, tally, self._streak)
 
+    def take(self, admitted: Admitted) -> Counts:
+        """Commit a delivery's new records, the clusterer's change and the source's marks together."""
+        source, delivery, articles, rejected, tally, streak = admitted
+        self.has_backlog = bool(delivery.backlog)
         staging, manifest = self.writer.begin(), self.writer.manifest
         part, last_story = next_part(manifest), self.journal.clusters.stories
         change, placeholders, notes, self.is_ahead = None, [], {}, True
         if articles.num_rows:
-            rows, change = self._cluster(articles)
+            ids, change = step(self.journal.clusters, articles.select(CLUSTER_INPUTS))
+            rows = stored_rows(extend(articles, "", columns_of(ids)))
             self._schema = self._schema or rows.schema
             stage_append(staging, manifest, ARTICLES, pa.table(conform(as_batch(rows), self._schema)))
             stage_arrivals(staging, manifest, rows, last_story, change.merges)
@@ -129,15 +161,6 @@ class Feed:
         self.commit(Prepared(staging, {"streak": streak}, placeholders, notes=notes))
         repeats = tally.articles - articles.num_rows
         return Counts(articles.num_rows, change.new_stories if change else 0, rejected.num_rows, repeats)
-
-    def _cluster(self, articles: pa.RecordBatch) -> tuple[pa.Table, Change]:
-        """Cluster `articles` in their order, and give the rows to store."""
-        if self._pipeline is None:
-            job = Job(self.settings, SavedModel.at(self.writer.folder), self._classifier)
-            self._pipeline = StepPipeline(job, self._scratch)
-        batch = self._pipeline.run(articles)
-        rows, change = step(self.journal.clusters, batch.select(CLUSTER_INPUTS))
-        return stored_rows(extend(batch, "", columns_of(rows))), change
 
     def _found(self, articles: pa.RecordBatch) -> None:
         """Commit a whole result with no articles yet, whose model is the given one or is fitted to these."""
@@ -164,7 +187,7 @@ class Feed:
         self.writer.commit(prepared.staging, notes, remove=prepared.remove, compacted=prepared.compacted)
         self.is_ahead = False
         if "refreshed" in prepared.note:
-            self._pipeline = None
+            self._model = SavedModel.at(self.writer.folder)
 
 
 def _is_placeholder(name: str, rows: int) -> bool:

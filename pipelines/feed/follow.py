@@ -15,12 +15,12 @@ from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.locks import Busy
 from ldatransforms.store.outages import is_outage
-from pipelines.feed.feed import Feed
+from pipelines.feed.feed import Admitted, Feed
 from pipelines.feed.options import FeedOptions
 from pipelines.feed.resuming import plan_start
 from pipelines.feed.retrying import Retries
 from pipelines.feed.sources.address import is_address, open_source
-from pipelines.feed.sources.interface import Delivery, Source, Unreachable
+from pipelines.feed.sources.interface import Source, Unreachable
 from pipelines.feed.status import STATUS_FILE, Status, totals
 from pipelines.feed.status_file import check_status_file, show_stopped
 from pipelines.feed.upkeep import Upkeep
@@ -59,7 +59,7 @@ def follow(
             try:
                 with ExitStack() as stack:
                     writer = stack.enter_context(Writer(out))
-                    feed, opened = _start(stack, writer, source, settings or Settings(), options)
+                    feed, opened = open_feed(stack, writer, source, settings or Settings(), options)
                     if not options.until_idle:  # such a run must give up if it starts but never commits
                         store.succeeded()
                     loop = _Loop(feed, opened, options, should_stop, stepped)
@@ -106,9 +106,10 @@ def _refuse_paths(source: str, out: str) -> None:
         raise UserError(f"--out {out} is the folder that is being followed. Choose another one.")
 
 
-def _start(
+def open_feed(
     stack: ExitStack, writer: Writer, source: str, settings: Settings, options: FeedOptions
 ) -> tuple[Feed, Source]:
+    """The feed of the writer's folder as its last commit left it, and its source. `stack` closes both."""
     start = plan_start(writer, settings, options)
     opened = open_source(source, start.settings.reading, options.client, options.skip_lost)
     stack.enter_context(closing(opened))
@@ -137,7 +138,7 @@ class _Loop:
         self._retries = Retries(source.name, gives_up=options.until_idle)
 
     def run(self, upkeep: Upkeep, reader: ThreadPoolExecutor) -> None:
-        ahead: Future[Delivery | None] | None = None
+        ahead: Future[Admitted | None] | None = None
         next_poll = 0.0
         while not self._should_stop():
             upkeep.tend()
@@ -148,27 +149,31 @@ class _Loop:
                 continue
             polled, ahead = ahead, None
             try:
-                delivery = polled.result() if polled else self._source.poll()
+                admitted = polled.result() if polled else self._fetch()
             except Unreachable as error:
                 next_poll = time.monotonic() + self._retries.failed(error)
                 self.publish(state="unreachable")
                 continue
             if self._retries.succeeded():
                 self.publish(state="running")
-            if delivery is None:
+            if admitted is None:
                 self._feed.has_backlog = False
                 if self._options.until_idle and self._source.is_drained():
                     return
                 next_poll = began + _POLL_SECONDS
                 continue
-            if delivery.backlog:  # then the next step can be read while this one is clustered
-                ahead = reader.submit(self._source.poll)
-            elif not self._options.until_idle:
-                next_poll = began + _LEAST_STEP_SECONDS
-            self._step(delivery, began)
+            if not admitted.delivery.backlog:
+                next_poll = 0.0 if self._options.until_idle else began + _LEAST_STEP_SECONDS
+            elif self._feed.rows:  # the next step is read and tokenised while this one is clustered
+                ahead = reader.submit(self._fetch)
+            self._step(admitted, began)
 
-    def _step(self, delivery: Delivery, began: float) -> None:
-        counts = self._feed.take(self._source.name, delivery)
+    def _fetch(self) -> Admitted | None:
+        delivery = self._source.poll()
+        return None if delivery is None else self._feed.admit(self._source.name, delivery)
+
+    def _step(self, admitted: Admitted, began: float) -> None:
+        counts, delivery = self._feed.take(admitted), admitted.delivery
         self._source.acknowledge(delivery.marks)
         if any(counts) or delivery.backlog != self.status.backlog:
             now = time.time()

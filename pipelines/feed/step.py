@@ -21,6 +21,7 @@ class StepPipeline:
     """
 
     def __init__(self, job: Job, scratch: str) -> None:
+        self.job = job
         self._input, self._output = (os.path.join(scratch, name) for name in ("step-input", "step-output"))
         pipeline = local_pipeline()
         (

@@ -89,14 +89,21 @@ class Upkeep:
 
     def finish(self, refresh: bool) -> None:
         """Leave the folder revised and tidy, with current ids in its files, summaries and report."""
+        if refresh:
+            self._start("model")
+        self.refresh_tables()
+        for lane in self._lanes:
+            self._complete(lane, starts=refresh or lane != "model")
+
+    def refresh_tables(self) -> None:
+        """Revise, and bring the article files and the summaries up to date. No step may follow."""
         self._finishing = True
         self._reviser.finish()
-        for lane in self._lanes:
-            while True:
-                if lane in self._running:
-                    self._feed.commit(self._running.pop(lane).result())
-                if (lane == "model" and not refresh) or not self._start(lane):
-                    break
+        self._complete("tables")
+
+    def _complete(self, lane: str, starts: bool = True) -> None:
+        while lane in self._running or (starts and self._start(lane)):
+            self._feed.commit(self._running.pop(lane).result())
 
     def close(self) -> None:
         """Wait for the tasks that are still running. Their work is dropped."""
@@ -134,6 +141,7 @@ class Upkeep:
         """The article files get their current ids, and then the summaries are made from them."""
         writer = self._feed.writer
         manifest, summarised = writer.manifest, Summarised.noted(writer.manifest)
+        threads = self._feed.settings.threads if self._finishing else 1  # until then, steps need the cores
         has_old_files = Rewritten.noted(manifest) != Rewritten.fully(manifest)
         if not self._summaries_are_next:
             is_current = not has_old_files and summarised == Summarised.fully(manifest)
@@ -148,9 +156,9 @@ class Upkeep:
             self._table_pace.begin()
             if has_old_files:
                 self._summaries_are_next = True
-                return partial(_rewrite, writer.begin())
+                return partial(_rewrite, writer.begin(), threads)
         self._summaries_are_next = False
-        return partial(_summarise, writer.begin(), self._reviser.related())
+        return partial(_summarise, writer.begin(), self._reviser.related(), threads)
 
     def _reporting(self) -> Task | None:
         feed = self._feed
@@ -200,18 +208,18 @@ def _refresh(staging: Staging, seen_rows: int) -> Prepared:
     return Prepared(staging, {"model_rows": len(results), "refreshed": time.time()})
 
 
-def _rewrite(staging: Staging) -> Prepared:
+def _rewrite(staging: Staging, threads: int | None) -> Prepared:
     results = open_results(staging.folder)
     manifest, values = results.snapshot.manifest, current_values(results)
     # Steps go on adding to the last file, so that one is rewritten between two of them, at the commit.
     growing = {open_file_of(manifest, ARTICLES) or ""}
-    stage_rewrites(staging, manifest, values, manifest.entries.keys() - growing)
+    stage_rewrites(staging, manifest, values, manifest.entries.keys() - growing, threads)
     at_commit = partial(stage_rewrites, staging, values=values, names=growing)
     return Prepared(staging, notes=Rewritten.fully(manifest).to_notes(), at_commit=at_commit)
 
 
-def _summarise(staging: Staging, related: pa.Table | None) -> Prepared:
-    return Prepared(staging, notes=stage_current_summaries(staging, related))
+def _summarise(staging: Staging, related: pa.Table | None, threads: int | None) -> Prepared:
+    return Prepared(staging, notes=stage_current_summaries(staging, related, threads))
 
 
 def _report(staging: Staging) -> Prepared:
