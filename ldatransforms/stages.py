@@ -6,7 +6,7 @@ Each takes record batches, or shards that stand for them, and gives the same kin
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -108,6 +108,13 @@ def add_clusters(
         links.append(append(state, batch) if is_revised else link_columns(step(state, batch)[0]))
         state.tables.release()
     revise(state, threads)
+    return with_clusters(parts, state, links, layer)
+
+
+def with_clusters(
+    parts: Sequence[P], state: ClusterState, links: Iterable[dict[str, pa.Array]], layer: str
+) -> list[P]:
+    """The last step of `add_clusters`, once `state` has every article's ids. Each part has its `links`."""
     related, clustered, first = state.related(), [], 0
     for part, own_links in zip(parts, links, strict=True):
         rows = cluster_rows(state, first, part.num_rows, own_links)

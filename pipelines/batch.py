@@ -16,14 +16,9 @@ from ldatransforms.results import Results, open_results
 from ldatransforms.results.edits.log import Edit, joined_logs, read_log, write_log
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
-from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.store.staging import Staging
-from ldatransforms.transforms import (
-    ReadArticles,
-    WriteResults,
-)
 from ldatransforms.transforms.classify import saved_classifier
-from ldatransforms.transforms.order import SortRuns
+from ldatransforms.transforms.read import ReadRuns
 from pipelines.aliases import copy_aliases, stage_aliases
 from pipelines.editing import log_lock
 from pipelines.executor import BeamExecutor
@@ -31,6 +26,7 @@ from pipelines.mending import correct_staged, mend
 from pipelines.reading import expect, read_shards
 from pipelines.redo import earlier_results, redo_reading, stored_reading
 from pipelines.runners import DIRECT, Runner, open_runner
+from pipelines.writing import write_shards
 
 
 def run_batch(
@@ -58,7 +54,7 @@ def run_batch(
         read_log(writer.folder)  # a damaged log is refused before the long work
         inherited_logs = [read_log(snapshot.folder) for snapshot in earlier]
         staging = writer.begin()
-        source = ReadArticles(inputs, settings.reading, staging=staging, threads=settings.threads)
+        source = ReadRuns(inputs, settings.reading, staging=staging, threads=settings.threads)
         _refuse_inputs_inside(writer, [split.path for split in source.splits])
         with open_runner(runner, beam_options, staging.scratch()) as engine:
             summary = _stage_result(engine, source, staging, job, passes)
@@ -76,20 +72,17 @@ def run_batch(
 
 
 def _stage_result(
-    runner: Runner, source: ReadArticles, staging: Staging, job: Job, passes: int
+    runner: Runner, source: ReadRuns, staging: Staging, job: Job, passes: int
 ) -> dict[str, Any]:
     """Read and order the articles, put them through the job's stages, and stage the tables."""
-    threads = job.settings.threads
-    runs, tally = read_shards(runner, source, staging, SortRuns(threads))
+    runs, tally = read_shards(runner, source, staging)
     with runner.timed("order"):
         merges = plan_merges(runs)
     articles = sum(merge.num_rows for merge in merges)
-    job, shards = run_stages(
-        replace(job, staging=staging), merges, STAGES, BeamExecutor(runner, staging, passes)
-    )
-    assert job.model is not None
-    runner.run("write", WriteResults(staging, job.model, threads=threads), shards)
-    expect("articles", staging.rows(ARTICLES), articles)
+    job = replace(job, staging=staging, many_workers=runner.name != DIRECT)
+    job, shards = run_stages(job, merges, STAGES, BeamExecutor(runner, staging, passes))
+    expect("articles", sum(shard.num_rows for shard in shards), articles)
+    write_shards(runner, staging, shards, job.topic_model, job.settings.threads)
     return writing.summary(tally, articles, job.settings, runner.seconds)
 
 

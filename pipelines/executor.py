@@ -42,7 +42,8 @@ class BeamExecutor(Executor):
             )
         else:
             shards = self._runner.shards(name, RunStages(job, stages), parts)
-        expect_rows(shards, sum(part.num_rows for part in parts))
+        if stages[0].scope is Scope.EACH:
+            expect_rows(shards, sum(part.num_rows for part in parts))
         for run in {run for merge in merges for run, _, _ in merge.ranges}:
             delete_shard(run)
         return list(shards)

@@ -24,7 +24,7 @@ from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import append
 from ldatransforms.job.executor import run_stages
-from ldatransforms.job.plan import STAGES
+from ldatransforms.job.plan import CLUSTERING, PREPARING
 from ldatransforms.job.settings import Settings
 from ldatransforms.kernels.threads import map_threads
 
@@ -85,7 +85,7 @@ def prepared(condition: Condition) -> Case:
     if not condition.families:
         job = replace(corpus.job, settings=Settings.of(method="vsm", threshold=_STRICT_COSINE, threads=1))
         parts = [part.drop_columns(TERMS_COLUMN) for part in corpus.parts]
-        parts = run_stages(job, parts, STAGES[-2:])[1]
+        parts = run_stages(job, parts, (PREPARING[-1], *CLUSTERING))[1]
         corpus.labels = alone_if_null(pa.chunked_array([part["story_id"] for part in parts])).astype(str)
         corpus.aside[:] = False
     return Case(corpus, condition.families, condition.slices)

@@ -28,10 +28,10 @@ def _walk(articles: np.ndarray, heads: np.ndarray, lengths: np.ndarray, numbers:
         lengths[story] = count - before
 
 
-def file_articles(tables: Tables, numbers: np.ndarray, stories: np.ndarray, subtopics: np.ndarray) -> None:
-    """Give articles their ids, and make them the whole lists of their stories. `numbers` must ascend."""
+def file_articles(tables: Tables, numbers: np.ndarray, stories: np.ndarray) -> None:
+    """Put articles in stories, and make them the whole lists of those. `numbers` must ascend."""
     articles = tables["articles"]
-    articles["story"][numbers], articles["subtopic"][numbers] = stories, subtopics
+    articles["story"][numbers] = stories
     tables.touch("articles", numbers)
     order = np.argsort(stories, kind="stable")[np.count_nonzero(stories == 0) :]
     numbers, stories = numbers[order], stories[order]

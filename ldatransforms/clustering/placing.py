@@ -43,7 +43,7 @@ def place(state: ClusterState, rows: np.ndarray, story_ids: np.ndarray, subtopic
         else articles["words"][numbers] > 0
     )
     _sum_up(tables, numbers[has_profile & (owners > 0)], owners[has_profile & (owners > 0)])
-    file_articles(tables, numbers, owners, articles["subtopic"][numbers])
+    file_articles(tables, numbers, owners)
     stories["changed"][ids] = was_changed & (stories["members"][ids] > 0)
     tables.totals["placed"] = state.articles
     _forget_merges(tables, ids)

@@ -1,5 +1,8 @@
 """Clustering a set of articles afresh. A batch run does this to all, and a feed to the stories that grew."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
@@ -12,11 +15,24 @@ from ldatransforms.clustering.merging.slices import find_drafts
 from ldatransforms.clustering.records import as_bytes
 from ldatransforms.clustering.score import load_weights
 from ldatransforms.clustering.state import ClusterState
-from ldatransforms.clustering.subtopics.dividing import divide
+from ldatransforms.clustering.subtopics.dividing import by_story, divide
 from ldatransforms.clustering.tables import Tables
 
 # Added to the log-odds of groups that the last revision put together, and of those that it kept apart.
 _TOGETHER_BEFORE, _APART_BEFORE = 0.7, -0.3
+
+
+class Members(NamedTuple):
+    """The articles that a revision goes over, the story that each had or 0, and the one that each follows."""
+
+    numbers: np.ndarray
+    stories: np.ndarray
+    leaders: np.ndarray
+
+    @property
+    def originals(self) -> np.ndarray:
+        """Those that follow no other."""
+        return self.numbers[self.numbers == self.leaders]
 
 
 def revise(state: ClusterState, threads: int | None = None) -> Change:
@@ -28,50 +44,64 @@ def revise(state: ClusterState, threads: int | None = None) -> Change:
     change, tables, settings = Change(state), state.tables, state.settings
     if settings.method != "hybrid":
         return change.close()
-    weights, highest = load_weights(settings.weights), state.stories
-    numbers, old_stories, leaders = _take_apart(tables)
-    rule = _loyal(fitted_rule(weights), tables) if tables.totals["revised"] else fitted_rule(weights)
-    taken = find_drafts(tables, numbers[numbers == leaders], rule, settings.bar, threads)
-    more, their_stories = articles_of(tables, taken)
-    order = np.argsort(np.concatenate([numbers, more]))
-    leaders = np.concatenate([leaders, _leaders(tables, more, their_stories)])[order]
-    numbers, old_stories = (
-        np.concatenate([numbers, more])[order],
-        np.concatenate([old_stories, their_stories])[order],
+    rule = fitted_rule(load_weights(settings.weights))
+    rule = _loyal(rule, tables) if tables.totals["revised"] else rule
+    members, stories = regroup(
+        tables, lambda numbers: find_drafts(tables, numbers, rule, settings.bar, threads)
     )
-
-    articles, is_leader = tables["articles"], numbers == leaders
-    drafts, old_subtopics = tables.live(articles["story"][leaders]), articles["subtopic"][numbers]
-    parts, distances = divide(tables, numbers[is_leader], drafts[is_leader], weights, settings.bar, threads)
-    places = np.searchsorted(numbers[is_leader], leaders)
-    stories, subtopics = (
-        inherit(old_stories, drafts, highest),
-        inherit(old_subtopics, parts[places], state.subtopics),
-    )
-
-    _adopt_drafts(tables, drafts, stories, highest)
-    file_articles(tables, numbers, stories.ids, subtopics.ids)
-    articles["distance"][numbers] = distances[places]
-    totals = tables.totals
-    totals["subtopics"], totals["placed"] = subtopics.highest, totals["articles"]
-    totals["revised"] = totals["articles"]
-    totals["unrevised"] = totals["changed"] = 0
+    numbers, old_subtopics = members.numbers, tables["articles"]["subtopic"][members.numbers]
+    ordered, offsets = by_story(tables, members.originals)
+    divided = divide(tables.articles, ordered, offsets, settings, threads, tables.release)
+    subtopics = settle_subtopics(tables, members, ordered, *divided)
     _log_merges(tables, stories, subtopics)
 
-    moved = (old_stories > 0) & ((stories.ids != old_stories) | (subtopics.ids != old_subtopics))
-    distances = distances[places[moved]]
-    moves = [
-        numbers[moved],
-        stories.ids[moved],
-        subtopics.ids[moved],
-        pa.array(distances, mask=np.isnan(distances)),
-    ]
+    moved = (members.stories > 0) & ((stories.ids != members.stories) | (subtopics.ids != old_subtopics))
+    distances = tables["articles"]["distance"][numbers[moved]]
+    moves = [numbers[moved], stories.ids[moved], subtopics.ids[moved]]
     splits = np.concatenate([stories.splits, subtopics.splits])
     levels = ["story"] * len(stories.splits) + ["subtopic"] * len(subtopics.splits)
-    change.moves = pa.table(moves, schema=MOVES_SCHEMA)
+    change.moves = pa.table([*moves, pa.array(distances, mask=np.isnan(distances))], schema=MOVES_SCHEMA)
     change.splits = pa.table([levels, splits[:, 1], splits[:, 0]], schema=SPLITS_SCHEMA)
     tables.release()
     return change.close()
+
+
+def regroup(tables: Tables, find: Callable[[np.ndarray], np.ndarray]) -> tuple[Members, Inheritance]:
+    """The first half of a revision, which gives articles their stories. `find` does as `find_drafts` does."""
+    highest, apart = int(tables.totals["stories"]), _take_apart(tables)
+    more, their_stories = articles_of(tables, find(apart.originals))
+    taken_in = Members(more, their_stories, _leaders(tables, more, their_stories))
+    order = np.argsort(np.concatenate([apart.numbers, more]))
+    members = Members(*(np.concatenate(both)[order] for both in zip(apart, taken_in, strict=True)))
+
+    drafts = tables.live(tables["articles"]["story"][members.leaders])
+    stories = inherit(members.stories, drafts, highest)
+    _adopt_drafts(tables, drafts, stories, highest)
+    file_articles(tables, members.numbers, stories.ids)
+    totals = tables.totals
+    totals["placed"] = totals["revised"] = totals["articles"]
+    totals["unrevised"] = totals["changed"] = 0
+    return members, stories
+
+
+def settle_subtopics(
+    tables: Tables, members: Members, ordered: np.ndarray, labels: np.ndarray, distances: np.ndarray
+) -> Inheritance:
+    """The second half. `labels` and `distances` are what `divide` gave the originals at `ordered`."""
+    articles, order = tables["articles"], np.argsort(ordered)
+    places = order[np.searchsorted(ordered[order], members.leaders)]
+    old = articles["subtopic"][members.numbers]
+    subtopics = inherit(old, labels[places], int(tables.totals["subtopics"]))
+    articles["subtopic"][members.numbers] = subtopics.ids
+    articles["distance"][members.numbers] = distances[places]
+    tables.totals["subtopics"] = subtopics.highest
+    return subtopics
+
+
+def first_members(tables: Tables) -> Members:
+    """The `Members` that `regroup` gives for a state that had no stories before."""
+    numbers = np.flatnonzero(tables["articles"]["story"][: tables.totals["articles"]])
+    return Members(numbers, 0 * numbers, _leaders(tables, numbers, 0 * numbers))
 
 
 def _loyal(rule: Rule, tables: Tables) -> Rule:
@@ -88,8 +118,8 @@ def _loyal(rule: Rule, tables: Tables) -> Rule:
     return loyal
 
 
-def _take_apart(tables: Tables) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Empty the changed stories. Give their articles and those that wait, with each's story and leader."""
+def _take_apart(tables: Tables) -> Members:
+    """Empty the changed stories, and give their articles and those that wait."""
     changed = np.flatnonzero(tables["stories"]["changed"][: tables.used("stories").stop])
     numbers, stories = articles_of(tables, changed)
     waiting = np.arange(tables.totals["placed"], tables.totals["articles"])
@@ -102,7 +132,7 @@ def _take_apart(tables: Tables) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     unseat(tables, changed)
     tables["stories"]["members"][changed] = tables["stories"]["changed"][changed] = 0
     is_clustered = leaders >= 0
-    return numbers[is_clustered], stories[is_clustered], leaders[is_clustered]
+    return Members(numbers[is_clustered], stories[is_clustered], leaders[is_clustered])
 
 
 def _leaders(tables: Tables, numbers: np.ndarray, stories: np.ndarray) -> np.ndarray:

@@ -14,16 +14,18 @@ from ldatransforms.clustering.merging.climate import measure_climate
 from ldatransforms.clustering.online.memory import RULES, Memory
 from ldatransforms.clustering.online.postings import INDEX, post_all
 from ldatransforms.clustering.online.single_pass import single_pass
-from ldatransforms.clustering.records import OUTCOME, as_bytes
+from ldatransforms.clustering.records import OUTCOME, Articles, as_bytes
 from ldatransforms.clustering.score import load_weights
 from ldatransforms.clustering.settings import METHODS
 from ldatransforms.clustering.state import ClusterState
+from ldatransforms.clustering.tables import Tables
 from ldatransforms.kernels.llvm import LANES
+from ldatransforms.reprints.index import ReprintIndex
 from ldatransforms.store.tables import CLUSTER_COLUMNS
 
 NO_WORDS = "no usable words"
 NO_KNOWN_WORDS = "no word known to the model"
-_LINKS = "duplicate_of", "version_of"
+LINKS = "duplicate_of", "version_of"
 _ROWS_AT_ONCE = 2048
 
 
@@ -58,25 +60,36 @@ def append(state: ClusterState, batch: pa.RecordBatch) -> dict[str, pa.Array]:
 
     They wait for `revise` to find their stories, or for `place` to be told them.
     """
-    tables, first = state.tables, state.articles
-    numbers = np.arange(first, first + len(batch))
-    reprints = state.reprints.add(batch)
-    state.reprints.tag(numbers)
-    new = read_articles(batch, np.where(reprints.row >= 0, numbers[reprints.row], reprints.tag))
-    start, topics = int(tables.totals["terms"]), new.mixtures.shape[1]
-    new.rows["start"] += start
-    tables.reserve(topics, articles=len(batch), terms=len(new.terms))
-    as_bytes(tables["articles"])[first : first + len(batch)] = as_bytes(new.rows)
+    originals, links = link_reprints(state.reprints, batch, state.articles)
+    add_articles(state.tables, read_articles(batch, originals))
+    return links
+
+
+def link_reprints(
+    index: ReprintIndex, batch: pa.RecordBatch, first: int
+) -> tuple[np.ndarray, dict[str, pa.Array]]:
+    """The number of each article's original, or -1, and the `LINKS`. The batch starts at number `first`."""
+    numbers, reprints = np.arange(first, first + len(batch)), index.add(batch)
+    index.tag(numbers)
+    originals = np.where(reprints.row >= 0, numbers[reprints.row], reprints.tag)
+    return originals, {name: getattr(reprints, name) for name in LINKS}
+
+
+def add_articles(tables: Tables, new: Articles) -> None:
+    """Give these articles the next numbers."""
+    first, start, count = int(tables.totals["articles"]), int(tables.totals["terms"]), len(new.rows)
+    tables.reserve(new.mixtures.shape[1], articles=count, terms=len(new.terms))
+    as_bytes(tables["articles"])[first : first + count] = as_bytes(new.rows)
+    tables["articles"]["start"][first : first + count] += start
     tables.appended["terms"].write(start, new.terms)
     tables.appended["article_mixtures"].write(first, new.mixtures)
-    tables.totals["articles"] += len(batch)
+    tables.totals["articles"] += count
     tables.totals["terms"] += len(new.terms)
-    return {name: getattr(reprints, name) for name in _LINKS}
 
 
 def link_columns(rows: pa.RecordBatch) -> dict[str, pa.Array]:
     """Those of a step's columns that `append` would have given."""
-    return {name: rows[name] for name in _LINKS}
+    return {name: rows[name] for name in LINKS}
 
 
 def cluster_rows(state: ClusterState, first: int, count: int, links: dict[str, pa.Array]) -> pa.RecordBatch:

@@ -9,12 +9,13 @@ from ldatransforms.articles.order import in_order
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.errors import UserError
 from ldatransforms.job.models import SavedModel, resolve
-from ldatransforms.job.plan import Job, cluster
+from ldatransforms.job.plan import CLUSTERING, Job, Stage
 from ldatransforms.job.settings import Settings
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.stages import add_features
-from ldatransforms.store.shards import Part, Shard
+from ldatransforms.store.shards import Part, Shard, read_part, spill
 from ldatransforms.store.staging import Staging
+from ldatransforms.transforms.job import RunStages
 from ldatransforms.transforms.models import ModelSource, as_argument
 from ldatransforms.transforms.parts import Gather, Scatter, each_part, layer_name
 
@@ -22,11 +23,11 @@ from ldatransforms.transforms.parts import Gather, Scatter, each_part, layer_nam
 class ClusterArticles(beam.PTransform):
     """Adds `story_id`, `subtopic_id`, `js_distance`, `duplicate_of`, `version_of` and `unclustered_reason`.
 
-    It takes the bounded output of `InferTopics`, and the same `model`. One worker clusters all the
-    articles, so the result does not depend on the runner, and a retry gives the same ids. Record batches are
-    ordered in that worker's memory, where repeats of a `key` are dropped. Shards must have been through
-    `OrderArticles`, and are streamed. With `staging`, the output is spread over the workers again, and
-    the clusterer's state is staged with the result.
+    It takes the bounded output of `InferTopics`, and the same `model`. The result does not depend on the
+    runner, and a retry gives the same ids. Record batches are ordered in one worker's memory, where repeats
+    of a `key` are dropped. Shards must have been through `OrderArticles`, and are streamed. Without
+    `staging`, one worker clusters all the articles. With it, most of the work is spread over all workers
+    through files there, and the clusterer's state is staged with the result.
     """
 
     def __init__(
@@ -44,15 +45,23 @@ class ClusterArticles(beam.PTransform):
         self._threads = threads
 
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
-        clustering = beam.Map(_cluster, self._settings, self._staging, self._threads, layer_name("clusters"))
-        clustered = (
-            articles
-            | weigh_terms(self._model, self._settings, self._threads)
-            | Gather()
-            | "Clustering" >> clustering.with_output_types(Any)
-        )
-        # Shuffling shards costs nothing, but record batches would all be copied several times over.
-        return clustered | (Scatter() if self._staging else beam.FlatMap(iter).with_output_types(Any))
+        settings = Settings(clusters=self._settings, threads=self._threads)
+        job = Job(settings, staging=self._staging, many_workers=True, layer=layer_name("clusters"))
+        first, *others = (stage for stage in CLUSTERING if stage.is_wanted(job))
+        weighed = articles | weigh_terms(self._model, self._settings, self._threads)
+        parts = weighed | Gather() | first.description >> beam.Map(_begin, job, first).with_output_types(Any)
+        if self._staging is None:
+            # Shuffling shards costs nothing, but record batches would all be copied several times over.
+            return parts | beam.FlatMap(iter).with_output_types(Any)
+        for each, whole in zip(others[::2], others[1::2], strict=True):
+            parts = (
+                parts
+                | f"Spread to {each.name}" >> Scatter()
+                | each.description >> RunStages(job, [each])
+                | f"Gather to {whole.name}" >> Gather()
+                | whole.description >> beam.Map(_apply, job, whole).with_output_types(Any)
+            )
+        return parts | Scatter() | beam.Map(_as_it_came, job).with_output_types(Any)
 
 
 def weigh_terms(model: Any, settings: ClusterSettings, threads: int | None) -> Any:
@@ -66,11 +75,25 @@ def _features(
     return [add_features(part, resolve(model), settings, layer)]
 
 
-def _cluster(
-    parts: list[Part], settings: ClusterSettings, staging: Staging | None, threads: int | None, layer: str
-) -> list[Part]:
+def _begin(parts: list[Part], job: Job, stage: Stage) -> list[Part]:
+    """Apply the first stage to the parts in order. Record batches for other workers are spilled."""
     if not isinstance(parts[0], Shard):
         parts = in_order(parts)
+        if job.is_spread:
+            parts = [spill(part, f"{_spilled(job)}/{at:08d}") for at, part in enumerate(parts)]
     elif not parts[0].name.isdecimal():
         raise UserError("Shards must be in time order. Apply OrderArticles straight after ReadArticles.")
-    return cluster(Job(Settings(clusters=settings), staging=staging), parts, threads, layer)
+    return _apply(parts, job, stage)
+
+
+def _apply(parts: list[Part], job: Job, stage: Stage) -> list[Part]:
+    return list(stage.work(job, parts, job.settings.threads))
+
+
+def _as_it_came(part: Part, job: Job) -> Part:
+    return read_part(part) if isinstance(part, Shard) and part.stem.startswith(_spilled(job)) else part
+
+
+def _spilled(job: Job) -> str:
+    assert job.staging is not None
+    return job.staging.scratch(job.layer, "batches")

@@ -1,5 +1,7 @@
 """Dividing stories into sub-topics, each story by itself and on any thread."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ldatransforms.clustering.compiling import blank, kernel_part, wide
@@ -7,7 +9,8 @@ from ldatransforms.clustering.divergence import js_bits
 from ldatransforms.clustering.groups.building import start_group
 from ldatransforms.clustering.groups.vectors import PROBE, load
 from ldatransforms.clustering.records import CENTROID, GROUP, Articles, Groups, Record
-from ldatransforms.clustering.score import Weights
+from ldatransforms.clustering.score import load_weights
+from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.subtopics.following import pull
 from ldatransforms.clustering.subtopics.likeness import likeness
 from ldatransforms.clustering.subtopics.linkage import link
@@ -18,38 +21,47 @@ from ldatransforms.kernels.threads import even_ranges, map_threads
 LANDMARKS = 800  # a larger story is divided on this many articles, and each other follows the nearest
 FEWEST = 4  # a smaller story cannot hold two sub-topics of more than one article
 _NEAR_LANDMARKS = 48  # those next to it in time, which an article chooses among
-_ARTICLES_A_TASK = 1500
+_ARTICLES_A_TASK = 750
 _DIAL = 0.5  # how much of a change in the stories' bar the sub-topics follow
 
 
-def divide(
-    tables: Tables,
-    numbers: np.ndarray,
-    stories: np.ndarray,
-    weights: Weights,
-    bar: float,
-    threads: int | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each of some original articles, a label of its sub-topic and its JS divergence from that.
+def by_story(tables: Tables, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """These articles by story and then by time, and the offsets of the stories among them."""
+    articles = tables["articles"]
+    stories = articles["story"][numbers]
+    order = np.lexsort((numbers, articles["time"][numbers], stories))
+    return numbers[order], np.flatnonzero(np.diff(stories[order], prepend=-1, append=-1))
 
-    `stories` labels their stories, and each story must be there whole.
+
+def divide(
+    articles: Articles,
+    rows: np.ndarray,
+    offsets: np.ndarray,
+    settings: ClusterSettings,
+    threads: int | None,
+    after_task: Callable[[], None] = lambda: None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of some original articles, its sub-topic and its JS divergence from that.
+
+    `rows` and `offsets` are as `by_story` gives them, with each story whole. A sub-topic's label is a place
+    in `rows` that lies within its story.
     """
-    order = np.lexsort((numbers, tables["articles"]["time"][numbers], stories))
-    ordered = numbers[order]
-    offsets = np.flatnonzero(np.diff(stories[order], prepend=-1, append=-1))
-    labels, distances = np.empty(len(numbers), np.int64), np.empty(len(numbers), np.float32)
+    labels, distances = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
+    rule, topics = (
+        (load_weights(settings.weights).subtopics, _DIAL * settings.bar),
+        articles.mixtures.shape[1],
+    )
 
     def divide_range(some: tuple[int, int]) -> None:
-        room = Groups(np.zeros(1, GROUP), np.zeros(1, CENTROID), np.zeros((1, tables.topics), np.float32))
-        rule, bounds = (weights.subtopics, _DIAL * bar), offsets[some[0] : some[1] + 1]
-        _divide_all(tables.articles, ordered, bounds, *rule, blank(PROBE), room, labels, distances)
-        tables.release()
+        room = Groups(np.zeros(1, GROUP), np.zeros(1, CENTROID), np.zeros((1, topics), np.float32))
+        _divide_all(
+            articles, rows, offsets[some[0] : some[1] + 1], *rule, blank(PROBE), room, labels, distances
+        )
+        after_task()
 
-    if len(numbers):
-        map_threads(divide_range, even_ranges(offsets, len(numbers) // _ARTICLES_A_TASK + 1), threads)
-    back = np.empty_like(order)
-    back[order] = np.arange(len(order))
-    return labels[back], distances[back]
+    if len(rows):
+        map_threads(divide_range, even_ranges(offsets, len(rows) // _ARTICLES_A_TASK + 1), threads)
+    return labels, distances
 
 
 @kernel_with(no_cfunc_wrapper=True)
