@@ -14,6 +14,7 @@ NAMES = (
     "reading",
     "whole_job",
     "scaling",
+    "million",
     "following",
     "starting",
     "searching",
