@@ -24,7 +24,6 @@ from ldatransforms.results.briefing.ranking import ORDERS, SILENCE, WEIGHTS
 from ldatransforms.results.briefing.sections import article_sections
 from ldatransforms.results.briefing.window import Window
 from pipelines.report.account import account
-from pipelines.report.clock import zone_offsets
 from pipelines.report.listing import Listing, choose_listing, count_unlisted, positions_of
 from pipelines.report.overview import overview, recent_windows
 from pipelines.report.packing import pack
@@ -253,7 +252,7 @@ def _articles(whole: Briefing, listing: Listing, positions: np.ndarray, texts: p
         **{name: texts[name] for name in ("key", "id", "headline", "keywords", "url")},
         "skipped_rows": np.diff(rows, prepend=-1) - 1,
         "time": index.time[rows],
-        "offset": zone_offsets(index, index.time[rows]),
+        "offset": index.zone_offset[rows],
         "story": positions_of(listing.stories, len(index.stories.ids))[stories],
         "subtopic": positions_of(listing.subtopics, len(index.subtopics.ids))[index.subtopics.of[rows]],
         "source": index.source[rows],

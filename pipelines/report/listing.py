@@ -9,10 +9,10 @@ from ldatransforms.kernels.sorting import stable_order
 from ldatransforms.results.briefing.briefing import Briefing
 from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.window import DAY, HOUR
-from pipelines.report.clock import zone_offsets
 
 ARTICLES_PER_STORY = 6
 _MAX_UNLISTED_CELLS = 100_000
+_NO_HOUR = -(1 << 30)
 
 
 class Listing(NamedTuple):
@@ -100,14 +100,24 @@ def count_unlisted(whole: Briefing, listing: Listing) -> dict[str, np.ndarray]:
     index = whole.index
     wanted = whole.known & ~index.is_hidden
     wanted[listing.rows] = False
-    stories = positions_of(listing.stories, len(index.stories.ids))[index.stories.of[wanted]]
+    positions = positions_of(listing.stories, len(index.stories.ids))
     # Steps follow the articles' own clock, so that a day's count is exact while the step is a day or less.
-    times = whole.times[wanted]
-    offsets = zone_offsets(index, times)
+    hours = np.nan_to_num((whole.times + index.zone_offset) // HOUR, nan=_NO_HOUR, copy=False).astype(
+        np.int32
+    )
+    rows = np.flatnonzero(wanted)
+    rows = rows[stable_order(hours[rows])]
+    rows = rows[stable_order(positions[index.stories.of[rows]])]
+    stories, hours = positions[index.stories.of[rows]], hours[rows]
+    is_new_story = np.diff(stories, prepend=-2) != 0
     for step in (HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY):
-        steps = np.nan_to_num((times + offsets) // step, nan=-(1 << 30)).astype(np.int64) + (1 << 30)
-        cells = (stories + 1) << 32 | steps
-        if np.count_nonzero(np.diff(np.sort(cells))) < _MAX_UNLISTED_CELLS:
+        starts = np.flatnonzero(is_new_story | (np.diff(hours // (step // HOUR), prepend=hours[:1]) != 0))
+        if len(starts) <= _MAX_UNLISTED_CELLS:
             break
-    _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
-    return {"story": stories[firsts], "time": times[firsts], "offset": offsets[firsts], "count": counts}
+    firsts = np.minimum.reduceat(rows, starts)
+    return {
+        "story": stories[starts],
+        "time": whole.times[firsts],
+        "offset": index.zone_offset[firsts],
+        "count": np.diff(starts, append=len(rows)),
+    }

@@ -24,7 +24,7 @@ def overview(whole: Briefing, opening: str | None = None) -> dict[str, Any]:
     index, window = whole.index, whole.window
     periods = [*recent_windows(window), "all"]
     is_live = window.as_of is None and window.end is not None and time.time() - window.end < 2 * DAY
-    clock = index.clock(index.time[~np.isnan(index.time)])
+    clock = (index.time + index.zone_offset)[~np.isnan(index.time)]
     sources = np.bincount(index.source[whole.known & (index.source >= 0)], minlength=len(index.sources))
     largest = np.argsort(-sources, kind="stable")[: min(_MOST_SOURCES, np.count_nonzero(sources))]
     topics = index.results.topics.sort_by([("share", "descending")]).slice(0, _TOPICS)

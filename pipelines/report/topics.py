@@ -11,7 +11,6 @@ from ldatransforms.results.briefing.index import ranks_within
 from ldatransforms.results.briefing.sections import mixtures_by_length
 from ldatransforms.results.briefing.window import DAY, HOUR
 from ldatransforms.results.folder import ResultTables
-from pipelines.report.clock import zone_offsets
 from pipelines.report.topic_map import lay_out, topic_divergences
 
 _STEPS = (HOUR, 3 * HOUR, DAY, 3 * DAY, 7 * DAY, 14 * DAY, 30 * DAY, 91 * DAY, 365 * DAY)
@@ -25,7 +24,7 @@ def topic_content(whole: Briefing) -> tuple[dict[str, Any], np.ndarray]:
     """The page's data on topics, and each article's main topic or -1."""
     results = whole.index.results
     topics = results.topics
-    clock = whole.times + zone_offsets(whole.index, whole.times)
+    clock = whole.times + whole.index.zone_offset
     edges = _bin_edges(clock[~np.isnan(clock)])
     # Two further bins hold the articles that are off the axis, and those that are not counted at all.
     bins = np.searchsorted(edges, clock, "right") - 1

@@ -119,7 +119,9 @@ class Briefing:
         """The articles from before the period, if it has a start."""
         if self.sent is not None:
             return self.sent & self.published
-        return None if self.window.since is None else self.believed < self.window.since
+        if self.window.since is None:
+            return None
+        return (self.window.credible(self.index.time) < self.window.since) & ~self.index.is_misdated
 
     @cached_property
     def counts(self) -> Counts:

@@ -36,6 +36,7 @@ class Level:
         self._index = index
         self.ids: np.ndarray = ids.to_numpy()
         self.of = places_in(article_ids, ids)
+        self._flags: dict[str, np.ndarray] = {}
 
     @cached_property
     def stored(self) -> pa.Table:
@@ -53,9 +54,11 @@ class Level:
 
     def flag(self, name: str) -> np.ndarray:
         """A true-or-false column of `stored`, such as `recurring`. It is false where it is missing."""
-        if name not in self.stored.column_names:
-            return np.zeros(len(self.ids), bool)
-        return np.asarray(self.stored[name].fill_null(False).to_numpy())
+        if name not in self._flags:
+            is_missing = name not in self.stored.column_names
+            column = pa.repeat(False, len(self.ids)) if is_missing else self.stored[name].fill_null(False)
+            self._flags[name] = np.asarray(column)
+        return self._flags[name]
 
     def count(self, rows: np.ndarray) -> np.ndarray:
         """How many of the clustered articles at `rows` each cluster has."""
@@ -102,7 +105,7 @@ class ArticleIndex:
     @cached_property
     def subtopics(self) -> Level:
         """The sub-topics."""
-        return Level(self, self.columns(["subtopic_id"])[0])
+        return Level(self, self._links["subtopic_id"])
 
     @cached_property
     def is_hidden(self) -> np.ndarray:
@@ -137,7 +140,7 @@ class ArticleIndex:
     @cached_property
     def is_reprint(self) -> np.ndarray:
         """Whether each article repeats another, as opposed to being an original or a version of one."""
-        return np.asarray(self._originals.is_valid().to_numpy())[self.first_version]
+        return np.asarray(self._links["duplicate_of"].is_valid().to_numpy())[self.first_version]
 
     @cached_property
     def original(self) -> np.ndarray:
@@ -151,13 +154,14 @@ class ArticleIndex:
         They are found together, since looking up any keys means reading all of them.
         """
         lists = [level.stored["representative_key"] for level in (self.stories, self.subtopics)]
-        lists.append(self._originals)
+        lists.append(self._links["duplicate_of"])
         keys = pa.chunked_array([chunk for each in lists for chunk in each.chunks], pa.string())
         return np.split(self.rows_of(keys), np.cumsum([len(each) for each in lists[:-1]]))
 
     @cached_property
-    def _originals(self) -> pa.ChunkedArray:
-        return self.columns(["duplicate_of"])[0]
+    def _links(self) -> pa.Table:
+        """Two columns that all counting needs, read in one pass."""
+        return self.columns(["subtopic_id", "duplicate_of"])
 
     @property
     def sources(self) -> pa.StringArray:
@@ -240,6 +244,12 @@ class ArticleIndex:
         """What a clock in the result's zone read at each of these times, as seconds since 1970, or NaN."""
         local = pc.local_timestamp(self.timestamps(seconds))
         return np.asarray(local.cast(pa.int64()).to_numpy(zero_copy_only=False) // 1_000_000)
+
+    @cached_property
+    def zone_offset(self) -> np.ndarray:
+        """The seconds by which that clock was ahead of UTC at each article's time, or else in 1970."""
+        seconds = np.nan_to_num(self.time)
+        return (self.clock(seconds) - seconds).astype(np.int32)
 
     def moment(self, seconds: float | None) -> datetime | None:
         """One time as a datetime in the result's zone."""

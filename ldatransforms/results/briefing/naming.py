@@ -30,7 +30,8 @@ def name_clusters(index: ArticleIndex, level: Level, places: np.ndarray, usable:
     headline could stand for today's news, or tomorrow's could leak into a briefing as of today. A name
     that an editor gave is always kept.
     """
-    rows = np.flatnonzero(usable & np.isin(level.of, places))
+    rows = np.flatnonzero(usable)
+    rows = rows[np.isin(level.of[rows], places)]
     stored = level.stored.select(["name", "keywords", "size"]).take(places)
     chosen = level.representative[places]
     is_whole = level.count(rows)[places] >= stored["size"].fill_null(0).to_numpy()

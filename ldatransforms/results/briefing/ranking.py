@@ -58,7 +58,7 @@ def count_clusters(
         status[silence >= max(SILENCE, window.length or 0)] = "revived"
         status[level.count(earlier) == 0] = "new"
         status[articles == 0] = ""
-    first, first_report = _starts(index, level, np.where(index.is_misdated, np.nan, times), known)
+    first, first_report = _starts(index, level, times, known)
     return Counts(
         articles=articles,
         reprints=level.count(inside[index.is_reprint[inside]]),
@@ -83,9 +83,9 @@ def _starts(
     index: ArticleIndex, level: Level, times: np.ndarray, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """When each cluster started, and the row of its first report. An article dates from its first version."""
-    born, firsts = times.copy(), index.first_version
+    born, firsts = np.where(index.is_misdated, np.nan, times), index.first_version
     later = np.flatnonzero(firsts != np.arange(len(firsts), dtype=firsts.dtype))
-    np.fmin.at(born, firsts[later], times[later])
+    np.fmin.at(born, firsts[later], born[later])
     born[later] = born[firsts[later]]
     starts = level.extreme(np.fmin, known, born)
     rows = known[born[known] == starts[level.of[known]]]
