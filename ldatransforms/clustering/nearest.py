@@ -1,7 +1,7 @@
 """Finding similar articles by the Jensen-Shannon divergence of their topic mixtures, in bits."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -15,17 +15,36 @@ from ldatransforms.text.tokenizer import tokenize
 if TYPE_CHECKING:
     from ldatransforms.lda.model import TopicModel
 
+T = TypeVar("T")
+
 MOST_IN_A_MATRIX = 10_000
 SHOWN = ["key", "id", "headline", "published", "source", "url", "story_id", "subtopic_id", "duplicate_of"]
 
 
-class Result(Protocol):
-    """What `open_results` or `find_stories` gives."""
+class Tables(Protocol):
+    """What `open_results` gives."""
 
     @property
     def model(self) -> "TopicModel": ...
 
-    def article_parts(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]: ...
+    def live_story(self, story_id: int) -> int: ...
+
+    def rows_with(self, values: Sequence[object], *columns: str) -> np.ndarray: ...
+
+    def take(self, rows: np.ndarray, columns: Sequence[str]) -> pa.Table: ...
+
+    def map_parts(self, work: Callable[[np.ndarray, pa.Table], T], columns: Sequence[str]) -> list[T]: ...
+
+
+@runtime_checkable
+class Found(Protocol):
+    """What `find_stories` gives."""
+
+    @property
+    def results(self) -> Tables: ...
+
+
+Result = Tables | Found
 
 
 def nearest_articles(
@@ -39,21 +58,28 @@ def nearest_articles(
     """The `count` articles nearest to a stored `article`, given by its id or key, or to a new `text`.
 
     The table has `distance` and the `SHOWN` columns, nearest first. It leaves out the article itself, and
-    reprints unless they are asked for. One stored file is in memory at a time.
+    reprints unless they are asked for. Each core holds the mixtures of one stored file at a time.
     """
     if (article is None) == (text is None):
         raise UserError("Give either an article's id or key, or a text.")
     if count < 1:
         raise UserError(f"The number of articles must be 1 or more, not {count}.")
-    key, mixture = _stored(result, str(article)) if text is None else ("", _inferred(result.model, text))
-    best: list[pa.Table] = []
-    for part in result.article_parts([*SHOWN, "topic_mixture"]):
-        part, mixtures = _with_mixtures(part, pc.field("key") != key, reprints, len(mixture))
-        distances = js_to_many(mixture, mixtures)
-        rows = np.argsort(distances, kind="stable")[:count]
-        found = part.take(rows).add_column(0, "distance", pa.array(distances[rows]))
-        best = [pa.concat_tables([*best, found]).sort_by("distance").slice(0, count).combine_chunks()]
-    return best[0]
+    tables = _tables_of(result)
+    own, mixture = _stored(tables, str(article)) if text is None else (-1, _inferred(tables.model, text))
+
+    def nearest_in(rows: np.ndarray, part: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+        is_wanted = _is_compared(part, reprints) & (rows != own)
+        distances = js_to_many(mixture, _as_matrix(part["topic_mixture"].filter(is_wanted), len(mixture)))
+        best = np.argsort(distances, kind="stable")[:count]
+        return rows[is_wanted][best], distances[best]
+
+    found = tables.map_parts(nearest_in, ["topic_mixture", "duplicate_of"])
+    nothing = np.empty(0, np.int64), np.empty(0, np.float32)
+    rows, distances = map(np.concatenate, zip(nothing, *found, strict=True))
+    best = np.argsort(distances, kind="stable")[:count]
+    return (
+        tables.take(rows[best], SHOWN).add_column(0, "distance", pa.array(distances[best])).combine_chunks()
+    )
 
 
 def story_distances(result: Result, story_id: int, *, reprints: bool = False) -> tuple[pa.Table, np.ndarray]:
@@ -69,28 +95,22 @@ def story_distances(result: Result, story_id: int, *, reprints: bool = False) ->
 
 def story_mixtures(result: Result, story_id: int, *, reprints: bool = False) -> tuple[pa.Table, np.ndarray]:
     """The `SHOWN` columns and the mixtures of a story's articles. Follows the id of a merged story."""
-    story_id, topics = _live_story(result, story_id), result.model.topics
-    found = [
-        _with_mixtures(part, pc.field("story_id") == story_id, reprints, topics)
-        for part in result.article_parts([*SHOWN, "topic_mixture"])
-    ]
-    return pa.concat_tables(part for part, _ in found), np.concatenate([mixtures for _, mixtures in found])
-
-
-def _live_story(result: Result, story_id: int) -> int:
-    # Only a stored result records merges. The ids that `find_stories` gives are all current.
-    live = result.live_story(story_id) if hasattr(result, "live_story") else story_id
-    if not any(live in part["story_id"].unique().to_pylist() for part in result.article_parts(["story_id"])):
+    tables = _tables_of(result)
+    rows = tables.rows_with([tables.live_story(story_id)] if 0 < story_id < 2**63 else [], "story_id")
+    if not len(rows):
         raise UserError(f"There is no story {story_id}. `newstopics show DIR` lists the stories.")
-    return live
+    articles = tables.take(rows, [*SHOWN, "topic_mixture"])
+    articles = articles.filter(_is_compared(articles, reprints))
+    return articles.select(SHOWN), _as_matrix(articles["topic_mixture"], tables.model.topics)
 
 
-def _with_mixtures(
-    part: pa.Table, wanted: pc.Expression, reprints: bool, topics: int
-) -> tuple[pa.Table, np.ndarray]:
-    wanted &= pc.field("topic_mixture").is_valid()
-    part = part.filter(wanted if reprints else wanted & pc.field("duplicate_of").is_null())
-    return part.select(SHOWN), _as_matrix(part["topic_mixture"], topics)
+def _tables_of(result: Result) -> Tables:
+    return result.results if isinstance(result, Found) else result
+
+
+def _is_compared(articles: pa.Table, reprints: bool) -> np.ndarray:
+    is_original = articles["duplicate_of"].is_null().to_numpy()
+    return np.asarray(articles["topic_mixture"].is_valid().to_numpy() & (is_original | reprints))
 
 
 def _as_matrix(mixtures: pa.ChunkedArray, topics: int) -> np.ndarray:
@@ -101,11 +121,10 @@ def _as_matrix(mixtures: pa.ChunkedArray, topics: int) -> np.ndarray:
     return matrix
 
 
-def _stored(result: Result, name: str) -> tuple[str, np.ndarray]:
-    name = _valid(name)
-    is_named = (pc.field("id") == name) | (pc.field("key") == name)
-    parts = result.article_parts(["key", "id", "topic_mixture"])
-    found = pa.concat_tables(part.filter(is_named) for part in parts)
+def _stored(result: Tables, name: str) -> tuple[int, np.ndarray]:
+    """The row and the mixture of the article with this id or key."""
+    rows = result.rows_with([name := _valid(name)], "id", "key")
+    found = result.take(rows, ["key", "topic_mixture"])
     if not len(found):
         raise UserError(f"No article has the id or key {name!r}. For a new text, use --text.")
     if len(found) > 1:
@@ -113,7 +132,7 @@ def _stored(result: Result, name: str) -> tuple[str, np.ndarray]:
         raise UserError(f"{len(found):,} articles have the id {name!r}. Give one's key, such as: {keys}.")
     if found["topic_mixture"].null_count:
         raise UserError(f"Article {name!r} has no word that the model knows, so nothing is near it.")
-    return found["key"][0].as_py(), _as_matrix(found["topic_mixture"], result.model.topics)[0]
+    return int(rows[0]), _as_matrix(found["topic_mixture"], result.model.topics)[0]
 
 
 def _valid(text: str) -> str:

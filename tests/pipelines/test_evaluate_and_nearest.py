@@ -1,6 +1,5 @@
 import csv
 import json
-from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,10 @@ from ldatransforms.clustering.evaluation.metrics import score
 from ldatransforms.clustering.nearest import nearest_articles, story_distances
 from ldatransforms.errors import UserError
 from ldatransforms.job.api import find_stories
+from ldatransforms.job.writing import stage_model
 from ldatransforms.results import open_results
+from ldatransforms.store.commits import Writer
+from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.sweep import MIN_GAIN, sweep_thresholds
 from pipelines.cli.main import main
 from tests.news import read_records, write_records
@@ -54,15 +56,16 @@ def divergence(p, q):
     return (p * np.log2(2 * p / (p + q)) + q * np.log2(2 * q / (p + q))).sum() / 2
 
 
-class InParts:
-    """A result whose articles come a few at a time, as a feed's do."""
-
-    def __init__(self, results):
-        self.results, self.model = results, results.model
-
-    def article_parts(self, columns=None):
-        table = self.results.articles(columns)
-        return (table.slice(start, 7) for start in range(0, len(table), 7))
+def in_parts(results, folder, articles=None):
+    """A result whose articles are stored a few to a file, as a feed's may be."""
+    articles = articles or results.articles()
+    with Writer(folder) as writer:
+        staging = writer.begin()
+        for start in range(0, len(articles), 7):
+            staging.append(ARTICLES, articles.slice(start, 7), f"{start:04}")
+        stage_model(staging, results.model)
+        writer.commit(staging)
+    return open_results(folder)
 
 
 @pytest.mark.parametrize(("label", "level"), [("label", "story"), ("angle", "subtopic")])
@@ -137,12 +140,12 @@ def test_a_sweep_prints_its_advice_and_refuses_a_bad_threshold(command):
 
 
 @pytest.mark.parametrize("reprints", [False, True])
-def test_nearest_equals_brute_force_in_any_parts(results, reprints):
+def test_nearest_equals_brute_force_in_any_parts(results, reprints, tmp_path):
     rows = [row for row in results.articles().to_pylist() if row["topic_mixture"]]
     query = rows[20]
     others = [row for row in rows if row is not query and (reprints or not row["duplicate_of"])]
     distance = {row["key"]: divergence(query["topic_mixture"], row["topic_mixture"]) for row in others}
-    found = nearest_articles(InParts(results), query["id"], count=25, reprints=reprints)
+    found = nearest_articles(in_parts(results, tmp_path), query["id"], count=25, reprints=reprints)
     assert found["distance"].to_pylist() == pytest.approx(sorted(distance.values())[:25], abs=1e-6)
     assert found["distance"].to_pylist() == pytest.approx(
         [distance[k] for k in found["key"].to_pylist()], abs=1e-6
@@ -151,12 +154,12 @@ def test_nearest_equals_brute_force_in_any_parts(results, reprints):
     assert len(nearest_articles(results, query["id"], count=1000, reprints=reprints)) == len(others)
 
 
-def test_mixtures_from_before_a_feed_gained_topics_are_compared(results):
+def test_mixtures_from_before_a_feed_gained_topics_are_compared(results, tmp_path):
     table = results.articles()[:3]
     full = [0.5, 0.5] + [0.0] * (results.model.topics - 2)
     column = table.schema.get_field_index("topic_mixture")
     table = table.set_column(column, "topic_mixture", [[[0.5, 0.5], [1.0], full]])
-    grown = SimpleNamespace(model=results.model, article_parts=lambda columns: [table.select(columns)])
+    grown = in_parts(results, tmp_path, table)
     found = nearest_articles(grown, table["key"][0].as_py(), reprints=True)
     assert found["key"].to_pylist() == [table["key"][row].as_py() for row in (2, 1)]
     assert found["distance"].to_pylist() == pytest.approx([0, 0.311278], abs=1e-6)
@@ -192,13 +195,13 @@ def test_a_new_text_finds_the_article_with_the_same_words(records, command):
     assert records[0]["title"] in command("nearest", "--text", text).splitlines()[1]
 
 
-def test_a_story_matrix(results, command, monkeypatch):
+def test_a_story_matrix(results, command, monkeypatch, tmp_path):
     story = results.articles(["story_id"])["story_id"][0].as_py()
     rows = [
         row for row in results.articles().to_pylist() if row["story_id"] == story and not row["duplicate_of"]
     ]
     expected = [[divergence(a["topic_mixture"], b["topic_mixture"]) for b in rows] for a in rows]
-    articles, matrix = story_distances(InParts(results), story)
+    articles, matrix = story_distances(in_parts(results, tmp_path), story)
     header, *lines = csv.reader(command("nearest", "--story", str(story)).splitlines())
     assert articles["key"].to_pylist() == header[1:] == [row["key"] for row in rows]
     np.testing.assert_allclose(matrix, expected, atol=1e-6)
