@@ -68,7 +68,9 @@ def _new_document(language: str) -> Any:
 
 
 def _add_paragraph(document: Any, block: Paragraph) -> None:
-    paragraph = document.add_paragraph(style=_STYLES.get(block.style))
+    paragraph = document.add_paragraph()
+    if block.style in _STYLES:  # given a style's name, python-docx would go through all the styles each time
+        paragraph._p.style = document.styles[_STYLES[block.style]].style_id
     _add_line(paragraph, block.line, is_small=block.style in ("note", "detail", "source"))
     if block.source is not None:
         paragraph.paragraph_format.space_after = Pt(2)

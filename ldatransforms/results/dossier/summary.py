@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -114,8 +115,10 @@ def _the_event(
     dates: Counter[str] = Counter()
     for development in developments:
         read = [candidates[article] for article in development.articles.tolist() if article in candidates]
-        for totals, found in ((words, words_of), (dates, _DATE.findall)):
-            counts = Counter(item for each in read for item in set(found(" ".join(one.text for one in each))))
+        their_words = (set().union(*(one.words for one in each)) for each in read)
+        their_dates = (set(_DATE.findall(" ".join(one.text for one in each))) for each in read)
+        for totals, found in ((words, their_words), (dates, their_dates)):
+            counts = Counter(chain.from_iterable(found))
             totals.update({item: math.isqrt(100 * count) for item, count in counts.items()})
     # A later sentence that recounts several developments has more of those words, but is not about the start.
     early = [sentence for each in list(candidates.values())[: 5 + len(candidates) // 5] for sentence in each]
