@@ -6,7 +6,6 @@ import os
 import posixpath
 import re
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ import pyarrow.parquet as pq
 
 from ldatransforms.errors import UserError
 from ldatransforms.store import s3, s3_reading
+from ldatransforms.store.temporary import temporary_folder
 
 StrPath = str | os.PathLike[str]
 
@@ -129,10 +129,10 @@ def _naming(path: StrPath) -> Iterator[None]:
 def create_file(path: StrPath) -> Iterator[pa.NativeFile]:
     """Open `path` for writing, making its folder if need be. On a disk, it can be seen half written."""
     if is_remote(path):
-        with tempfile.NamedTemporaryFile() as spool:
-            with create_file(spool.name) as file:
+        with temporary_folder() as folder:
+            with create_file(spool := join(folder, "upload")) as file:
                 yield file
-            upload(spool.name, path)
+            upload(spool, path)
         return
     with _naming(path):
         with suppress(FileExistsError):  # a file is in the way, which opening will report

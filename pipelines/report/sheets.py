@@ -11,6 +11,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from ldatransforms.store import files
+from ldatransforms.store.temporary import temporary_folder
 from pipelines.outputs import AUTHOR
 from pipelines.report.write_errors import writing_to
 
@@ -28,7 +29,7 @@ def write_sheets(path: files.StrPath, sheets: Sheets, charted: str | None = None
 
     The sheet named `charted` also gets a bar chart of its second column against its first.
     """
-    with writing_to(f"a draft in {tempfile.gettempdir()}"), tempfile.TemporaryDirectory() as folder:
+    with writing_to(f"a draft in {tempfile.gettempdir()}"), temporary_folder() as folder:
         spool = os.path.join(folder, "workbook.xlsx")
         try:
             with xlsxwriter.Workbook(spool, {"constant_memory": True, "tmpdir": folder}) as book:
