@@ -53,7 +53,6 @@ class _Call:
         self, function: Callable[[Any], Any], items: list[Any], outer: "_Call | None", threads: int
     ) -> None:
         self.function, self.items, self.outer = function, items, outer
-        self.outermost: _Call = outer.outermost if outer else self
         self.unstarted = threads - 1  # only the outermost call's are ever started
         self.changed: threading.Condition = outer.changed if outer else threading.Condition()
         self.open_calls: list[_Call] = outer.open_calls if outer else []
@@ -61,6 +60,10 @@ class _Call:
         self.running = 0
         self.results: list[Any] = [None] * len(items)
         self.errors: dict[int, BaseException] = {}
+
+    @property
+    def outermost(self) -> "_Call":
+        return self.outer.outermost if self.outer else self
 
     def open(self) -> None:
         """Offer the items to idle threads, and start more if they are allowed."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldatransforms.clustering.compiling import blank, kernel_entry, wide
+from ldatransforms.clustering.compiling import blank, kernel_entry
 from ldatransforms.clustering.dormancy import HITS, fill_dormant_matches, fill_worths, leave_all_keys
 from ldatransforms.clustering.groups.building import rebuild, start_group
 from ldatransforms.clustering.groups.vectors import PROBE
@@ -12,6 +12,8 @@ from ldatransforms.clustering.tables import Tables
 from ldatransforms.kernels.threads import map_threads
 
 _ROWS_A_TASK = 2048
+# Their articles lie all over the archive, and reading one brings much of its neighbourhood into memory.
+_DORMANT_A_TASK = 48
 
 
 def stories_around(tables: Tables, numbers: np.ndarray, threads: int | None) -> np.ndarray:
@@ -48,18 +50,20 @@ def taken(groups: Groups, rows: np.ndarray) -> Groups:
 def with_stories(tables: Tables, stories: np.ndarray, newcomers: Groups, threads: int | None) -> Groups:
     """Copies of `stories`, and then of `newcomers`. Each has its own row as its slot."""
     size, count = len(stories) + len(newcomers.rows), len(stories)
-    tasks = in_tasks(np.arange(count), _ROWS_A_TASK)
+    slots = tables["stories"]["slot"][stories].astype(np.int64)
+    active, tasks = np.flatnonzero(slots), in_tasks(np.flatnonzero(slots == 0), _DORMANT_A_TASK)
     groups = _empty_groups(size, size + len(tasks), tables.topics)  # each task has a spare slot
-
-    def fill(task: int) -> None:
-        _copy_stories(
-            tables.stories, tables.articles, stories, tasks[task], blank(PROBE), size + task, groups
-        )
-
-    map_threads(fill, range(len(tasks)), threads)
+    as_bytes(groups.rows)[:count] = as_bytes(tables["stories"])[stories]
     as_bytes(groups.rows)[count:] = as_bytes(newcomers.rows)
-    groups.rows["slot"][count:] = slots = np.arange(count, size)
-    _copy_slots(newcomers, slots - count, groups, slots)
+    groups.rows["slot"] = np.arange(size)
+    _copy_slots(tables.stories, slots[active], groups, active)
+    _copy_slots(newcomers, np.arange(size - count), groups, np.arange(count, size))
+
+    def wake(task: int) -> None:
+        _rebuild_all(tables.articles, tasks[task], blank(PROBE), size + task, groups)
+        tables.release()
+
+    map_threads(wake, range(len(tasks)), threads)
     return groups
 
 
@@ -74,37 +78,19 @@ def _start_all(articles: Articles, sources: np.ndarray, rows: np.ndarray, groups
 
 
 @kernel_entry
-def _copy_stories(
-    stories: Groups,
-    articles: Articles,
-    sources: np.ndarray,
-    rows: np.ndarray,
-    probe: Record,
-    spare_slot: int,
-    groups: Groups,
+def _rebuild_all(
+    articles: Articles, rows: np.ndarray, probe: Record, spare_slot: int, groups: Groups
 ) -> None:
     for at in range(len(rows)):
-        row, source = rows[at], sources[rows[at]]
-        slot = wide(stories.rows[source].slot)
-        groups.rows[row] = stories.rows[source]
-        groups.rows[row].slot = row
-        if slot:
-            _copy_slot(stories, slot, groups, row)
-        else:
-            rebuild(probe, groups, row, spare_slot, articles)
-
-
-@kernel_entry
-def _copy_slot(source: Groups, slot: int, target: Groups, target_slot: int) -> None:
-    target.centroids[target_slot] = source.centroids[slot]
-    for topic in range(source.mixtures.shape[1]):
-        target.mixtures[target_slot, topic] = source.mixtures[slot, topic]
+        rebuild(probe, groups, rows[at], spare_slot, articles)
 
 
 @kernel_entry
 def _copy_slots(source: Groups, slots: np.ndarray, target: Groups, target_slots: np.ndarray) -> None:
     for at in range(len(slots)):
-        _copy_slot(source, slots[at], target, target_slots[at])
+        target.centroids[target_slots[at]] = source.centroids[slots[at]]
+        for topic in range(source.mixtures.shape[1]):
+            target.mixtures[target_slots[at], topic] = source.mixtures[slots[at], topic]
 
 
 def unseat(tables: Tables, stories: np.ndarray) -> None:
