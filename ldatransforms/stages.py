@@ -94,8 +94,7 @@ def add_topics(part: P, model: TopicModel, threads: int | None = None, layer: st
 def add_features(part: P, model: TopicModel, settings: ClusterSettings, layer: str = "features") -> P:
     """Add the rest of `CLUSTER_INPUTS`, which depend on one article at a time."""
     require(part, "topic_mixture")
-    wanted = [name for name in part.column_names if name != "text"]
-    return extend(part, layer, cluster_features(read_part(part, wanted), model, settings))
+    return extend(part, layer, cluster_features(read_part(part, TOKEN_COLUMNS.names), model, settings))
 
 
 def add_clusters(

@@ -19,16 +19,6 @@ def _as_binary(rows: np.ndarray) -> pa.BinaryArray:
     return pa.Array.from_buffers(pa.binary(), len(rows), [None, pa.py_buffer(offsets), pa.py_buffer(rows)])
 
 
-def identify(
-    ids: list[str], titles: pa.StringArray, texts: pa.StringArray, circumstances: list[pa.Array]
-) -> list[list[str]]:
-    """`identity_columns` as lists."""
-    return [
-        column.tolist()
-        for column in identity_columns(pa.array(ids, pa.string()), titles, texts, circumstances)
-    ]
-
-
 def identity_columns(
     ids: pa.StringArray, titles: pa.StringArray, texts: pa.StringArray, circumstances: list[pa.Array]
 ) -> tuple[pa.StringArray, pa.StringArray, np.ndarray]:

@@ -16,11 +16,13 @@ import pyarrow.compute as pc
 
 from ldatransforms.articles.layout import conform, folder_schema
 from ldatransforms.kernels.hashing import hash_strings
+from ldatransforms.kernels.memory import release_memory
 from ldatransforms.store.shards import Part, Shard, extend, read_part, read_rows, spill
 
 SHARD_BYTES = 6 << 20
 _ROW_BYTES = 600  # the memory that a row takes apart from its text; it limits a shard of bare headlines
 _MOST_SHARDS_IN_A_MERGE = 8
+_PIECE_BYTES = 256 << 20
 
 _KEYS = {
     "_nt_order_time": np.int64,
@@ -199,24 +201,40 @@ def merge_runs(merge: Merge) -> list[Part]:
 
 
 def in_order(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    """Batches in memory as shard-sized batches in order, with one schema and no repeats."""
+    """Batches in memory as shard-sized batches in order, with one schema and no repeats.
+
+    It copies one column at a time, and lets go of each once it is copied. So a caller that keeps no reference
+    to the batches never holds them twice.
+    """
     held = list(batches)
     starts = np.cumsum([0, *map(len, held)])
     if not starts[-1]:
         return []
     schema = folder_schema([batch.schema for batch in held])
     shards = _plan_shards(map(_planning_keys, held), starts)
-    held = [conform(batch, schema) for batch in held]
-    return [_take(held, starts, rows) for rows in shards]
+    columns = pa.Table.from_batches([conform(batch, schema) for batch in held], schema).columns[::-1]
+    del held
+    taken = [_take_each(_in_few_pieces(columns.pop()), shards) for _ in schema]
+    release_memory()
+    return [pa.RecordBatch.from_arrays(list(arrays), schema=schema) for arrays in zip(*taken, strict=True)]
 
 
-def _take(batches: list[pa.RecordBatch], starts: np.ndarray, rows: np.ndarray) -> pa.RecordBatch:
-    """`pa.concat_batches(batches).take(rows)`, copying only those rows."""
-    rising = np.sort(rows)
-    bounds = pairwise(np.searchsorted(rising, starts))
-    pieces = [
-        batch.take(rising[low:high] - start)
-        for batch, start, (low, high) in zip(batches, starts, bounds, strict=False)
-        if low < high
-    ]
-    return pa.concat_batches(pieces).take(np.searchsorted(rising, rows))
+def _in_few_pieces(column: pa.ChunkedArray) -> list[pa.Array]:
+    """A column as long arrays. One would not do, since an array holds at most 2 GB of text."""
+    chunks = column.unify_dictionaries().chunks
+    cuts = np.flatnonzero(np.diff(np.cumsum([chunk.nbytes for chunk in chunks]) // _PIECE_BYTES)) + 1
+    return [pa.concat_arrays(chunks[start:stop]) for start, stop in pairwise([0, *cuts, len(chunks)])]
+
+
+def _take_each(pieces: list[pa.Array], shards: list[np.ndarray]) -> list[pa.Array]:
+    """`pa.concat_arrays(pieces).take(rows)` for the rows of each shard."""
+    release_memory()
+    if len(pieces) == 1:
+        return [pieces[0].take(rows) for rows in shards]
+    starts, taken = np.cumsum([0, *map(len, pieces)]), []
+    for rows in shards:
+        rising = np.sort(rows)
+        own_rows = np.split(rising, np.searchsorted(rising, starts[1:-1]))
+        found = [piece.take(own - start) for piece, own, start in zip(pieces, own_rows, starts, strict=False)]
+        taken.append(pa.concat_arrays(found).take(np.searchsorted(rising, rows)))
+    return taken

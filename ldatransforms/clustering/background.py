@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldatransforms.kernels.hashing import hash_strings
+from ldatransforms.kernels.strings import replace_rows
 from ldatransforms.text.index import WordIndex
+from ldatransforms.text.spellings import Spellings
 
 _STEM_LETTERS = 6
 
@@ -19,13 +20,13 @@ def stems_of(words: pa.StringArray) -> pa.StringArray:
     stems = pc.replace_substring_regex(
         words.filter(is_latin), r"^(.{3,}?)(?:ie[sd]|e[sd]|ing|ly|[sey])$", r"\1"
     )
-    return pc.replace_with_mask(words, is_latin, pc.utf8_slice_codeunits(stems, 0, _STEM_LETTERS))
+    return replace_rows(words, np.flatnonzero(is_latin), pc.utf8_slice_codeunits(stems, 0, _STEM_LETTERS))
 
 
-def english_counts(stems: pa.StringArray) -> np.ndarray:
+def english_counts(stems: Spellings) -> np.ndarray:
     """For each stem, a count on the scale of jieba's dictionary, or 0."""
     index, counts = _english()
-    return counts[index.find(hash_strings(stems))]
+    return counts.take(index.find(stems.hashes))
 
 
 @cache

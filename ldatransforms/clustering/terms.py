@@ -7,7 +7,6 @@ the first four letters of each other word, and each pair of those that stand nex
 import math
 
 import numpy as np
-import pyarrow as pa
 
 from ldatransforms.clustering.background import english_counts, stems_of
 from ldatransforms.clustering.compiling import kernel_entry, kernel_part, wide
@@ -25,9 +24,11 @@ from ldatransforms.clustering.records import (
     WORDS,
     record,
 )
-from ldatransforms.kernels.hashing import hash_strings, mix, utf8_buffers
+from ldatransforms.kernels.hashing import mix
+from ldatransforms.kernels.strings import utf8_buffers
 from ldatransforms.text import lexicon
-from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.spellings import Spellings
+from ldatransforms.text.tokens import Tokens, renumber
 from ldatransforms.text.vocabulary import Vocabulary
 from ldatransforms.text.weights import inverse_document_frequency
 
@@ -49,7 +50,7 @@ _ENTRY = record(hash="u4", weight="f4", uses="f4", lead_uses="f4", detail_uses="
 def hybrid_terms(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     """The offsets and `TERM`s of each article. Names, and words that are rare in the language, weigh most."""
     stems = stems_of(tokens.words).dictionary_encode()
-    words = stems.dictionary
+    words = Spellings(stems.dictionary)
     facts = lexicon.describe(words)
     counts = facts.frequency + english_counts(words)
     is_name = facts.is_name | (counts == 0)  # most names in the news are in no dictionary
@@ -60,39 +61,38 @@ def hybrid_terms(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     )
     weights *= np.log1p(60_000 / (counts + 10.0)) ** _RARITY_POWER
     kinds = np.select([facts.is_number, is_name], [NUMBER, NAME], WORD)
-    return _terms(tokens, stems.indices.to_numpy()[tokens.ids], words, weights, kinds, is_hybrid=True)
+    _, ids = renumber(tokens.offsets, tokens.ids, stems.indices.to_numpy())
+    return _terms(tokens, ids, words, weights, kinds, is_hybrid=True)
 
 
 def vsm_terms(tokens: Tokens, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
     """Tan and Wang's tf * log(N / df + 0.1) for content words. A word that the model lacks has a df of 1."""
-    frequencies = np.append(vocabulary.document_frequency, 1)[vocabulary.lookup(tokens.words)]
+    frequencies = np.append(vocabulary.document_frequency, 1)[vocabulary.lookup(tokens.spellings)]
     idf = inverse_document_frequency(frequencies, vocabulary.documents)
     weights = idf * lexicon.is_content_word(tokens.words)
-    return _terms(tokens, tokens.ids, tokens.words, weights, np.full(len(weights), WORD), is_hybrid=False)
+    return _terms(tokens, tokens.ids, tokens.spellings, weights, np.full(len(weights), WORD), is_hybrid=False)
 
 
 def _terms(
     tokens: Tokens,
     ids: np.ndarray,
-    words: pa.StringArray,
+    words: Spellings,
     weights: np.ndarray,
     kinds: np.ndarray,
     is_hybrid: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    entries = np.zeros(len(words), _ENTRY)
-    entries["hash"] = (
-        hash_strings(words) >> np.uint64(64 - KIND_SHIFT) | kinds.astype(np.uint64) << KIND_SHIFT
-    )
+    entries = np.zeros(len(weights), _ENTRY)
+    entries["hash"] = words.hashes >> np.uint64(64 - KIND_SHIFT) | kinds.astype(np.uint64) << KIND_SHIFT
     entries["weight"] = weights
     offsets = np.zeros(len(tokens) + 1, np.int64)
     terms = np.empty(np.minimum(tokens.lengths, WORDS).sum() + GRAMS * len(tokens) * is_hybrid, TERM)
-    room = np.empty(len(words), np.int32), np.empty(len(words), np.float32)
+    room = np.empty(len(weights), np.int32), np.empty(len(weights), np.float32)
     _fill(
         tokens.offsets,
         ids,
         tokens.title_lengths,
         entries,
-        *utf8_buffers(words),
+        *utf8_buffers(words.words),
         is_hybrid,
         *room,
         offsets,

@@ -22,3 +22,10 @@ def rows_holding(strings: pa.StringArray, marks: bytes) -> np.ndarray:
     used = data[offsets[0] : offsets[-1]]
     places = np.concatenate([np.flatnonzero(used == mark) for mark in marks]) + offsets[0]
     return np.flatnonzero(np.bincount(np.searchsorted(offsets, places, "right") - 1))
+
+
+def replace_rows(strings: pa.StringArray, rows: np.ndarray, values: pa.StringArray) -> pa.StringArray:
+    """`strings` with `values` in these rows. For short strings it is faster than `pc.replace_with_mask`."""
+    places = np.arange(len(strings))
+    places[rows] = len(strings) + np.arange(len(rows))
+    return pa.concat_arrays([strings, values]).take(places)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import hash_strings
+from ldatransforms.kernels.strings import replace_rows
 from ldatransforms.text import english, lexicon
 from ldatransforms.text.index import WordIndex
 from ldatransforms.text.segmenting.characters import translation
@@ -74,9 +75,7 @@ class Rules:
         """The token that each word stands for, or null for one that is dropped."""
         doubtful = pc.match_substring_regex(found, _MAY_BE_RESPELT)
         spellings = pa.array(list(map(self._known_spelling, found.filter(doubtful).to_pylist())), pa.string())
-        rows, places = np.flatnonzero(doubtful), np.arange(len(found))
-        places[rows] = len(found) + np.arange(len(rows))
-        words = pa.concat_arrays([found, spellings]).take(places)
+        words = replace_rows(found, np.flatnonzero(doubtful), spellings)
         hashes = hash_strings(words)
         kept = self._stop_words.find(hashes) < 0
         if self._settings.only_words:

@@ -17,7 +17,7 @@ from ldatransforms.store.shards import Part, Shard, read_part, spill
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms.job import RunStages
 from ldatransforms.transforms.models import ModelSource, as_argument
-from ldatransforms.transforms.parts import Gather, Scatter, each_part, layer_name
+from ldatransforms.transforms.parts import Gather, OnOneWorker, Scatter, each_part, layer_name
 
 
 class ClusterArticles(beam.PTransform):
@@ -49,10 +49,10 @@ class ClusterArticles(beam.PTransform):
         job = Job(settings, staging=self._staging, many_workers=True, layer=layer_name("clusters"))
         first, *others = (stage for stage in CLUSTERING if stage.is_wanted(job))
         weighed = articles | weigh_terms(self._model, self._settings, self._threads)
-        parts = weighed | Gather() | first.description >> beam.Map(_begin, job, first).with_output_types(Any)
         if self._staging is None:
             # Shuffling shards costs nothing, but record batches would all be copied several times over.
-            return parts | beam.FlatMap(iter).with_output_types(Any)
+            return weighed | first.description >> OnOneWorker(_begin, job, first)
+        parts = weighed | first.description >> OnOneWorker(_begin_as_one_list, job, first)
         for each, whole in zip(others[::2], others[1::2], strict=True):
             parts = (
                 parts
@@ -78,12 +78,18 @@ def _features(
 def _begin(parts: list[Part], job: Job, stage: Stage) -> list[Part]:
     """Apply the first stage to the parts in order. Record batches for other workers are spilled."""
     if not isinstance(parts[0], Shard):
-        parts = in_order(parts)
+        batches = iter(parts.copy())
+        parts.clear()  # so that each column is freed once it is in order
+        parts = in_order(batches)
         if job.is_spread:
             parts = [spill(part, f"{_spilled(job)}/{at:08d}") for at, part in enumerate(parts)]
     elif not parts[0].name.isdecimal():
         raise UserError("Shards must be in time order. Apply OrderArticles straight after ReadArticles.")
     return _apply(parts, job, stage)
+
+
+def _begin_as_one_list(parts: list[Part], job: Job, stage: Stage) -> list[list[Part]]:
+    return [_begin(parts, job, stage)]
 
 
 def _apply(parts: list[Part], job: Job, stage: Stage) -> list[Part]:

@@ -7,13 +7,18 @@ from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
-from apache_beam.transforms.window import GlobalWindows
+from apache_beam.transforms.window import GlobalWindow, GlobalWindows
 from apache_beam.utils.windowed_value import WindowedValue
 
 from ldatransforms import progress
 from ldatransforms.errors import UserError
+from ldatransforms.kernels.memory import release_memory
 from ldatransforms.kernels.threads import map_threads, thread_count
 from ldatransforms.store.shards import Shard
+from ldatransforms.transforms.holding import Hold, released
+
+_BYTES_FOR_A_THREAD = 32 << 20
+_MOST_BATCHES_FOR_A_THREAD = 8
 
 
 def layer_name(kind: str) -> str:
@@ -24,9 +29,9 @@ def layer_name(kind: str) -> str:
 class EachPart(beam.DoFn):
     """Gives the items of `work(element, threads, *side_inputs)` for each element.
 
-    A record batch is processed as it arrives, in its own window. Shards are collected until the bundle ends,
-    and then processed on all cores, since an in-memory runner has only one thread. They are small
-    descriptors, so holding them is cheap.
+    Elements are collected and then processed on all cores, since an in-memory runner has only one thread.
+    Shards are small descriptors, so they wait until the bundle ends. Record batches wait until each core has
+    a few, and keep their timestamps. One outside the global window is processed as it arrives.
     """
 
     def __init__(self, work: Callable[..., Iterable[Any]], description: str, threads: int | None) -> None:
@@ -35,32 +40,47 @@ class EachPart(beam.DoFn):
         self._threads = threads
 
     def start_bundle(self) -> None:
-        self._waiting: list[tuple[Any, tuple[Any, ...]]] = []
+        self._cores = self._threads or (1 if _is_dask_task() else thread_count())
+        self._waiting: list[tuple[WindowedValue, tuple[Any, ...]]] = []
+        self._bytes = 0
 
-    def process(self, element: Any, *side_inputs: Any) -> Iterator[Any]:
+    def process(
+        self, element: Any, whole: Any = beam.DoFn.WindowedValueParam, *side_inputs: Any
+    ) -> Iterator[Any]:
+        element = released(element)
         if isinstance(element, dict | str | pa.Table):
             raise UserError(f"Expected articles, not {type(element).__name__}. Apply ToArticles first.")
         if not isinstance(element, pa.RecordBatch):
-            self._waiting.append((element, side_inputs))
-        elif element.num_rows:
-            yield from self._work(element, self._threads, *side_inputs)
+            self._waiting.append((GlobalWindows.windowed_value(element), side_inputs))
+        elif not element.num_rows:
+            return
+        elif self._cores == 1 or list(whole.windows) != [GlobalWindow()]:
+            yield from self._work(element, self._cores, *side_inputs)
+        else:
+            self._waiting.append((whole.with_value(element), side_inputs))
+            self._bytes += max(
+                element.get_total_buffer_size(), _BYTES_FOR_A_THREAD // _MOST_BATCHES_FOR_A_THREAD
+            )
+            if self._bytes >= self._cores * _BYTES_FOR_A_THREAD:
+                yield from self.finish_bundle()
 
     def finish_bundle(self) -> Iterator[WindowedValue]:
-        waiting, self._waiting = self._waiting, []
+        waiting, self._waiting, self._bytes = self._waiting, [], 0
         if not waiting:
             return
-        threads = self._threads or (1 if _is_dask_task() else thread_count())
-        threads_each = max(1, threads // len(waiting))
         with progress.task(self._description, len(waiting)) as advance:
 
-            def work(item: tuple[Any, tuple[Any, ...]]) -> list[Any]:
-                outputs = list(self._work(item[0], threads_each, *item[1]))
+            def work(item: tuple[WindowedValue, tuple[Any, ...]]) -> list[WindowedValue]:
+                whole, side_inputs = item
+                outputs = list(map(whole.with_value, self._work(whole.value, self._cores, *side_inputs)))
                 advance(1)
                 return outputs
 
-            done = map_threads(work, waiting, threads)
+            done = map_threads(work, waiting, self._cores)
+        del waiting
+        release_memory()
         for outputs in done:
-            yield from map(GlobalWindows.windowed_value, outputs)
+            yield from outputs
 
 
 def _is_dask_task() -> bool:
@@ -74,11 +94,21 @@ def _is_dask_task() -> bool:
 
 def each_part(work: Callable[..., Iterable[Any]], description: str, threads: int | None, *side: Any) -> Any:
     """A ParDo of `EachPart`, labelled with its description."""
-    return description >> beam.ParDo(EachPart(work, description, threads), *side).with_output_types(Any)
+    step = beam.ParDo(EachPart(work, description, threads), *side).with_output_types(Any)
+    has_side_input = any(isinstance(argument, beam.pvalue.AsSideInput) for argument in side)
+    return description >> (Hold() | step if has_side_input else step)
 
 
-class Gather(beam.PTransform):
-    """A bounded collection as one list, or as nothing if it is empty. Shards come in order, each once."""
+class OnOneWorker(beam.PTransform):
+    """The items of `work(elements, *arguments)` for a whole bounded collection, unless that is empty.
+
+    `elements` is a list that `work` may change. Shards come in order, each once. Unlike a step after
+    `Gather`, it can free the elements, and Beam never encodes the list to estimate its size.
+    """
+
+    def __init__(self, work: Callable[..., Iterable[Any]], *arguments: Any) -> None:
+        super().__init__()
+        self._work, self._arguments = work, arguments
 
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
         if not elements.is_bounded:
@@ -86,10 +116,18 @@ class Gather(beam.PTransform):
         return (
             elements
             | beam.WindowInto(GlobalWindows())
+            | Hold()
             | beam.Map(with_one_key).with_output_types(tuple[int, Any])
             | beam.GroupByKey()
-            | beam.MapTuple(_listed).with_output_types(Any)
+            | beam.FlatMap(_on_all, self._work, *self._arguments).with_output_types(Any)
         )
+
+
+class Gather(OnOneWorker):
+    """A bounded collection as one list, or as nothing if it is empty. Shards come in order, each once."""
+
+    def __init__(self) -> None:
+        super().__init__(_as_one_item)
 
 
 def with_one_key(element: Any) -> tuple[int, Any]:
@@ -97,9 +135,16 @@ def with_one_key(element: Any) -> tuple[int, Any]:
     return 0, element
 
 
-def _listed(_: int, elements: Iterable[Any]) -> list[Any]:
-    listed = list(elements)
-    return sorted(set(listed)) if isinstance(listed[0], Shard) else listed
+def _on_all(
+    group: tuple[int, Iterable[Any]], work: Callable[..., Iterable[Any]], *arguments: Any
+) -> Iterable[Any]:
+    listed = list(map(released, group[1]))
+    release_memory()
+    return work(sorted(set(listed)) if isinstance(listed[0], Shard) else listed, *arguments)
+
+
+def _as_one_item(elements: list[Any]) -> list[list[Any]]:
+    return [elements]
 
 
 class Scatter(beam.PTransform):

@@ -56,7 +56,7 @@ class ReadArticles(beam.PTransform):
         if self._staging is None:
             return splits | "Read" >> beam.FlatMap(_read_batches, self._settings, self._threads)
         reader = ShardReader(self._settings, self._staging, self._threads, self._write)
-        return splits | each_part(partial(_read_shards, reader), "Reading", self._threads)
+        return splits | each_part(partial(_read_shards, reader, len(self.splits)), "Reading", self._threads)
 
 
 class ToArticles(beam.PTransform):
@@ -80,8 +80,8 @@ class ReadRuns(ReadArticles):
     _write = staticmethod(spill_run)
 
 
-def _read_shards(reader: ShardReader, numbered: tuple[int, Split], threads: int | None) -> list[Shard]:
-    shards, tally = reader.read(*numbered, threads)
+def _read_shards(reader: ShardReader, splits: int, numbered: tuple[int, Split], threads: int) -> list[Shard]:
+    shards, tally = reader.read(*numbered, max(1, threads // splits))
     record_tally(reader.staging, f"{numbered[0]:08d}", tally)
     return shards
 

@@ -14,7 +14,7 @@ from ldatransforms.stages import add_topics
 from ldatransforms.store.shards import Part
 from ldatransforms.text.settings import TokenizerSettings
 from ldatransforms.transforms.models import ModelSource, as_argument
-from ldatransforms.transforms.parts import Gather, each_part, layer_name
+from ldatransforms.transforms.parts import OnOneWorker, each_part, layer_name
 
 
 class FitLda(beam.PTransform):
@@ -35,8 +35,7 @@ class FitLda(beam.PTransform):
         self._arguments = (settings or LdaSettings(), tokenizer or TokenizerSettings(), threads)
 
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
-        gathered = articles | beam.Map(_without_text).with_output_types(Any) | Gather()
-        return gathered | beam.Map(fit_model, *self._arguments).with_output_types(Any)
+        return articles | beam.Map(_without_text).with_output_types(Any) | OnOneWorker(_fit, *self._arguments)
 
 
 class InferTopics(beam.PTransform):
@@ -62,6 +61,10 @@ def _without_text(part: Part) -> Part:
     if isinstance(part, pa.RecordBatch) and "text" in part.column_names:
         return part.drop_columns("text")
     return part
+
+
+def _fit(parts: list[Part], *arguments: Any) -> list[TopicModel]:
+    return [fit_model(parts, *arguments)]
 
 
 def _infer(layer: str, part: Part, threads: int | None, model: TopicModel | SavedModel) -> list[Part]:

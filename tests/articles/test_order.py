@@ -22,6 +22,7 @@ def rows_of(parts):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_merge_equals_a_plain_sort_without_repeats(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(order, "SHARD_BYTES", 4000)
+    monkeypatch.setattr(order, "_PIECE_BYTES", 1000)
     rng = random.Random(seed)
     dates = [None, *(f"2024-03-{day:02d}" for day in range(1, 9))]
     records = [

@@ -1,6 +1,9 @@
 import apache_beam as beam
 import pyarrow as pa
 import pytest
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.testing.util import assert_that, equal_to
+from apache_beam.transforms.window import GlobalWindows, SlidingWindows, TimestampedValue
 
 from ldatransforms import Settings, UserError, find_stories, open_results
 from ldatransforms.articles import order
@@ -15,6 +18,7 @@ from ldatransforms.transforms import (
     Tokenize,
     WriteResults,
 )
+from ldatransforms.transforms.parts import OnOneWorker, each_part
 from pipelines.runners import local_pipeline
 from tests.news import read_records, tables_of
 
@@ -88,3 +92,43 @@ def test_an_existing_result_is_refused_before_any_work(expected, sample_path, tm
 def test_a_mistake_in_a_pipeline_is_named(expected, steps, message):
     with pytest.raises(Exception, match=message), local_pipeline() as pipeline:
         pipeline | beam.Create([{"title": "港口罢工"}]) | steps(expected.model)
+
+
+def stamped_batches(pipeline, count):
+    batches = [pa.record_batch({"n": [number]}) for number in range(count)]
+    return (
+        pipeline
+        | beam.Create(batches)
+        | beam.Map(lambda batch: TimestampedValue(batch, batch["n"][0].as_py()))
+    )
+
+
+def plus(batch, _threads, offset):
+    return [batch["n"][0].as_py() + offset]
+
+
+@pytest.mark.parametrize(("windows", "copies"), [(GlobalWindows(), 1), (SlidingWindows(10, 5), 2)])
+@pytest.mark.parametrize("options", [[], ["--direct_runner_bundle_repeat=1"]])
+def test_batches_keep_their_timestamps_and_windows_beside_a_side_input(windows, copies, options):
+    with local_pipeline(PipelineOptions(options)) as pipeline:
+        offset = beam.pvalue.AsSingleton(pipeline | "Offset" >> beam.Create([100]))
+        sums = stamped_batches(pipeline, 40) | beam.WindowInto(windows) | each_part(plus, "Adding", 2, offset)
+        found = sums | beam.Map(
+            lambda sum, at=beam.DoFn.TimestampParam, _=beam.DoFn.WindowParam: (sum, int(at))
+        )
+        assert_that(found, equal_to([(number + 100, number) for number in range(40)] * copies))
+
+
+def test_the_in_memory_runner_gathers_batches_without_copying_them():
+    def noted(number):
+        batch = pa.record_batch({"n": [number, 0]})
+        return batch.append_column("address", pa.array([batch["n"].buffers()[1].address] * 2))
+
+    def are_in_place(batches):
+        return [batch["n"].buffers()[1].address == batch["address"][0].as_py() for batch in batches]
+
+    with local_pipeline() as pipeline:
+        assert_that(
+            pipeline | beam.Create(range(3)) | beam.Map(noted) | OnOneWorker(are_in_place),
+            equal_to([True] * 3),
+        )
