@@ -20,7 +20,7 @@ COMMANDS = (
     *("run", "follow", "show", "serve", "search", "dossier", "edit", "changes"),
     *("report", "evaluate", "nearest", "tokenize", "classify"),
 )
-# The commands that read a result and end. Imports are a large part of their time.
+# The commands that read a result and end. Imports and the exit are a large part of their time.
 _READERS = frozenset(("show", "search", "dossier", "edit", "changes", "report", "evaluate", "nearest"))
 _UNUSED_BY_READERS = (
     *("pandas", "dateutil", "cloudpickle"),
@@ -133,9 +133,11 @@ def command() -> None:
             0, _Hidden("bson", "apache_beam.io.aws.s3filesystem", "apache_beam.io.gcp.bigquery")
         )
         logging.getLogger("apache_beam.io.mongodbio").disabled = True  # it would warn that bson is missing
-    if _READERS.intersection(sys.argv[1:2]):
+    if is_reader := not _READERS.isdisjoint(sys.argv[1:2]):
         sys.meta_path.insert(0, _Hidden(*_UNUSED_BY_READERS))
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin while NumPy loads
     with ending_on_interrupt():
         main()
+    if is_reader:
+        os._exit(0)  # `main` has flushed and closed everything, so nothing is left to tidy
     gc.freeze()
