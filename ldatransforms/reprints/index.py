@@ -1,7 +1,8 @@
 """Finding the earlier article that a new one copies, or is another version of."""
 
+import io
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ from ldatransforms.reprints.versions import KEYS, find_and_keep_pages
 from ldatransforms.text.tokens import Tokens
 
 WINDOW = 200_000
-_RECORDS_IN_A_PIECE = 4096
 
 # Format 1 is the ring of originals alone. Format 2 is this header, that ring, and the ring of pages.
 _FORMAT = 2
@@ -119,20 +119,11 @@ class ReprintIndex:
 
     def change(self) -> bytes:
         """What the last `add` and `tag` changed, for `apply`."""
-        return self._pack(
-            self._originals.serials(len(self._new_originals)), self._versions.serials(len(self._rows))
-        )
+        return self._pack(len(self._new_originals), len(self._rows))
 
     def snapshot(self) -> bytes:
         """The whole index, for `restore`."""
-        return self._pack(self._originals.serials(), self._versions.serials())
-
-    def snapshot_pieces(self) -> Iterator[bytes]:
-        """The whole index, 2 MB at a time. To `restore`, the first is a snapshot and the rest are changes."""
-        originals, versions = self._originals.serials(), self._versions.serials()
-        for start in range(0, max(len(originals), len(versions), 1), _RECORDS_IN_A_PIECE):
-            piece = slice(start, start + _RECORDS_IN_A_PIECE)
-            yield self._pack(originals[piece], versions[piece])
+        return self._pack(self._originals.total, self._versions.total)
 
     @classmethod
     def restore(
@@ -162,9 +153,12 @@ class ReprintIndex:
         ring.total += len(pages)
         return found
 
-    def _pack(self, originals: range, versions: range) -> bytes:
-        first, second = self._originals.pack(originals, _FORMAT), self._versions.pack(versions, _FORMAT)
-        return b"".join([_HEADER.pack(_FORMAT, sum(map(len, first))), *first, *second])
+    def _pack(self, originals: int, versions: int) -> bytes:
+        out = io.BytesIO()
+        out.write(_HEADER.pack(_FORMAT, self._originals.packed_size(originals)))
+        self._originals.pack(out, originals, _FORMAT)
+        self._versions.pack(out, versions, _FORMAT)
+        return out.getvalue()  # which gives the buffer itself, not a copy
 
     def _load(self, data: memoryview, must_follow: bool) -> None:
         if len(data) < _HEADER.size:

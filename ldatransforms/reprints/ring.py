@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
 from isal.isal_zlib import crc32
@@ -9,6 +10,7 @@ from isal.isal_zlib import crc32
 from ldatransforms.errors import UserError
 
 _HEADER = struct.Struct("<IIQ")  # format, CRC-32 of the records, the first one's serial number
+_PACKED_AT_ONCE = 2048
 
 
 class Ring:
@@ -28,18 +30,26 @@ class Ring:
             for places, rows in self._stretches(self.total - len(latest), self.total):
                 _opaque(self[name])[places] = latest[rows]
 
-    def serials(self, count: int | None = None) -> range:
-        """The numbers of the latest `count` records, or of all, as far as the ring holds them."""
-        return range(self.total - min(self.total if count is None else count, self.window), self.total)
+    def packed_size(self, count: int) -> int:
+        """How many bytes `pack` writes."""
+        return _HEADER.size + min(count, self.window) * self.dtype.itemsize
 
-    def pack(self, serials: range, format_number: int) -> list[bytes | memoryview]:
-        """The saved form of some of the ring's `serials`, in pieces."""
-        stored = np.empty(len(serials), self.dtype)
-        for places, rows in self._stretches(serials.start, serials.stop):
-            for name, values in self._fields.items():
-                _opaque(stored[name])[rows] = _opaque(values)[places]
-        data = stored.view(np.uint8).data
-        return [_HEADER.pack(format_number, crc32(data), serials.start), data]
+    def pack(self, out: BinaryIO, count: int, format_number: int) -> None:
+        """Write the latest `count` records, as far as the ring holds them, without copying all at once."""
+        first, checksum, header_place = self.total - min(count, self.window), 0, out.tell()
+        out.write(bytes(_HEADER.size))
+        for start in range(first, self.total, _PACKED_AT_ONCE):
+            stored = np.empty(min(_PACKED_AT_ONCE, self.total - start), self.dtype)
+            for places, rows in self._stretches(start, start + len(stored)):
+                for name, values in self._fields.items():
+                    _opaque(stored[name])[rows] = _opaque(values)[places]
+            data = stored.view(np.uint8).data
+            checksum = crc32(data, checksum)
+            out.write(data)
+        end = out.tell()
+        out.seek(header_place)
+        out.write(_HEADER.pack(format_number, checksum, first))
+        out.seek(end)
 
     def unpack(self, data: memoryview, must_follow: bool) -> np.ndarray:
         """The records that `pack` saved, for the caller to add. `total` becomes the first one's number."""

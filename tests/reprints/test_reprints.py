@@ -143,7 +143,8 @@ def answers(index, batch, first):
 
 @pytest.mark.parametrize("window", [7, 1000])
 @pytest.mark.parametrize("seed", range(5))
-def test_batches_and_restarts_change_no_answer(stream, window, seed):
+def test_batches_and_restarts_change_no_answer(stream, window, seed, monkeypatch):
+    monkeypatch.setattr("ldatransforms.reprints.ring._PACKED_AT_ONCE", 3)
     whole = ReprintIndex(window=window)
     expected = answers(whole, stream, 0)
     assert sum(key is not None for key, _ in expected) > 10
@@ -161,17 +162,6 @@ def test_batches_and_restarts_change_no_answer(stream, window, seed):
             index = ReprintIndex.restore(snapshot, changes, window=window)
     assert found == expected
     assert index.snapshot() == whole.snapshot()
-
-
-@pytest.mark.parametrize(("window", "articles"), [(7, 0), (7, 40), (1000, 40)])
-def test_a_snapshot_in_pieces_restores_the_same_index(stream, window, articles, monkeypatch):
-    monkeypatch.setattr("ldatransforms.reprints.index._RECORDS_IN_A_PIECE", 3)
-    index = ReprintIndex(window=window)
-    answers(index, stream[:articles], 0)
-    pieces = index.snapshot_pieces()
-    restored = ReprintIndex.restore(next(pieces), pieces, window=window)
-    assert restored.snapshot() == index.snapshot()
-    assert answers(restored, stream[articles:], articles) == answers(index, stream[articles:], articles)
 
 
 def test_only_a_window_of_originals_is_held():
