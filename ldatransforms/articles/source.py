@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,7 +17,13 @@ from ldatransforms.articles.published import order_shown
 from ldatransforms.articles.records import DateOrder, Origin, Piece, Record, blocks_of
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.sniff import find_format
-from ldatransforms.articles.streams import BLOCK_BYTES, BROKEN_OFF, ByteStream, check_expansion
+from ldatransforms.articles.streams import (
+    BLOCK_BYTES,
+    BROKEN_OFF,
+    ByteStream,
+    check_expansion,
+    temporary_copy,
+)
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
 
@@ -175,7 +180,7 @@ class Source:
         if self.data is None and not self.compressed and not files.is_remote(self.path):
             yield self.path
             return
-        with tempfile.NamedTemporaryFile() as copy, self.stream() as stream:
+        with temporary_copy() as copy, self.stream() as stream:
             shutil.copyfileobj(stream, copy)
             copy.flush()
             yield copy.name

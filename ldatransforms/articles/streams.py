@@ -3,7 +3,9 @@
 import bz2
 import io
 import lzma
+import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, BinaryIO, TextIO
 
@@ -12,6 +14,7 @@ from isal import isal_zlib
 
 from ldatransforms.articles import limits
 from ldatransforms.errors import UserError
+from ldatransforms.store.temporary import temporary_folder
 
 BLOCK_BYTES = 1 << 18
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst")
@@ -97,6 +100,13 @@ class ByteStream(io.RawIOBase):
     def close(self) -> None:
         self._file.close()
         super().close()
+
+
+@contextmanager
+def temporary_copy() -> Iterator[BinaryIO]:
+    """An empty file for unpacked bytes, which can be opened again by its `name` until the block ends."""
+    with temporary_folder() as folder, open(os.path.join(folder, "copy"), "w+b") as file:
+        yield file
 
 
 def bounded_lines(text: TextIO) -> Iterator[str]:

@@ -6,7 +6,6 @@ built from, the code included, so a file of another version is never opened.
 
 import contextlib
 import os
-import tempfile
 import threading
 import zlib
 from collections.abc import Callable, Iterable
@@ -15,6 +14,8 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 import pyarrow as pa
+
+from ldatransforms.store.temporary import temporary_folder
 
 Arrays = list[np.ndarray]
 
@@ -68,7 +69,7 @@ def _read(path: Path) -> pa.Buffer | None:
 
 def _write(path: Path, stream: pa.Buffer) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as staging:
+    with temporary_folder(path.parent) as staging:
         staged = Path(staging, path.name)
         with staged.open("wb") as file:
             file.write(stream)

@@ -1,8 +1,9 @@
 """Transforms that give articles: from files, or from a pipeline's own records."""
 
 import os
-import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from ldatransforms.job.writing import record_tally
 from ldatransforms.store import files
 from ldatransforms.store.shards import Shard, spill
 from ldatransforms.store.staging import Staging
+from ldatransforms.store.temporary import temporary_folder
 from ldatransforms.transforms.parts import each_part
 
 
@@ -48,7 +50,10 @@ class ReadArticles(beam.PTransform):
         paths = [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
         if staging is None and "-" in paths:
             raise UserError("Standard input can be read only with `staging`, which keeps a copy for workers.")
-        spool = staging.scratch("input") if staging else tempfile.gettempdir()
+        # A named pipe is copied. Without `staging`, the copy lasts as long as this transform does.
+        folders = ExitStack()
+        weakref.finalize(self, folders.close)
+        spool = staging.scratch("input") if staging else folders.enter_context(temporary_folder())
         self.splits = plan_splits(paths, self._settings, spool)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:

@@ -1,3 +1,9 @@
+import gc
+import json
+import os
+import threading
+from pathlib import Path
+
 import apache_beam as beam
 import pyarrow as pa
 import pytest
@@ -132,3 +138,18 @@ def test_the_in_memory_runner_gathers_batches_without_copying_them():
             pipeline | beam.Create(range(3)) | beam.Map(noted) | OnOneWorker(are_in_place),
             equal_to([True] * 3),
         )
+
+
+def test_each_reader_has_its_own_copy_of_a_named_pipe_until_it_is_dropped(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    readers = []
+    for title in ("one", "two"):
+        writer = threading.Thread(target=pipe.write_text, args=[f'{{"title": "{title}"}}'])
+        writer.start()
+        readers.append(ReadArticles(pipe))
+        writer.join()
+    copies = [Path(reader.splits[0].path) for reader in readers]
+    assert [json.loads(copy.read_text())["title"] for copy in copies] == ["one", "two"]
+    readers.clear()
+    gc.collect()
+    assert not any(copy.exists() for copy in copies)

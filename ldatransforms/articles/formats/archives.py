@@ -9,7 +9,6 @@ import lzma
 import posixpath
 import shutil
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from ldatransforms.articles import limits
 from ldatransforms.articles.formats.strays import is_page_asset, is_stray, is_working_file, texts_beside_data
 from ldatransforms.articles.paths import is_hidden, readable_name
 from ldatransforms.articles.records import Piece
+from ldatransforms.articles.streams import temporary_copy
 from ldatransforms.errors import UserError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _member(
         return
     archive.count_unpacked(size)
     copy: IO[bytes]
-    with io.BytesIO() if size <= _IN_MEMORY_BYTES else tempfile.NamedTemporaryFile() as copy:
+    with io.BytesIO() if size <= _IN_MEMORY_BYTES else temporary_copy() as copy:
         try:
             with open_member() as packed:
                 shutil.copyfileobj(packed, copy)
