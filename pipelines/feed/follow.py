@@ -1,7 +1,6 @@
 """The feed's loop: poll the source, commit a step, acknowledge it, and tend the folder."""
 
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +14,7 @@ from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.locks import Busy
 from ldatransforms.store.outages import is_outage
+from ldatransforms.store.temporary import temporary_folder
 from pipelines.feed.feed import Admitted, Feed
 from pipelines.feed.options import FeedOptions
 from pipelines.feed.resuming import plan_start
@@ -115,7 +115,7 @@ def open_feed(
     stack.enter_context(closing(opened))
     # The next writer clears the folder's own scratch space after a kill, which nothing does for /tmp.
     remote = files.is_remote(writer.folder)
-    scratch = stack.enter_context(tempfile.TemporaryDirectory()) if remote else writer.begin().scratch()
+    scratch = stack.enter_context(temporary_folder()) if remote else writer.begin().scratch()
     os.makedirs(f"{scratch}/clusters")
     feed = Feed(writer, start, scratch, options)
     stack.enter_context(closing(feed.journal.clusters))

@@ -2,7 +2,6 @@
 
 import json
 import mimetypes
-import tempfile
 import threading
 from collections.abc import Callable
 from datetime import datetime
@@ -20,6 +19,7 @@ from ldatransforms.errors import UserError
 from ldatransforms.results.briefing.digest import digest
 from ldatransforms.results.dossier.dossier import dossier
 from ldatransforms.results.found import search
+from ldatransforms.store.temporary import temporary_folder
 from pipelines.dossier import render
 from pipelines.report.page import render_served_page
 from pipelines.report.spreadsheet import write_search
@@ -117,7 +117,7 @@ def _overview(result: LiveResult) -> dict[str, Any]:
 
 
 def _download_search(question: Question) -> Response:
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, "search.xlsx")
         write_search(path, question.briefing, question.query or "", question.text("by"))
         return _download(path.name, path.read_bytes())

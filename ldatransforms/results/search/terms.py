@@ -85,24 +85,24 @@ def _positions_of(units: np.ndarray, codes: set[int]) -> dict[int, np.ndarray]:
     spellings = [spelling for code in codes for spelling in _spellings(code)]
     is_wanted = np.zeros(1 << 16, bool)
     is_wanted[spellings] = True
-    pieces = []
+    pieces, masks = [], np.empty((2, min(len(units), _UNITS_AT_ONCE)), bool)
     for first in range(0, len(units), _UNITS_AT_ONCE):
         chunk = units[first : first + _UNITS_AT_ONCE]
+        marked, equal = masks[:, : len(chunk)]
         if not 0 < len(spellings) <= _MOST_COMPARISONS:
-            marked = is_wanted.take(chunk)
+            is_wanted.take(chunk, out=marked, mode="clip")
         else:
-            marked = chunk == spellings[0]
+            np.equal(chunk, spellings[0], out=marked)
             for spelling in spellings[1:]:
-                marked |= chunk == spelling
-        pieces.append(np.flatnonzero(marked) + first)
+                marked |= np.equal(chunk, spelling, out=equal)
+        pieces.append(marked.nonzero()[0] + first)
     positions = np.concatenate(pieces)
     if len(codes) == 1:
         return dict.fromkeys(codes, positions)
     found = fold_table().take(units.take(positions))
-    positions = positions[np.argsort(found, kind="stable")]
-    counts = np.bincount(found, minlength=1 << 16)
-    ends = np.cumsum(counts)
-    return {code: positions[ends[code] - counts[code] : ends[code]] for code in codes}
+    order, ordered_codes = np.argsort(found, kind="stable"), sorted(codes)
+    cuts = found[order].searchsorted(np.array(ordered_codes[1:], found.dtype))
+    return dict(zip(ordered_codes, np.split(positions[order], cuts), strict=False))
 
 
 def _matches(units: np.ndarray, at: np.ndarray, codes: np.ndarray, anchor: int, is_prefix: bool) -> Spans:

@@ -8,7 +8,6 @@ added to the copy. Where the cache cannot be written, the text is held in memory
 import contextlib
 import os
 import shutil
-import tempfile
 import threading
 import time
 import zlib
@@ -25,6 +24,7 @@ from ldatransforms.results.folder import ResultTables
 from ldatransforms.results.search.segments import Segment, encoded
 from ldatransforms.store import files
 from ldatransforms.store.manifest import ARTICLES
+from ldatransforms.store.temporary import temporary_folder
 from ldatransforms.text.cache import cache_folder
 
 _FORMAT = 1
@@ -147,7 +147,7 @@ class Texts:
             if shutil.disk_usage(self._folder).free - segment.units.nbytes < LEAST_FREE_BYTES:
                 return segment
             path = self._path(segment)
-            with tempfile.TemporaryDirectory(dir=self._folder) as staging:
+            with temporary_folder(self._folder) as staging:
                 with open(staged := Path(staging, "segment"), "wb") as file:
                     file.write(segment.bounds.astype(np.int64).data)
                     file.write(segment.units.data)
