@@ -1,6 +1,5 @@
 """Clustering a stored result again at other thresholds, with its own model, to see which fits its labels."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +16,7 @@ from ldatransforms.job.plan import CLUSTERING, PER_ARTICLE, Job
 from ldatransforms.job.settings import Settings
 from ldatransforms.results import Results
 from ldatransforms.store.shards import Part, as_batch, read_part, spill
+from ldatransforms.store.temporary import temporary_folder
 
 MIN_GAIN = 0.005
 _STEP = 1.25
@@ -49,7 +49,7 @@ def sweep_thresholds(
     labels = labels_of(results.articles([label]), label)
     scores: dict[float, Scores] = {}
 
-    with tempfile.TemporaryDirectory(prefix="newstopics-") as scratch:
+    with temporary_folder() as scratch:
         job = Job(Settings(words=results.model.tokenizer, clusters=settings), results.model)
         shards = _prepare(results, job, scratch)
 

@@ -1,15 +1,19 @@
 """The batch job: files in, a result folder out."""
 
+import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ldatransforms.articles.order import plan_merges
+from ldatransforms.articles.order import plan_merges, spill_run
+from ldatransforms.articles.spilling import ShardReader
+from ldatransforms.articles.splits import Split, plan_splits
 from ldatransforms.errors import UserError
 from ldatransforms.job import writing
 from ldatransforms.job.executor import run_stages
-from ldatransforms.job.models import SavedModel
+from ldatransforms.job.models import SavedModel, saved_classifier
 from ldatransforms.job.plan import STAGES, Job
 from ldatransforms.job.settings import Settings
 from ldatransforms.results import Results, open_results
@@ -17,16 +21,13 @@ from ldatransforms.results.edits.log import Edit, joined_logs, read_log, write_l
 from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.staging import Staging
-from ldatransforms.transforms.classify import saved_classifier
-from ldatransforms.transforms.read import ReadRuns
+from pipelines import DIRECT
 from pipelines.aliases import copy_aliases, stage_aliases
 from pipelines.editing import log_lock
-from pipelines.executor import BeamExecutor
+from pipelines.importing import importing
 from pipelines.mending import correct_staged, mend
-from pipelines.reading import expect, read_shards
+from pipelines.reading import checked_tally, expect_rows, read_here
 from pipelines.redo import earlier_results, redo_reading, stored_reading
-from pipelines.runners import DIRECT, Runner, open_runner
-from pipelines.writing import write_shards
 
 
 def run_batch(
@@ -54,10 +55,10 @@ def run_batch(
         read_log(writer.folder)  # a damaged log is refused before the long work
         inherited_logs = [read_log(snapshot.folder) for snapshot in earlier]
         staging = writer.begin()
-        source = ReadRuns(inputs, settings.reading, staging=staging, threads=settings.threads)
-        _refuse_inputs_inside(writer, [split.path for split in source.splits])
-        with open_runner(runner, beam_options, staging.scratch()) as engine:
-            summary = _stage_result(engine, source, staging, job, passes)
+        paths = map(os.fspath, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+        splits = plan_splits(list(paths), settings.reading, staging.scratch("input"))
+        _refuse_inputs_inside(writer, [split.path for split in splits])
+        summary = _stage_result(splits, staging, job, passes, runner, beam_options)
         for snapshot in earlier:
             copy_aliases(staging, snapshot, settings.reading)
             stage_aliases(staging, snapshot, stored_reading(snapshot.manifest), settings.reading)
@@ -72,17 +73,32 @@ def run_batch(
 
 
 def _stage_result(
-    runner: Runner, source: ReadRuns, staging: Staging, job: Job, passes: int
+    splits: list[Split], staging: Staging, job: Job, passes: int, name: str, beam_options: Sequence[str]
 ) -> dict[str, Any]:
     """Read and order the articles, put them through the job's stages, and stage the tables."""
-    runs, tally = read_shards(runner, source, staging)
-    with runner.timed("order"):
-        merges = plan_merges(runs)
-    articles = sum(merge.num_rows for merge in merges)
-    job = replace(job, staging=staging, many_workers=runner.name != DIRECT)
-    job, shards = run_stages(job, merges, STAGES, BeamExecutor(runner, staging, passes))
-    expect("articles", sum(shard.num_rows for shard in shards), articles)
-    write_shards(runner, staging, shards, job.topic_model, job.settings.threads)
+    reader = ShardReader(job.settings.reading, staging, job.settings.threads, spill_run)
+    runs, start = None, time.perf_counter()
+    if name == DIRECT and not beam_options:
+        # Importing Beam takes about as long as reading a day's news, which can be done without it.
+        with importing("pipelines.executor", "pipelines.writing"):
+            runs = read_here(reader, splits)
+    from ldatransforms.transforms.read import read_splits
+    from pipelines.executor import BeamExecutor
+    from pipelines.runners import open_runner
+    from pipelines.writing import write_shards
+
+    with open_runner(name, beam_options, staging.scratch()) as runner:
+        if runs is None:
+            runs = runner.shards("read", read_splits(reader, len(splits)), list(enumerate(splits)))
+        else:
+            runner.seconds["read"] = time.perf_counter() - start
+        tally = checked_tally(staging, splits, runs)
+        with runner.timed("order"):
+            merges = plan_merges(runs)
+        job = replace(job, staging=staging, many_workers=runner.name != DIRECT)
+        job, shards = run_stages(job, merges, STAGES, BeamExecutor(runner, staging, passes))
+        expect_rows(shards, articles := sum(merge.num_rows for merge in merges))
+        write_shards(runner, staging, shards, job.topic_model, job.settings.threads)
     return writing.summary(tally, articles, job.settings, runner.seconds)
 
 

@@ -18,9 +18,10 @@ from ldatransforms.store.manifest import REJECTED
 from ldatransforms.store.shards import Shard, read_part
 from ldatransforms.store.staging import Staging
 from ldatransforms.transforms import ReadArticles, Tokenize
+from pipelines import DIRECT
 from pipelines.outputs import PARQUET_MARK, check_output, has_our_mark
-from pipelines.reading import expect_rows, read_shards
-from pipelines.runners import DIRECT, Runner, open_runner
+from pipelines.reading import checked_tally, expect_rows
+from pipelines.runners import Runner, open_runner
 
 TOKENS_SCHEMA = pa.schema([("id", pa.string()), ("tokens", pa.list_(pa.string()))])
 
@@ -63,7 +64,8 @@ class FileJob:
             check_output(out, overwrite=self.overwrite, inputs=paths, is_ours=is_ours)
             check_output(rejected, overwrite=self.overwrite, inputs=paths)
             with open_runner(self.runner, self.beam_options, work.scratch()) as runner:
-                shards, tally = read_shards(runner, source, work)
+                shards = runner.shards("read", source)
+                tally = checked_tally(work, source.splits, shards)
                 yield runner, shards, Exported(out, tally, rejected if tally.rejected else None)
             if tally.rejected:
                 parts = [

@@ -24,8 +24,8 @@ from ldatransforms import progress
 from ldatransforms.errors import UserError
 from ldatransforms.store import files
 from ldatransforms.store.shards import Shard
+from pipelines import DIRECT
 
-DIRECT = "DirectRunner"
 DASK = "DaskRunner"
 _STEP_NAME = " [while running "
 
@@ -48,6 +48,21 @@ def local_pipeline(options: PipelineOptions | None = None) -> beam.Pipeline:
     return beam.Pipeline(FnApiRunner(), options or _Options([]))
 
 
+class _Emit(beam.PTransform):
+    """`Create` for a runner with one worker."""
+
+    def __init__(self, elements: Sequence[Any]) -> None:
+        super().__init__()
+        self._elements = list(elements)
+
+    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
+        return begin | beam.Impulse() | beam.FlatMap(_second, self._elements).with_output_types(Any)
+
+
+def _second(_impulse: bytes, elements: list[Any]) -> list[Any]:
+    return elements
+
+
 class Runner:
     """Runs the stages of one job, and times them in `seconds`.
 
@@ -64,7 +79,8 @@ class Runner:
         """Apply `transform` to `elements`, or to the pipeline itself if it is a source."""
         with self.timed(stage), plain_errors():
             if elements is not None:
-                create = beam.Create(elements, reshuffle=self.name != DIRECT)
+                # Beam takes long to inspect each step, and `Create` is several.
+                create = _Emit(elements) if self.name == DIRECT else beam.Create(elements)
                 transform = create.with_output_types(Any) | transform
             self._execute(transform)
 

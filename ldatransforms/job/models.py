@@ -42,6 +42,13 @@ class SavedModel:
             return model
 
 
+def saved_classifier(path: files.StrPath) -> SavedModel:
+    """A handle on the classifier file at `path`, which each worker process loads once."""
+    from ldatransforms.classify.classifier import Classifier  # here, so that other jobs do not wait for SciPy
+
+    return SavedModel.at(path, Classifier)
+
+
 def save_model(model: TopicModel, folder: str) -> None:
     """Write `model` where `SavedModel.at` can find it. A retry writes the same files."""
     for name, data in model.files().items():

@@ -3,7 +3,6 @@
 Beam runs it for `run` and `follow`, and `executor.run_stages` runs it in process for everything else.
 """
 
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from ldatransforms.job.writing import stage_snapshot
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.store.shards import Part
 from ldatransforms.store.staging import Staging
+from ldatransforms.store.temporary import temporary_folder
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _weigh(job: Job, part: Part, _threads: int | None) -> Part:
 def _cluster(job: Job, parts: list[Part], threads: int | None) -> list[Part]:
     """Cluster all the parts, which are in order, with a state of their own."""
     with (
-        tempfile.TemporaryDirectory() as scratch,
+        temporary_folder() as scratch,
         closing(ClusterState(job.settings.clusters, scratch)) as state,
     ):
         clustered = stages.add_clusters(parts, state, threads, job.layer)

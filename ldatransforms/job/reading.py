@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.source import Source
 from ldatransforms.articles.splits import plan_splits
+from ldatransforms.store.temporary import temporary_folder
 
 _STRINGS_TRIED = 50
 
@@ -30,7 +30,7 @@ def read_anything(
 
     The items of files are their records. There the keys are None unless every record gave an article.
     """
-    with tempfile.TemporaryDirectory() as spool:
+    with temporary_folder() as spool:
         if hasattr(data, "readline"):
             data, settings = _copied(data, spool, settings)
         data = [os.fspath(data)] if (is_path := isinstance(data, str | os.PathLike)) else table_or_list(data)

@@ -5,7 +5,6 @@ merge the slices. One joins their groups into stories, and packs whole stories i
 into sub-topics. One gives the ids. A step only adds files, so it can be retried.
 """
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -34,6 +33,7 @@ from ldatransforms.stages import with_clusters
 from ldatransforms.store import files
 from ldatransforms.store.shards import Shard, columns_of, extend, read_part, spill
 from ldatransforms.store.staging import Staging
+from ldatransforms.store.temporary import temporary_folder
 
 BUNDLE = 8192  # about so many articles are divided in one task
 _ORIGINAL = "_nt_original"
@@ -143,7 +143,7 @@ class Spread:
 
     @contextmanager
     def _state(self, snapshot: dict[str, Content]) -> Iterator[ClusterState]:
-        with tempfile.TemporaryDirectory() as scratch:
+        with temporary_folder() as scratch:
             state = ClusterState.restore(self.settings, scratch, snapshot, with_terms=False)
             with closing(state):
                 yield state

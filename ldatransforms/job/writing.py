@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from ldatransforms.articles.order import order_label
 from ldatransforms.articles.schema import REJECTED_SCHEMA
+from ldatransforms.articles.spilling import ShardReader
+from ldatransforms.articles.splits import Split
 from ldatransforms.articles.tally import Tally
 from ldatransforms.clustering.blocks import Content
 from ldatransforms.errors import UserError
@@ -130,9 +132,14 @@ def first_notes(articles: int) -> dict[str, Any]:
     return Rewritten(articles=articles).to_notes() | Summarised(articles, 0, 0, 0).to_notes()
 
 
-def record_tally(staging: Staging, name: str, tally: Tally) -> None:
-    """Keep a worker's count of one split, for `recorded_tallies`. A retry replaces it."""
-    files.write_bytes(staging.scratch("tallies", name), json.dumps(tally.to_dict()).encode())
+def read_and_tally(
+    reader: ShardReader, splits: int, numbered: tuple[int, Split], threads: int
+) -> list[Shard]:
+    """The shards of one of so many splits. Its count is kept for `recorded_tallies`, even after a retry."""
+    shards, tally = reader.read(*numbered, max(1, threads // splits))
+    path = reader.staging.scratch("tallies", f"{numbered[0]:08d}")
+    files.write_bytes(path, json.dumps(tally.to_dict()).encode())
+    return shards
 
 
 def recorded_tallies(staging: Staging) -> list[Tally]:

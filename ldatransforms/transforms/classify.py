@@ -6,7 +6,7 @@ from typing import Any
 import apache_beam as beam
 
 from ldatransforms.classify.settings import ClassifierSettings
-from ldatransforms.job.models import SavedModel
+from ldatransforms.job.models import SavedModel, saved_classifier
 from ldatransforms.job.settings import Settings
 from ldatransforms.stages import require, require_tokens
 from ldatransforms.store.files import StrPath
@@ -46,13 +46,6 @@ class Classify(beam.PTransform):
     def expand(self, articles: beam.PCollection) -> beam.PCollection:
         work = partial(_classify, self._classifier, layer_name("predictions"))
         return articles | each_part(work, "Classifying", self._threads)
-
-
-def saved_classifier(path: StrPath) -> SavedModel:
-    """A handle on the classifier file at `path`, which each worker process loads once."""
-    from ldatransforms.classify.classifier import Classifier
-
-    return SavedModel.at(path, Classifier)
 
 
 def _train(parts: list[Part], method: ClassifierSettings, settings: Settings) -> Any:

@@ -10,16 +10,14 @@ from typing import Any
 import apache_beam as beam
 import pyarrow as pa
 
-from ldatransforms.articles.order import spill_run
 from ldatransforms.articles.python_data import as_dict
 from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.spilling import ShardReader
 from ldatransforms.articles.splits import Split, plan_splits
 from ldatransforms.errors import UserError
-from ldatransforms.job.writing import record_tally
+from ldatransforms.job.writing import read_and_tally
 from ldatransforms.store import files
-from ldatransforms.store.shards import Shard, spill
 from ldatransforms.store.staging import Staging
 from ldatransforms.store.temporary import temporary_folder
 from ldatransforms.transforms.parts import each_part
@@ -32,8 +30,6 @@ class ReadArticles(beam.PTransform):
     there is nowhere to keep it. With `staging` it gives shards, stages such records in rejected/, and
     records a tally for each of `splits`. A retry rewrites the same files.
     """
-
-    _write = staticmethod(spill)
 
     def __init__(
         self,
@@ -60,8 +56,8 @@ class ReadArticles(beam.PTransform):
         splits = begin | beam.Create(list(enumerate(self.splits))).with_output_types(Any)
         if self._staging is None:
             return splits | "Read" >> beam.FlatMap(_read_batches, self._settings, self._threads)
-        reader = ShardReader(self._settings, self._staging, self._threads, self._write)
-        return splits | each_part(partial(_read_shards, reader, len(self.splits)), "Reading", self._threads)
+        reader = ShardReader(self._settings, self._staging, self._threads)
+        return splits | read_splits(reader, len(self.splits))
 
 
 class ToArticles(beam.PTransform):
@@ -79,16 +75,9 @@ class ToArticles(beam.PTransform):
         return batched | "Convert" >> beam.FlatMap(_convert, self._settings)
 
 
-class ReadRuns(ReadArticles):
-    """`ReadArticles` with `staging`, followed by `SortRuns`, in one pass that writes each row once."""
-
-    _write = staticmethod(spill_run)
-
-
-def _read_shards(reader: ShardReader, splits: int, numbered: tuple[int, Split], threads: int) -> list[Shard]:
-    shards, tally = reader.read(*numbered, max(1, threads // splits))
-    record_tally(reader.staging, f"{numbered[0]:08d}", tally)
-    return shards
+def read_splits(reader: ShardReader, splits: int) -> Any:
+    """The transform from so many numbered splits to their shards. It records a tally for each."""
+    return each_part(partial(read_and_tally, reader, splits), "Reading", reader.threads)
 
 
 def _read_batches(

@@ -1,7 +1,6 @@
 """The clusterer as a stateful transform, for streaming runners."""
 
 import io
-import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
@@ -20,6 +19,7 @@ from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import step
 from ldatransforms.store.shards import columns_of, extend
+from ldatransforms.store.temporary import temporary_folder
 from ldatransforms.transforms.clusters import weigh_terms
 from ldatransforms.transforms.models import ModelSource, as_argument
 from ldatransforms.transforms.parts import with_one_key
@@ -117,9 +117,9 @@ class _Step(beam.DoFn):
 
     def _restore(self, snapshot: Any, changes: Any) -> ClusterState:
         self._resources.close()
-        scratch = self._resources.enter_context(tempfile.TemporaryDirectory())
+        scratch = self._resources.enter_context(temporary_folder())
         ordered = (data for _, data in sorted(changes.read()))
-        folder = self._resources.enter_context(tempfile.TemporaryDirectory())
+        folder = self._resources.enter_context(temporary_folder())
         state = ClusterState.restore(self._settings, scratch, _joined(snapshot.read(), folder), ordered)
         return self._resources.enter_context(closing(state))
 

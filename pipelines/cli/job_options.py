@@ -2,6 +2,8 @@
 
 import argparse
 
+from pipelines import DIRECT
+
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     """Add the positional INPUT arguments."""
@@ -32,7 +34,7 @@ def add_runner_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("running", "Beam's own options, such as --setup_file, pass through.")
     add_threads_option(group)
     group.add_argument(
-        "--runner", default="DirectRunner", metavar="NAME", help="a Beam runner (default: %(default)s)"
+        "--runner", default=DIRECT, metavar="NAME", help="a Beam runner (default: %(default)s)"
     )
     group.add_argument(
         "--scheduler",

@@ -22,8 +22,9 @@ COMMANDS = (
 )
 # The commands that read a result and end. Imports and the exit are a large part of their time.
 _READERS = frozenset(("show", "search", "dossier", "edit", "changes", "report", "evaluate", "nearest"))
+_UNUSED_HERE = ("pandas", "bson", "apache_beam.io.aws.s3filesystem", "apache_beam.io.gcp.bigquery")
 _UNUSED_BY_READERS = (
-    *("pandas", "dateutil", "cloudpickle"),
+    *("dateutil", "cloudpickle"),
     *(f"pyarrow._{store}" for store in ("s3fs", "gcsfs", "azurefs", "hdfs")),
 )
 _PATH_OPTIONS = ("out", "export", "status_file", "source_config", "only_words", "watchlist")
@@ -125,13 +126,13 @@ def command() -> None:
     gc.set_threshold(100_000)
     # With one allocator, NumPy reuses what Arrow has freed, which takes a sixth off a run's peak memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Idle BLAS threads would spin for a tenth of a second, on cores that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that has no Chinese
     # Another runner than the default may need what is hidden.
     if not any(word.startswith("--runner") for word in sys.argv):
-        sys.meta_path.insert(
-            0, _Hidden("bson", "apache_beam.io.aws.s3filesystem", "apache_beam.io.gcp.bigquery")
-        )
+        sys.meta_path.insert(0, _Hidden(*_UNUSED_HERE))
         logging.getLogger("apache_beam.io.mongodbio").disabled = True  # it would warn that bson is missing
     if is_reader := not _READERS.isdisjoint(sys.argv[1:2]):
         sys.meta_path.insert(0, _Hidden(*_UNUSED_BY_READERS))

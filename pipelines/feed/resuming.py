@@ -9,7 +9,7 @@ from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.errors import UserError
-from ldatransforms.job.models import SavedModel
+from ldatransforms.job.models import SavedModel, saved_classifier
 from ldatransforms.job.settings import Settings
 from ldatransforms.job.writing import OUR_NAMES, SNAPSHOT
 from ldatransforms.lda.model import TopicModel
@@ -17,7 +17,6 @@ from ldatransforms.lda.settings import LdaSettings
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES
 from ldatransforms.text.settings import TokenizerSettings
-from ldatransforms.transforms.classify import saved_classifier
 from pipelines.feed.journal import JOURNAL, FeedNote
 from pipelines.feed.options import FeedOptions
 from pipelines.redo import inherited, stated_zone, stored_reading
