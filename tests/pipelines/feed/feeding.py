@@ -9,6 +9,7 @@ from ldatransforms.job.settings import Settings
 from ldatransforms.results import open_results
 from pipelines.feed.follow import follow
 from pipelines.feed.options import FeedOptions
+from pipelines.feed.sources import growing_files, intake
 from tests.news import generated_records
 from tests.servers import eventually
 
@@ -34,6 +35,15 @@ def append(path, data):
 def catch_up(source, out, settings=None, **options):
     follow(source, out, settings or Settings(), FeedOptions(until_idle=True, **options))
     return open_results(out)
+
+
+def small_steps(monkeypatch, count):
+    monkeypatch.setattr(growing_files, "_BLOCK_BYTES", 1000)
+    monkeypatch.setattr(intake, "STEP_RECORDS", count)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def ids(some):

@@ -7,6 +7,8 @@ name, so neither can reach anything but the tests' own files and server.
 import json
 from contextlib import contextmanager
 
+import pytest
+
 from tests.servers import eventually, free_ports, program
 
 CHROMIUM_FLAGS = [
@@ -184,3 +186,15 @@ def firefox(folder):
         yield _Firefox(driver)
     finally:
         driver.cleanup()
+
+
+in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
+in_both_forms = pytest.mark.parametrize("form", ["offline", "served"])
+
+
+def ranked(page):
+    return page.each(".ranking .story", "Number(node.dataset.story)")
+
+
+def top_of(page, selector):
+    return page.each(selector, "Math.round(node.getBoundingClientRect().top)")[0]

@@ -1,24 +1,16 @@
-"""The page as a reader uses it, offline and served. Every test also fails on a script's error."""
+"""The page as a reader uses it, offline and served."""
 
 import json
-from contextlib import ExitStack
-from pathlib import Path
 
 import pyarrow as pa
-import pytest
 
-from ldatransforms.results import open_results
-from pipelines.report import page as pages
-from tests.pipelines.feed.feeding import append, following, lines, records, until
-from tests.pipelines.report import browsers
-from tests.pipelines.report.serving import serving
+from tests.pipelines.report.browsers import in_both_browsers, in_both_forms, ranked, top_of
 from tests.results.briefing.folders import (
     BRIDGE,
     BULLETIN,
     COFFEE,
     EXAM,
     FIRE,
-    HOSTILE,
     MORNING,
     TRADE,
     article,
@@ -26,57 +18,6 @@ from tests.results.briefing.folders import (
     newsroom,
     write_result,
 )
-
-in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
-in_both_forms = pytest.mark.parametrize("form", ["offline", "served"])
-
-
-@pytest.fixture(scope="module")
-def started(tmp_path_factory):
-    """Gives a browser by name, and starts it when it is first asked for."""
-    starts = {
-        "chromium": browsers.chromium,
-        "firefox": lambda: browsers.firefox(tmp_path_factory.mktemp("fox")),
-    }
-    running = {}
-    with ExitStack() as stack:
-        yield lambda name: running.get(name) or running.setdefault(name, stack.enter_context(starts[name]()))
-
-
-@pytest.fixture
-def page(started, request):
-    page = started(getattr(request, "param", "chromium"))
-    page.faults.clear()
-    yield page
-    assert not page.faults
-
-
-@pytest.fixture
-def opened(page, newstopics, tmp_path):
-    """Opens a folder's report.html, made with `options`, or its served page."""
-    with ExitStack() as stack:
-
-        def open_page(folder, *options, form="offline", address="", size=(1280, 800), watching=None):
-            watchlist = None if watching is None else tmp_path / "names.txt"
-            if watchlist:
-                watchlist.write_text(watching, "utf-8")
-            if form == "served":
-                root = stack.enter_context(serving(folder, watchlist=watchlist)).address
-            else:
-                names = ["--watchlist", watchlist] if watchlist else []
-                newstopics("report", folder, *options, *names, "--out", tmp_path / "report.html")
-                root = (tmp_path / "report.html").as_uri()
-            return page.open(f"{root}#{address}", size)
-
-        yield open_page
-
-
-def ranked(page):
-    return page.each(".ranking .story", "Number(node.dataset.story)")
-
-
-def top_of(page, selector):
-    return page.each(selector, "Math.round(node.getBoundingClientRect().top)")[0]
 
 
 @in_both_browsers
@@ -317,153 +258,3 @@ def test_the_chinese_page_gives_reasons_in_chinese(page, newstopics, sample_path
     newstopics("run", tmp_path / "news.jsonl", "--out", tmp_path / "out")
     page.open(f"{(tmp_path / 'out' / 'report.html').as_uri()}#view=run&lang=zh")
     assert page.text(".rejects") == "news.jsonl1第 71 行不是有效的 JSON" and "not valid" not in page.text()
-
-
-@in_both_browsers
-@in_both_forms
-def test_hostile_text_stays_text(opened, hostile_folder, tmp_path, form):
-    page = opened(hostile_folder, form=form, watching="SUM(1\nhacked")
-    for address, text in [
-        ("story=1", HOSTILE[0]),
-        ("story=2", HOSTILE[3]),
-        ("view=clients", HOSTILE[3]),
-        ("q=hacked&order=articles", HOSTILE[3]),
-        ("sections=source", HOSTILE[0]),
-        (f"story={HOSTILE[0]}", "<img src=x"),
-        (f"client={HOSTILE[0]}&lang=constructor&view=constructor&order=x&period=x", "<img src=x"),
-    ]:
-        page.go(address)
-        assert text in page.text()
-        links = page.each("a", "node.getAttribute('href')")
-        assert all(link.startswith(("#", "https://example.com/a", "api/")) for link in links)
-        assert page.value("[window.hacked ?? null, document.images.length]") == [None, 0]
-    assert form == "served" or "<img src=x" not in Path(tmp_path, "report.html").read_text("utf-8")
-
-
-@in_both_forms
-@pytest.mark.parametrize(
-    "rows", [[article(1, None)] * 2, [article(None, at(1))]], ids=["undated", "no stories"]
-)
-def test_thin_results_have_every_view(opened, tmp_path, rows, form):
-    page = opened(write_result(tmp_path / "out", rows, topics=1).folder, form=form)
-    is_dated = rows[0]["published"] is not None
-    assert len(page.texts("#from")) == is_dated and ("No article has a date" in page.text()) != is_dated
-    for address, text in [
-        ("view=topics", "1 topic"),
-        ("view=run", "Run summary"),
-        ("story=1", "tory 1"),
-        ("q=headline&order=articles&sections=topic", "A headline"),
-    ]:
-        page.go(address)
-        assert text in page.text()
-
-
-def test_a_partial_page_says_so_and_still_counts_everything(opened, tmp_path, monkeypatch):
-    monkeypatch.setattr(pages, "MAX_ARTICLES", 20)
-    rows = [article(1 + n % 2, at(1 + n // 50, n % 24)) for n in range(200)]
-    merges = [{"level": "story", "id": 9, "merged_into": 1}]
-    page = opened(
-        write_result(tmp_path / "out", rows, merges=merges).folder, address="from=2020-04-02&to=2020-04-03"
-    )
-    assert "lists 20 of 200 articles" in page.text(".notice")
-    assert page.texts(".ranking .story .facts b") == ["50 articles"] * 2
-    page.go("story=9")
-    assert "of the story's 100 articles" in page.text(".notice")
-
-
-def test_a_short_storys_sparkline_is_labelled_in_days(opened, tmp_path):
-    rows = [article(1, at(1)), article(1, at(12)), article(2, at(100))]
-    page = opened(write_result(tmp_path / "out", rows).folder)
-    assert page.texts("[data-story='1'] .trend span") == ["2020-04-01", "04-12"]
-
-
-def test_the_watchlist_is_edited_on_the_page(opened, tmp_path):
-    page = opened(write_result(tmp_path, newsroom()).folder, form="served", address="view=clients&lang=en")
-    page.click(".edit-watchlist")
-    page.until(lambda: page.texts("dialog textarea"), [""])
-    page.fill("dialog textarea", "-瑞幸")
-    page.click("dialog .main")
-    page.says("has the line '-瑞幸'", "dialog .fault")
-    page.fill("dialog textarea", "瑞幸, Luckin")
-    page.click("dialog .main")
-    page.shows(".client .sentence", ["瑞幸咖啡承认造假。"])
-    assert (tmp_path / "watchlist.txt").read_text("utf-8") == "瑞幸, Luckin"
-
-
-def test_every_correction_is_made_and_undone_by_clicking(opened, newstopics, sample_path, tmp_path):
-    newstopics("run", sample_path, "--out", tmp_path / "out")
-
-    def stories():
-        return open_results(tmp_path / "out").articles(["story_id"])["story_id"].to_pylist()
-
-    def correct(*clicks, said):
-        for selector in clicks:
-            page.click(selector)
-        page.says(said, "#toast")
-
-    before = stories()
-    page = opened(tmp_path / "out", form="served", address="lang=en")
-    first, second = ranked(page)[:2]
-    page.click(".ranking .headline")
-    size = before.count(first)
-    page.click(".rename")
-    page.fill("dialog input", HOSTILE[0])
-    correct("dialog .main", said="renamed")
-    assert page.text("h1") == HOSTILE[0]
-
-    page.click(".subtopic .move")
-    page.fill("dialog input", f"#{second}")
-    page.until(lambda: [f"Story {second} " in text for text in page.texts(".choice")], [True])
-    correct(".choice", said="moved")
-    assert stories().count(first) < size
-    correct("#toast .undo", said="undone")
-    assert stories() == before
-    page.click(".actions .merge")
-    page.fill("dialog input", f"story {second}")
-    page.until(lambda: [f"Story {second} " in text for text in page.texts(".choice")], [True])
-    correct(".choice", said="merged")
-    assert len(set(stories())) == len(set(before)) - 1
-    correct(".subtopic:last-child .split", said="now a story")
-    assert len(set(stories())) == len(set(before))
-    correct(".hide", said="hidden")
-    page.click(".back")
-    assert first not in ranked(page)
-
-    page.click("#tabs a[href*=edits]")
-    for left in (3, 2, 1, 0):
-        page.click(".edit .undo")
-        page.until(lambda: len(page.texts(".edit .undo")), left)
-    assert stories() == before and page.each(".edit", "node.dataset.state") == ["undone"] * 5
-
-
-@in_both_browsers
-def test_an_open_page_follows_a_feeds_step_and_a_correction(opened, tmp_path):
-    (tmp_path / "in").mkdir()
-    append(tmp_path / "in" / "news.jsonl", lines(records()[:600]))
-    with following(tmp_path / "in", tmp_path / "out") as steps:
-        until(lambda: steps and (tmp_path / "out" / "stories.parquet").exists())
-        page = opened(tmp_path / "out", form="served", address="lang=en&period=all", size=(1280, 500))
-        assert page.text(".heading .facts span") == "600 articles"
-        page.run("scrollTo(0, 400)")
-        row = page.each(".ranking .story", "node.getBoundingClientRect().top >= 0 && node.dataset.story")
-        link = f"[data-story='{next(filter(None, row))}'] .headline"
-        page.run(f"document.querySelector({json.dumps(link)}).focus({{preventScroll: true}})")
-        top = top_of(page, link)
-
-        append(tmp_path / "in" / "news.jsonl", lines(records()[600:]))
-        page.until(lambda: page.text(".heading .facts span"), "900 articles")
-        assert abs(top_of(page, link) - top) <= 1 and page.each(link, "node === document.activeElement") == [
-            True
-        ]
-        page.says("new articles have come in", "#toast")
-
-        first, second = ranked(page)[:2]
-        sizes = page.each(".ranking .facts b", "parseInt(node.textContent)")
-        page.go(f"lang=en&period=all&story={first}")
-        page.click(".actions .merge")
-        page.fill("dialog input", str(second))
-        page.until(lambda: [f"Story {second} " in text for text in page.texts(".choice")], [True])
-        page.click(".choice")
-        page.shows(".story-heading .facts b", [f"{sizes[0] + sizes[1]} articles"])
-        page.click("#toast .undo")
-        page.shows(".story-heading .facts b", [f"{sizes[0]} articles"])
