@@ -12,6 +12,7 @@ from ldatransforms import progress
 from ldatransforms.job import writing
 from ldatransforms.job.revising import current_values, stage_rewrites
 from ldatransforms.job.summaries import Summarised
+from ldatransforms.kernels.memory import release_memory
 from ldatransforms.results import open_results
 from ldatransforms.results.edits.log import Obeyed
 from ldatransforms.store import files
@@ -81,7 +82,7 @@ class Upkeep:
         if self._feed.rows - self._rows_at_release >= _ARTICLES_BETWEEN_RELEASES:
             self._rows_at_release = self._feed.rows
             gc.collect(1)  # Beam leaves each step's batches in reference cycles
-            _release_memory()
+            release_memory()
         for lane in self._lanes:
             if lane in self._running and self._running[lane].done():
                 self._feed.commit(self._running.pop(lane).result())
@@ -186,14 +187,8 @@ def _synced(task: Task) -> Prepared:
     """Run a task and flush its files, so that its commit holds up the steps only briefly."""
     prepared = task()
     files.sync(map(prepared.staging.path, prepared.staging.written))
-    _release_memory()
+    release_memory()
     return prepared
-
-
-def _release_memory() -> None:
-    """Give freed memory back to the system. The allocators would keep each thread's peak for good."""
-    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-        pool.release_unused()
 
 
 def _compact(staging: Staging, runs: list[list[str]]) -> Prepared:
