@@ -28,7 +28,7 @@ _FITS = 3
 _SMOOTHING = 5  # articles, so that what all of a small story's articles say still counts a little
 _TOKENS = 6.0  # the count that a word of unit weight has in a fit
 _GRAM_SHARE = 0.7
-_LIGHTEST = 0.06  # lighter terms are left out of the fits
+_LIGHTEST = 0.07  # lighter terms are left out of the fits
 _UNDATED_RANK_GAP, _UNDATED_GAP = 0.5, 0.5
 
 _allocating = kernel_with(no_cfunc_wrapper=True, no_cpython_wrapper=True)

@@ -14,7 +14,7 @@ from ldatransforms.kernels.llvm import LANES
 from ldatransforms.kernels.random import fill_uniform
 from ldatransforms.kernels.simd import load, maximum, splat, store, total
 
-_PASSES = 24
+_PASSES = 16
 _ALPHA = 0.5
 _BETA = 0.1
 _LSA_PASSES = 3
