@@ -19,6 +19,7 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, SetupOptions, StandardOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.runners.runner import create_runner
+from apache_beam.runners.worker.statesampler import DEFAULT_SAMPLING_PERIOD_MS, StateSampler
 
 from ldatransforms import progress
 from ldatransforms.errors import UserError
@@ -28,6 +29,7 @@ from pipelines import DIRECT
 
 DASK = "DaskRunner"
 _STEP_NAME = " [while running "
+_SAMPLING_PERIOD_MS = 5
 
 
 class _Options(PipelineOptions):
@@ -45,6 +47,9 @@ class _Options(PipelineOptions):
 
 def local_pipeline(options: PipelineOptions | None = None) -> beam.Pipeline:
     """A pipeline on Beam's in-memory engine. Asking for DirectRunner by name would download Prism."""
+    # At the end of a bundle, Beam waits for its timing thread to wake. No option sets that thread's period.
+    if StateSampler.__init__.__defaults__ == (DEFAULT_SAMPLING_PERIOD_MS,):
+        StateSampler.__init__.__defaults__ = (_SAMPLING_PERIOD_MS,)
     return beam.Pipeline(FnApiRunner(), options or _Options([]))
 
 
