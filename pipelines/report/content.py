@@ -123,9 +123,9 @@ class PageContent:
     def _listed(self, listing: Listing) -> Columns:
         whole, index = self._whole, self._whole.index
         rows = positions_of(listing.rows, len(index))
-        periods, self._texts, others = side_by_side(
-            partial(self._periods_and_leads, listing, rows),
+        self._texts, periods, others = side_by_side(
             partial(self._texts_of, listing.rows),
+            partial(self._periods_and_leads, listing, rows),
             partial(self._others, listing, rows),
         )
         self._rows, (topics, main_topics) = listing.rows, self._topics
