@@ -43,7 +43,7 @@ class Writer:
     """The only writer of a result folder, for the length of a `with` block.
 
     Entering finishes the commit that a killed writer had recorded, and drops what it had only staged,
-    apart from `adopt`. `manifest` is the latest commit.
+    apart from `adopt` and its working files. `manifest` is the latest commit.
     """
 
     def __init__(self, folder: files.StrPath, adopt: Staging | None = None) -> None:
@@ -67,7 +67,7 @@ class Writer:
             if files.is_remote(self.folder):
                 # Taking the next number fences off a writer that outlived its lease.
                 self._record(replace(self.manifest, number=self.manifest.number + 1, staging="", removed=[]))
-            self._drop_staging(keep=self._adopted)
+            self._drop_staging(keep=[self._adopted.path(), self._adopted.scratch()] if self._adopted else [])
             stack.callback(self._drop_uncommitted)
             stack.enter_context(self._tidier)
             self._exit = stack.pop_all()
@@ -199,12 +199,12 @@ class Writer:
         with suppress(OSError):
             # Only a manifest that is still ours shows that the other staged files are abandoned.
             if latest_manifest(self.folder).number == self.manifest.number:
-                self._drop_staging(keep=Staging(self.folder, self.manifest.staging))
+                self._drop_staging(keep=[Staging(self.folder, self.manifest.staging).path()])
 
-    def _drop_staging(self, keep: Staging | None) -> None:
+    def _drop_staging(self, keep: Sequence[str]) -> None:
         for token in files.list_folders(files.join(self.folder, STAGING)):
-            if keep is None or token != keep.token:
-                files.delete_folder(files.join(self.folder, STAGING, token))
+            if (path := files.join(self.folder, STAGING, token)) not in keep:
+                files.delete_folder(path)
 
     def _remove_empty_folders(self, keep_top: bool) -> None:
         for name in (STAGING, MANIFESTS, PRIVATE, *(() if keep_top else ("",))):

@@ -10,6 +10,7 @@ import pytest
 from ldatransforms import Settings, UserError, find_stories, open_results
 from ldatransforms.articles import order
 from ldatransforms.clustering.evaluation.metrics import score
+from ldatransforms.naming import groups
 from ldatransforms.store import files
 from ldatransforms.transforms import write
 from pipelines.batch import run_batch
@@ -140,6 +141,13 @@ def test_an_input_is_never_overwritten(result, tmp_path, inside):
     (tmp_path / "link").symlink_to(out)
     with pytest.raises(UserError, match="another --out"):
         run_batch([tmp_path / "link" / inside], out, overwrite=True)
+
+
+def test_stories_named_in_many_groups_are_the_same(result, sample_path, tmp_path, monkeypatch):
+    monkeypatch.setattr(order, "SHARD_BYTES", 20_000)
+    monkeypatch.setattr(groups, "GROUP_ROWS", 10)
+    assert tables_of(run_batch([sample_path], tmp_path, Settings(threads=3))) == tables_of(result)
+    assert not files.list_files(tmp_path / "_newstopics" / "staging")
 
 
 def test_a_result_can_be_reprocessed(result, tmp_path):

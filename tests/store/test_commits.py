@@ -11,6 +11,7 @@ from ldatransforms.store import files
 from ldatransforms.store.commits import Writer
 from ldatransforms.store.manifest import ARTICLES, manifest_path
 from ldatransforms.store.snapshot import Snapshot, is_result
+from ldatransforms.store.staging import Staging
 
 
 @pytest.fixture(params=["disk", "s3"])
@@ -174,3 +175,14 @@ def test_no_commit_follows_one_that_was_not_published(tmp_path, monkeypatch):
             writer.commit(stage(writer, [2]))
     commit(tmp_path, [2])
     assert numbers_in(Snapshot(tmp_path)) == seen_by_other_tools(tmp_path) == [1, 2]
+
+
+def test_adopted_working_files_last_until_the_commit(tmp_path):
+    """A step that is retried before its commit reads them again."""
+    staging = Staging(str(tmp_path))
+    staging.write_bytes("stories.parquet", b"stories")
+    files.write_bytes(staging.scratch("names"), b"names")
+    with Writer(tmp_path, adopt=staging) as writer:
+        assert files.read_bytes(staging.scratch("names")) == b"names"
+        writer.commit(staging)
+    assert not files.exists(staging.scratch())
