@@ -6,9 +6,8 @@ import tomllib
 from collections.abc import Sequence
 from functools import cache, partial
 from importlib import resources
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 import numpy as np
 
 from ldatransforms.kernels.together import side_by_side
@@ -17,6 +16,9 @@ from ldatransforms.text.patterns import simplified_codes
 from pipelines.report.content import PageContent
 from pipelines.report.packing import pack
 from pipelines.report.wording import Wording, all_labels, language_of
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 MAX_ARTICLES = 60_000
 MAX_DATA_BYTES = 6_750_000  # 9 MB in base64
@@ -116,7 +118,9 @@ def _asset(name: str) -> str:
 
 
 @cache
-def _template() -> jinja2.Template:
+def _template() -> "Template":
+    import jinja2  # here, so that it loads while the page's data is compressed
+
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["digest"] = _digest
     return environment.from_string(_asset("assets/page.html.j2"))
