@@ -28,7 +28,7 @@ from ldatransforms.kernels.hashing import mix
 from ldatransforms.kernels.strings import utf8_buffers
 from ldatransforms.text import lexicon
 from ldatransforms.text.spellings import Spellings
-from ldatransforms.text.tokens import Tokens, renumber
+from ldatransforms.text.tokens import Tokens, id_at, renumber
 from ldatransforms.text.vocabulary import Vocabulary
 from ldatransforms.text.weights import inverse_document_frequency
 
@@ -86,7 +86,7 @@ def _terms(
     entries["weight"] = weights
     offsets = np.zeros(len(tokens) + 1, np.int64)
     terms = np.empty(np.minimum(tokens.lengths, WORDS).sum() + GRAMS * len(tokens) * is_hybrid, TERM)
-    room = np.empty(len(weights), np.int32), np.empty(len(weights), np.float32)
+    room = np.empty(len(weights) + 1, np.int32), np.empty(len(weights), np.float32)
     _fill(
         tokens.offsets,
         ids,
@@ -141,42 +141,41 @@ def _add_words(
     """Write an article's heaviest words in the order of their first use, and give their number."""
     count = 0
     for at in range(len(article)):
-        entry = entries[np.uint32(article[at])]
-        if entry.uses == 0:
-            seen[count] = article[at]
-            count += 1
+        entry = entries[id_at(article, at)]
+        seen[np.uint64(count)] = article[at]  # kept only if the word is new, without a branch to mispredict
+        count += entry.uses == 0
         entry.uses += (
             1 if not is_hybrid else _TITLE if at < title else 1 + _LEAD_WORDS / (_LEAD_WORDS + at - title)
         )
         entry.lead_uses += 2 if at < title else at < title + _LEAD_WORDS
         entry.detail_uses += _TITLE if at < title else _FIRST_DETAIL / (1 + (at - title) / _DETAIL_WORDS)
     for at in range(count):
-        entry = entries[seen[at]]
+        entry = entries[id_at(seen, at)]
         entry.uses = entry.weight * (
             math.pow(entry.uses, np.float32(_REPEAT_POWER)) if is_hybrid else entry.uses
         )
-        entry.lead_uses = entry.weight * math.sqrt(entry.lead_uses)
         ranks[at] = entry.uses / (1 + 1e-5 * at)  # of equals, the earlier
-    least = cutoff(ranks[:count], wide(WORDS))
+    least, kept = cutoff(ranks[:count], wide(WORDS)), 0
+    for at in range(count):
+        entry, is_kept = entries[id_at(seen, at)], ranks[at] > least
+        entry.uses *= np.float32(is_kept)
+        entry.lead_uses *= np.float32(is_kept)
+        entry.detail_uses *= np.float32(is_kept)
+        seen[np.uint64(kept)] = seen[at]
+        kept += is_kept
     squares = lead_squares = detail_squares = 1e-20
-    for at in range(count):
-        entry = entries[seen[at]]
-        if ranks[at] > least:
-            entry.detail_uses = math.pow(entry.detail_uses, np.float32(_REPEAT_POWER))
-            squares, lead_squares = squares + entry.uses**2, lead_squares + entry.lead_uses**2
-            detail_squares += entry.detail_uses**2
-    kept, scale = 0, FULL / math.sqrt(squares)
+    for at in range(kept):
+        entry = entries[id_at(seen, at)]
+        entry.lead_uses = entry.weight * math.sqrt(entry.lead_uses)
+        entry.detail_uses = math.pow(entry.detail_uses, np.float32(_REPEAT_POWER))
+        squares, lead_squares = squares + entry.uses**2, lead_squares + entry.lead_uses**2
+        detail_squares += entry.detail_uses**2
+    scale = FULL / math.sqrt(squares)
     lead_scale, detail_scale = FULL_BYTE / math.sqrt(lead_squares), FULL_BYTE / math.sqrt(detail_squares)
-    for at in range(count):
-        entry = entries[seen[at]]
-        if ranks[at] > least:
-            term = terms[kept]
-            term.hash, term.weight = entry.hash, max(1, entry.uses * scale)
-            term.lead, term.detail = (
-                entry.lead_uses * lead_scale + 0.5,
-                entry.detail_uses * detail_scale + 0.5,
-            )
-            kept += 1
+    for at in range(kept):
+        entry, term = entries[id_at(seen, at)], terms[at]
+        term.hash, term.weight = entry.hash, max(1, entry.uses * scale)
+        term.lead, term.detail = entry.lead_uses * lead_scale + 0.5, entry.detail_uses * detail_scale + 0.5
         entry.uses = entry.lead_uses = entry.detail_uses = 0
     return kept
 

@@ -8,7 +8,7 @@ from ldatransforms.kernels.jit import kernel
 from ldatransforms.text.bonds import AFTER, BEFORE, bond_hashes, is_chinese
 from ldatransforms.text.index import is_among
 from ldatransforms.text.lexicon import TAGS, WordFacts
-from ldatransforms.text.tokens import Tokens, offsets_of
+from ldatransforms.text.tokens import Tokens, id_at, offsets_of
 
 # Verbs, measures and particles also stand next to a name again and again, as do "the case of" and the like.
 _IS_GRAMMAR = np.array([tag[:1] in set("cemopqruvy") for tag in TAGS])
@@ -103,8 +103,8 @@ def _find_sides(
             if best[article, rank] >= 0:
                 ranks[best[article, rank]] = rank
         for at in range(start, stop):
-            rank = ranks[ids[at]]
-            if rank >= 0 and best[article, rank] == ids[at]:
+            rank = ranks[id_at(ids, at)]
+            if rank >= 0:
                 for side in range(2):
                     near = at + 2 * side - 1
                     neighbour = ids[near] if start <= near < stop else -1
@@ -115,3 +115,6 @@ def _find_sides(
                         )
                     found[article, rank, 2 + side] += found[article, rank, side] == neighbour
                 found[article, rank, 4] += 1
+        for rank in range(best.shape[1]):
+            if best[article, rank] >= 0:
+                ranks[best[article, rank]] = -1

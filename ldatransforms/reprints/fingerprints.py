@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldatransforms.kernels.hashing import hash_strings
+from ldatransforms.kernels.threads import even_ranges, map_threads, thread_count
 from ldatransforms.reprints.pages import PAGE, pages
 from ldatransforms.reprints.ring import copied
 from ldatransforms.reprints.sketches import FINGERPRINT, UNDATED, sketch_articles
@@ -25,7 +26,8 @@ _UNUSUAL = r"[^\x00-\x7f一-鿿·–—‘’“”…、。《》「」『』�
 def fingerprint_columns(batch: pa.RecordBatch, tokens: Tokens) -> dict[str, pa.Array]:
     """The `FINGERPRINT_COLUMNS`, for a batch with the columns of `article_schema`."""
     hashes, kinds = _headline_hashes(batch), word_kinds(tokens.spellings)
-    prints = _fingerprints(batch, tokens, kinds, hashes)
+    prints = np.zeros(len(tokens), FINGERPRINT)
+    _fill(prints, batch, tokens, kinds, hashes)
     return {
         field.name: pa.Array.from_buffers(field.type, len(tokens), [None, pa.py_buffer(records)])
         for field, records in zip(
@@ -34,9 +36,16 @@ def fingerprint_columns(batch: pa.RecordBatch, tokens: Tokens) -> dict[str, pa.A
     }
 
 
-def fingerprints(batch: pa.RecordBatch, tokens: Tokens) -> np.ndarray:
+def fingerprints(batch: pa.RecordBatch, tokens: Tokens, threads: int | None = 1) -> np.ndarray:
     """A `FINGERPRINT` for each article. `batch` needs `published`, and a headline or title."""
-    return _fingerprints(batch, tokens, word_kinds(tokens.spellings), _headline_hashes(batch))
+    records, kinds = np.zeros(len(tokens), FINGERPRINT), word_kinds(tokens.spellings)
+
+    def fill(bounds: tuple[int, int]) -> None:
+        rows = slice(*bounds)
+        _fill(records[rows], batch[rows], tokens.cut(*bounds), kinds, _headline_hashes(batch[rows]))
+
+    map_threads(fill, even_ranges(tokens.offsets, thread_count(threads)), threads)
+    return records
 
 
 def stored_fingerprints(batch: pa.RecordBatch) -> list[np.ndarray]:
@@ -49,12 +58,12 @@ def stored_fingerprints(batch: pa.RecordBatch) -> list[np.ndarray]:
     return found
 
 
-def _fingerprints(batch: pa.RecordBatch, tokens: Tokens, kinds: np.ndarray, hashes: np.ndarray) -> np.ndarray:
-    records = np.zeros(len(tokens), FINGERPRINT)
+def _fill(
+    records: np.ndarray, batch: pa.RecordBatch, tokens: Tokens, kinds: np.ndarray, hashes: np.ndarray
+) -> None:
     records["headline"] = hashes
     records["time"] = batch["published"].cast(pa.int64()).fill_null(UNDATED).to_numpy()
     sketch_articles(tokens, kinds, read_sentences(tokens, kinds), records)
-    return records
 
 
 def _headline_hashes(batch: pa.RecordBatch) -> np.ndarray:

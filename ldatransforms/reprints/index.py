@@ -47,10 +47,10 @@ class Reprints(NamedTuple):
     version_of: pa.StringArray
 
 
-def find_originals(batch: pa.RecordBatch, tokens: Tokens) -> np.ndarray:
+def find_originals(batch: pa.RecordBatch, tokens: Tokens, threads: int | None = 1) -> np.ndarray:
     """A mask of the articles that copy no earlier one in `batch`."""
     index = ReprintIndex(window=min(max(len(tokens), 1), WINDOW))
-    return index._keep_originals(fingerprints(batch, tokens), search=True) < 0
+    return index._keep_originals(fingerprints(batch, tokens, threads), search=True) < 0
 
 
 class ReprintIndex:

@@ -6,7 +6,7 @@ from ldatransforms.kernels.hashing import mix
 from ldatransforms.kernels.jit import kernel_with
 from ldatransforms.kernels.llvm import inlined
 from ldatransforms.text.sentences import CONTENT, FIGURE, SINGLE, Sentences
-from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.tokens import Tokens, id_at
 
 SLOTS = 64
 FIGURES = 16
@@ -87,20 +87,23 @@ def _sketch_articles(
             is_echo = (
                 4 * title_words[sentence] >= 3 * lengths[title] and lengths[sentence] < 2 * lengths[title]
             )
-            content = 0
+            content, has_figure = 0, False
             for at in range(start, stop):
-                value = word_hashes[ids[at]]
+                word = id_at(ids, at)
+                value = word_hashes[word]
                 for bit in word_bits(np.uint16(value)):
-                    words[bit >> 3] |= 1 << (bit & 7)
-                content += kinds[ids[at]] == CONTENT
+                    words[np.uint64(bit >> 3)] |= 1 << (bit & 7)
+                content += kinds[word] == CONTENT
+                has_figure |= kinds[word] == FIGURE
                 if sentence != title:
-                    shingles[count] = value + (previous + before_previous * _STEP) * _STEP
+                    shingles[np.uint64(count)] = value + (previous + before_previous * _STEP) * _STEP
                     before_previous, previous = previous, value
                     count += 1
                     if not is_echo:
-                        last_body[ids[at]] = article
+                        last_body[word] = article
             # A line of figures with hardly a word is a page's time stamp or counter.
-            if figures < FIGURES and (content >= 3 or title_words[sentence] > 0 or sentence == title):
+            is_prose = content >= 3 or title_words[sentence] > 0 or sentence == title
+            if has_figure and is_prose and figures < FIGURES:
                 figures = _note_figures(ids[start:stop], word_hashes, kinds, record["figures"], figures)
 
         # The subjects are the title's words and figures that the body also has, or else all its words.

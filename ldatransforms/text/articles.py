@@ -1,8 +1,12 @@
 """A batch of articles as headlines and tokens, without what their sites added."""
 
+from functools import partial
+from operator import call
+
 import numpy as np
 import pyarrow as pa
 
+from ldatransforms.kernels.threads import map_threads
 from ldatransforms.text.boilerplate import learn_boilerplate, without_boilerplate
 from ldatransforms.text.bonds import learn_bonds
 from ldatransforms.text.headlines import article_headlines, article_titles
@@ -26,13 +30,17 @@ def token_columns(
     return tokens.to_columns() | {DRAFT_HEADLINE: article_headlines(batch, titles)}
 
 
-def learn_additions(batch: pa.RecordBatch, tokens: Tokens) -> np.ndarray:
+def learn_additions(batch: pa.RecordBatch, tokens: Tokens, threads: int | None = 1) -> np.ndarray:
     """What a sample without reprints shows about its text, as the sorted hashes that a model stores.
 
     They stand for boilerplate sentences, for site names, and for the bonds between the pieces of a name.
     """
-    learnt = learn_boilerplate(tokens), learn_site_names(batch[DRAFT_HEADLINE]), learn_bonds(tokens)
-    return np.unique(np.concatenate(learnt))
+    learners = [
+        partial(learn_boilerplate, tokens),
+        partial(learn_bonds, tokens),
+        partial(learn_site_names, batch[DRAFT_HEADLINE]),
+    ]
+    return np.unique(np.concatenate(map_threads(call, learners, threads)))
 
 
 def clean_articles(

@@ -6,7 +6,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ldatransforms.kernels.jit import kernel
-from ldatransforms.text.tokens import as_kernel_array
+from ldatransforms.text.tokens import as_kernel_array, id_at
 
 _lowest_bit: Any = trailing_zeros
 
@@ -55,7 +55,7 @@ def _count(
     filled = 0
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
-            word = word_ids[at]
+            word = id_at(word_ids, at)
             tallies[word] += 1
             word_bits[word >> 6] |= one << np.uint64(word & 63)
             group_bits[word >> 12] |= one << np.uint64(word >> 6 & 63)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ldatransforms.kernels.jit import kernel
 from ldatransforms.text.lexicon import WordFacts, describe
-from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.tokens import Tokens, id_at
 
 MIN_ARTICLES = 3
 _LEAST_SHARE = 0.7
@@ -60,7 +60,7 @@ def _vote(
         for article in range(len(offsets) - 1):
             start, stop, mark = offsets[article], offsets[article + 1], 2 * article + counting + 1
             for at in range(start, stop):
-                word = ids[at]
+                word = id_at(ids, at)
                 if not wanted[word] or articles[word, 1] == mark:
                     continue
                 articles[word, 0] += counting

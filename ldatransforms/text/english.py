@@ -43,6 +43,8 @@ _EXCEPTIONS = {
 
 def plain_form(word: str) -> str:
     """In lower case, without 's and the like, or the signs inside U.N., F-16 and 1,000."""
+    if word.isalnum():
+        return word.lower()
     word = _CLITIC.sub("", word.lower()).replace("-", "").replace(",", "")
     return word.replace(".", "") if word[1:2] == "." and word[:1].isalpha() else word
 

@@ -1,6 +1,7 @@
 """An article's headline: its title without markup or the site's name, or else its first sentence."""
 
 import re
+from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -76,10 +77,19 @@ def _without_site_names(texts: list[str]) -> list[str]:
 
 def first_sentence(text: str, width: int = 100) -> str:
     """The first sentence that is no credit, date or menu, `shortened` to `width`."""
-    leads = map(without_dateline, _SENTENCE_END.split(text))
+    leads = map(without_dateline, _sentences(text))
     return shortened(
         next((lead for lead in leads if titles.width(lead) >= 8), None) or titles.one_line(text), width
     )
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """`_SENTENCE_END.split(text)`, which looks no further than the caller takes."""
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        yield text[start : end.start()]
+        start = end.end()
+    yield text[start:]
 
 
 def without_dateline(sentence: str) -> str:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from ldatransforms.kernels.jit import kernel
 from ldatransforms.kernels.strings import rows_holding
 from ldatransforms.text.spellings import Spellings
+from ldatransforms.text.tokens import id_at
 
 # An article is in a language if its evidence, in powers of ten, reaches both of these.
 _LEAST_EVIDENCE, _LEAST_EVIDENCE_A_TOKEN = 2.2, 0.25
@@ -102,7 +103,7 @@ def _drop(
         start, stop = offsets[article], offsets[article + 1]
         totals[:] = 0
         for at in range(start, stop):
-            row, weight = rows[ids[at]], weights[ids[at]]
+            row, weight = rows[id_at(ids, at)], weights[id_at(ids, at)]
             if row >= 0:
                 for language in range(len(totals)):
                     totals[language] += weight * evidence[row, language]

@@ -59,7 +59,7 @@ def _without_markup(text: str) -> str:
     from lxml import etree
 
     for _ in range(_ESCAPINGS):
-        if _tags.search(text):
+        if "<" in text and _tags.search(text):
             parser = etree.HTMLParser(target=_VisibleText(), encoding="utf-8", huge_tree=True)
             text = etree.fromstring(_cdata.sub("", text).replace("\0", " ").encode(), parser)
         elif _entities.search(text):

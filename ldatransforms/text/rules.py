@@ -71,18 +71,23 @@ class Rules:
         self._only_words = _index(list(self._spellings(settings.only_words)))
         self._known_spelling = lru_cache(1 << 16)(self._spelling)
 
-    def final_words(self, found: pa.StringArray) -> pa.StringArray:
-        """The token that each word stands for, or null for one that is dropped."""
+    def final_words(self, found: pa.StringArray) -> tuple[np.ndarray, pa.StringArray]:
+        """For each word that was found, the place of its token or -1 if it is dropped; and those tokens."""
         doubtful = pc.match_substring_regex(found, _MAY_BE_RESPELT)
         spellings = pa.array(list(map(self._known_spelling, found.filter(doubtful).to_pylist())), pa.string())
-        words = replace_rows(found, np.flatnonzero(doubtful), spellings)
+        rows = np.flatnonzero(doubtful)
+        words = replace_rows(found, rows, spellings)
         hashes = hash_strings(words)
         kept = self._stop_words.find(hashes) < 0
         if self._settings.only_words:
             kept &= self._only_words.find(hashes) >= 0
         if self._settings.nouns_and_verbs:
             kept &= self._is_noun_or_verb(words, hashes)
-        return pc.if_else(kept, words, None)
+        # Only a respelt word can equal another. The first such word stands for all that it equals.
+        places, twins = np.arange(len(words)), WordIndex.of_hashes(hashes[rows]).find(hashes)
+        places[twins >= 0] = rows[twins[twins >= 0]]
+        is_listed = kept & (places == np.arange(len(words)))
+        return np.where(kept, np.cumsum(is_listed).take(places) - 1, -1), words.filter(is_listed)
 
     def _spellings(self, listed: tuple[str, ...]) -> set[str]:
         """A list's words as given and as the tokeniser would spell them, so "cities" also matches "city"."""

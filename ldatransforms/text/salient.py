@@ -3,7 +3,7 @@
 import numpy as np
 
 from ldatransforms.kernels.jit import kernel
-from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.tokens import Tokens, id_at
 
 TITLE_COUNT = 3
 
@@ -37,12 +37,13 @@ def _choose(
         start, stop = offsets[article], offsets[article + 1]
         body = start + title_lengths[article]
         for at in range(start, stop):
-            counts[ids[at]] += TITLE_COUNT if at < body else 1
+            counts[id_at(ids, at)] += TITLE_COUNT if at < body else 1
+        least = np.float32(0)
         for at in range(start, stop):
-            word = ids[at]
+            word = id_at(ids, at)
             score = counts[word] * weights[word]
             counts[word] = 0
-            if score > scores[article, last]:
+            if score > least:
                 place = last
                 while place > 0 and score > scores[article, place - 1]:
                     scores[article, place] = scores[article, place - 1]
@@ -50,3 +51,4 @@ def _choose(
                     place -= 1
                 scores[article, place] = score
                 best[article, place] = word
+                least = scores[article, last]

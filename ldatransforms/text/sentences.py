@@ -10,7 +10,7 @@ from ldatransforms.kernels.jit import kernel
 from ldatransforms.text import credits
 from ldatransforms.text.index import WordIndex
 from ldatransforms.text.spellings import Spellings
-from ldatransforms.text.tokens import Tokens
+from ldatransforms.text.tokens import Tokens, id_at
 
 # The kinds of word. The kinds from CONTENT up can say what an article is about.
 FIGURE, SINGLE, CONTENT, WEAK_CUE, STRONG_CUE, LABEL = range(6)
@@ -85,7 +85,7 @@ def _read(
             shared = weak = strong = 0
             labelled = False
             for at in range(start, stop):
-                word = ids[at]
+                word = id_at(ids, at)
                 value = value * np.uint64(0x100000001B3) + word_hashes[word]
                 in_title = marks[word, 0] == article
                 shared += in_title

@@ -58,6 +58,5 @@ def _tokenize(
         return Tokens.from_sentences(sentence_offsets, token_offsets, ids, words)
     if settings.builtin_stop_words:
         words = without_function_words(token_offsets[sentence_offsets], ids, words, rules.user_spellings)
-    final = rules.final_words(words).dictionary_encode()
-    kept = renumber(token_offsets, ids, final.indices.fill_null(-1).to_numpy())
-    return Tokens.from_sentences(sentence_offsets, *kept, final.dictionary)
+    new_ids, words = rules.final_words(words)
+    return Tokens.from_sentences(sentence_offsets, *renumber(token_offsets, ids, new_ids), words)

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.kernels.jit import kernel
+from ldatransforms.kernels.llvm import inlined
 from ldatransforms.text.spellings import Spellings
 
 TOKEN_COLUMNS = pa.schema(
@@ -56,6 +57,12 @@ def renumber(offsets: np.ndarray, ids: np.ndarray, new_ids: np.ndarray) -> tuple
     return new_offsets, kept
 
 
+@inlined
+def id_at(ids: np.ndarray, at: int) -> np.uint32:
+    """`ids[at]` for a kernel. As both are unsigned, numba leaves out its checks for a negative index."""
+    return np.uint32(ids[np.uint64(at)])
+
+
 @kernel
 def _renumber(
     offsets: np.ndarray, ids: np.ndarray, new_ids: np.ndarray, new_offsets: np.ndarray, kept: np.ndarray
@@ -63,7 +70,7 @@ def _renumber(
     count = 0
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
-            new_id = new_ids[np.uint32(ids[np.uint64(at)])]
+            new_id = new_ids[id_at(ids, at)]
             kept[np.uint64(count)] = new_id
             count += new_id >= 0
         new_offsets[row + 1] = count
@@ -131,6 +138,17 @@ class Tokens:
         ends = self.sentence_ends[sentences]
         return Tokens(offsets, self.ids[tokens], self.words, sentence_offsets, ends)._trimmed()
 
+    def cut(self, start: int, stop: int) -> "Tokens":
+        """The articles from `start` to `stop`, with the same `words`. Their tokens are not copied."""
+        offsets, sentence_offsets = self.offsets[start : stop + 1], self.sentence_offsets[start : stop + 1]
+        ids, ends = (
+            self.ids[offsets[0] : offsets[-1]],
+            self.sentence_ends[sentence_offsets[0] : sentence_offsets[-1]],
+        )
+        return self._sharing_words(
+            Tokens(offsets - offsets[0], ids, self.words, sentence_offsets - sentence_offsets[0], ends)
+        )
+
     def keep(self, token_mask: np.ndarray) -> "Tokens":
         """The same articles, sentences and `words`, with only the tokens where the mask is true."""
         starts = np.repeat(self.offsets[:-1], np.diff(self.sentence_offsets))
@@ -143,9 +161,13 @@ class Tokens:
 
     def with_ids(self, token_offsets: np.ndarray, ids: np.ndarray) -> "Tokens":
         """The same articles, sentences and `words`, with this CSR array of sentences by tokens."""
-        changed = Tokens.from_sentences(self.sentence_offsets, token_offsets, ids, self.words)
-        vars(changed)["spellings"] = self.spellings
-        return changed
+        return self._sharing_words(
+            Tokens.from_sentences(self.sentence_offsets, token_offsets, ids, self.words)
+        )
+
+    def _sharing_words(self, other: "Tokens") -> "Tokens":
+        vars(other)["spellings"] = self.spellings
+        return other
 
     def compact(self) -> "Tokens":
         """The same tokens, without the words that none of them uses."""

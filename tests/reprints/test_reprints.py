@@ -164,6 +164,12 @@ def test_batches_and_restarts_change_no_answer(stream, window, seed, monkeypatch
     assert index.snapshot() == whole.snapshot()
 
 
+def test_fingerprints_are_the_same_on_any_number_of_threads():
+    batch, tokens = tokenized([story(seed % 7) for seed in range(20)])
+    assert fingerprints(batch, tokens, 3).tobytes() == fingerprints(batch, tokens, 1).tobytes()
+    assert find_originals(batch, tokens, 3).tolist() == [True] * 7 + [False] * 13
+
+
 def test_only_a_window_of_originals_is_held():
     index = ReprintIndex(window=8)
     index.add(fingerprinted([story(seed) for seed in range(8)]))
