@@ -16,6 +16,7 @@ NAMES = (
     "scaling",
     "million",
     "following",
+    "growing",
     "starting",
     "searching",
     "report",

@@ -130,10 +130,21 @@ def open_runner(name: str, beam_options: Sequence[str], scratch: str) -> Iterato
         yield Runner(name, scratch, cluster.execute)
 
 
-def _execute(name: str, options: PipelineOptions, transform: beam.PTransform) -> None:
-    pipeline = local_pipeline(options) if name == DIRECT else beam.Pipeline(create_runner(name), options)
+def run_locally(transform: beam.PTransform, options: PipelineOptions | None = None) -> None:
+    """Run the pipeline that consists of `transform` on the in-memory engine."""
+    pipeline = local_pipeline(options)
+    os.rmdir(pipeline.local_tempdir)  # our transforms do not use it, and a kill would leave it behind
     pipeline | transform
     pipeline.run().wait_until_finish()
+
+
+def _execute(name: str, options: PipelineOptions, transform: beam.PTransform) -> None:
+    if name == DIRECT:
+        run_locally(transform, options)
+    else:
+        pipeline = beam.Pipeline(create_runner(name), options)
+        pipeline | transform
+        pipeline.run().wait_until_finish()
 
 
 def pipeline_options(arguments: Sequence[str]) -> PipelineOptions:

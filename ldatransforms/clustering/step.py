@@ -26,7 +26,7 @@ from ldatransforms.store.tables import CLUSTER_COLUMNS
 NO_WORDS = "no usable words"
 NO_KNOWN_WORDS = "no word known to the model"
 LINKS = "duplicate_of", "version_of"
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 4096
 
 
 def step(state: ClusterState, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, Change]:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 from numba.core.runtime import rtsys
@@ -23,6 +23,9 @@ from numba.core.types import BaseTuple
 from ldatransforms import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Each is called once, when a kernel is first found to be missing from the cache.
+before_compiling: list[Callable[[], None]] = []
 
 
 def kernel_with(**options: Any) -> Callable[[F], F]:
@@ -44,11 +47,30 @@ def kernel(function: F) -> F:
     return kernel_with()(function)
 
 
+class _KeyedFiles(IndexDataCacheFile):
+    """Cache files that hold their own keys.
+
+    numba numbers the files, and updates their index first. So while another process saves a kernel, or after
+    one was killed, the index may point to other code.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        stored = super().load(key)
+        return stored[1] if stored is not None and stored[0] == key else None
+
+
 class _KernelCache(FunctionCache):
     """numba's cache, made safe across upgrades, a full disk and a damaged file.
 
     numba checks only the kernel's own file, and would keep the old code of a callee that has changed.
     """
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _KeyedFiles
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(sig, codegen), _fingerprint(self._py_func), _field_names(sig))
@@ -64,6 +86,8 @@ class _KernelCache(FunctionCache):
             with suppress(OSError):
                 self.flush()
         if compiled is None:
+            while before_compiling:
+                before_compiling.pop()()
             target_context.refresh()
             _announce("Compiling kernels for this CPU. This takes up to a minute, and only once.")
         return compiled

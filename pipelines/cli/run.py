@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ldatransforms.job.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options, cluster_settings
+from pipelines.cli.compiling import compiling_ahead
 from pipelines.cli.job_options import add_classifier_option, add_inputs, add_runner_options
 from pipelines.cli.lda_options import add_lda_options, lda_settings
 from pipelines.cli.read_options import add_read_options, read_settings
@@ -58,17 +59,18 @@ def main(args: argparse.Namespace) -> None:
     )
     from pipelines.batch import run_batch
 
-    results = run_batch(
-        args.inputs,
-        args.out,
-        settings,
-        model=args.model,
-        classifier=args.classifier,
-        passes=args.passes,
-        overwrite=args.overwrite,
-        runner=args.runner,
-        beam_options=args.beam_options,
-    )
+    with compiling_ahead(args.threads):
+        results = run_batch(
+            args.inputs,
+            args.out,
+            settings,
+            model=args.model,
+            classifier=args.classifier,
+            passes=args.passes,
+            overwrite=args.overwrite,
+            runner=args.runner,
+            beam_options=args.beam_options,
+        )
     _print_largest(results)
     _print_account(results)
 

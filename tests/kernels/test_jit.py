@@ -92,3 +92,24 @@ def test_the_cache_follows_a_file_that_has_moved(package):
     (folder / "moved.py").write_text(HELPERS.replace("* SCALE", "- SCALE"))
     assert run() == (91, 0)
     assert run() == (91, 1)
+
+
+def test_a_cache_file_that_holds_other_code_is_not_loaded(package):
+    folder, run = package
+    earlier = {path: path.read_bytes() for path in folder.rglob("*.nbc")}
+    (folder / "helpers.py").write_text(HELPERS.replace("* SCALE", "+ SCALE") + "\n")
+    assert run() == (111, 0)
+    # As if the process had been killed between writing the index and writing the code.
+    for path in folder.rglob("*.nbc"):
+        kernel = path.name.partition("-")[0]
+        path.write_bytes(next(data for old, data in earlier.items() if old.name.startswith(kernel)))
+    assert run() == (111, 0)
+
+
+def test_those_who_asked_hear_once_that_compiling_begins(package, monkeypatch):
+    folder, run = package
+    heard = []
+    monkeypatch.setattr(jit, "before_compiling", [lambda: heard.append(True)])
+    assert run() == (110, 1) and not heard
+    (folder / "constants.py").write_text("SCALE, OFFSET = 30, 100")
+    assert run() == (130, 0) and heard == [True]
