@@ -3,7 +3,7 @@
 Later releases must go on reading these:
 
     manifest note "feed"                `FeedNote`, as a JSON object
-    _newstopics/state/snapshot/*        the clusterer's state at the checkpoint
+    _newstopics/state/snapshot/*        the clusterer's state at the checkpoint; its blocks may be older
     _newstopics/state/marks.json        {source: {name: mark}} at the checkpoint
     _newstopics/state/journal/*.parquet a row for each later change, in the manifest's order: `source`, the
                                         `marks` that it changed as JSON, and the clusterer's change
@@ -37,6 +37,7 @@ JOURNAL = f"{STATE}/journal"
 _MARKS = f"{STATE}/marks.json"
 _SCHEMA = pa.schema([("source", pa.string()), ("marks", pa.large_string()), ("clusters", pa.large_binary())])
 _LEAST_BYTES_BETWEEN_CHECKPOINTS = 4 << 20
+_MOST_CHANGES = 1_000  # a start takes about half a millisecond to replay each, however small it is
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,13 @@ class Journal:
 
     def __init__(self, folder: str, manifest: Manifest, settings: ClusterSettings, scratch: str) -> None:
         self.marks: dict[str, dict[str, Any]] = {}
-        self.is_outdated = False
+        self.is_outdated, self._changes = False, 0
         try:
             if _MARKS in manifest.entries:
                 self.marks = json.loads(files.read_bytes(files.join(folder, _MARKS)))
             for row in _rows(folder, manifest, ["source", "marks"]):
                 self._move(row["source"], json.loads(row["marks"]))
+                self._changes += 1
             snapshot = SavedFiles(
                 {
                     name: partial(_content, files.join(folder, SNAPSHOT, name))
@@ -117,13 +119,25 @@ class Journal:
     ) -> None:
         """Stage a row of the journal: the source's marks that `moved`, and the clusterer's `change`."""
         self._move(source, moved)
+        self._changes += 1
         staging.append(JOURNAL, pa.table([[source], [json.dumps(moved)], [change]], _SCHEMA), part)
+
+    def needs_checkpoint(self, manifest: Manifest) -> bool:
+        """Whether the journal is long, or larger than the files that every checkpoint writes anew.
+
+        This keeps checkpoints a small share of the work, and the journal that a start replays short.
+        """
+        sizes = {name: entry.size for name, entry in manifest.under(STATE).items()}
+        journal = sum(sizes.pop(name) for name in manifest.under(JOURNAL))
+        rewritten = sum(size for name, size in sizes.items() if not name.endswith(BLOCK_SUFFIX))
+        return self._changes >= _MOST_CHANGES or journal > max(rewritten, _LEAST_BYTES_BETWEEN_CHECKPOINTS)
 
     def stage_checkpoint(self, staging: Staging, manifest: Manifest) -> list[str]:
         """Stage the state as of `manifest`, less the blocks that it has. Give the files to remove."""
         snapshot, saved = self.clusters.snapshot(), _saved_names(manifest)
         kept = {name for name in saved if name.endswith(BLOCK_SUFFIX) and name in snapshot}
         stage_snapshot(staging, snapshot, kept)
+        self._changes = 0
         staging.write_bytes(_MARKS, json.dumps(self.marks).encode())
         return [*(f"{SNAPSHOT}/{name}" for name in saved if name not in kept), *manifest.under(JOURNAL)]
 
@@ -139,14 +153,3 @@ def _rows(folder: str, manifest: Manifest, columns: list[str]) -> Iterator[dict[
 
 def _content(path: str) -> bytes | Path:
     return files.read_bytes(path) if files.is_remote(path) else Path(path)
-
-
-def needs_checkpoint(manifest: Manifest) -> bool:
-    """Whether the journal is larger than the files that every checkpoint writes anew.
-
-    This keeps checkpoints a fixed share of the work, and the journal that a start replays short.
-    """
-    sizes = {name: entry.size for name, entry in manifest.under(STATE).items()}
-    journal = sum(sizes.pop(name) for name in manifest.under(JOURNAL))
-    rewritten = sum(size for name, size in sizes.items() if not name.endswith(BLOCK_SUFFIX))
-    return journal > max(rewritten, _LEAST_BYTES_BETWEEN_CHECKPOINTS)

@@ -22,7 +22,7 @@ from ldatransforms.store.manifest import ARTICLES, PRIVATE_TABLES, Manifest
 from ldatransforms.store.moves import Rewritten
 from ldatransforms.store.staging import Staging
 from pipelines.feed.feed import Feed, Prepared
-from pipelines.feed.journal import JOURNAL, needs_checkpoint
+from pipelines.feed.journal import JOURNAL
 from pipelines.feed.refreshing import needs_refresh, refreshed_model
 from pipelines.feed.revisions import Reviser
 from pipelines.mending import stage_current_summaries
@@ -120,7 +120,7 @@ class Upkeep:
         writer = self._feed.writer
         if writer.manifest.number == self._tidied:
             return None
-        if needs_checkpoint(writer.manifest):
+        if self._feed.journal.needs_checkpoint(writer.manifest):
             staging = writer.begin()
             # The state is unchanging only between steps, so it is copied here. The lane only syncs the copy.
             return partial(

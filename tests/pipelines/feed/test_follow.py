@@ -21,7 +21,7 @@ from ldatransforms.store import compaction
 from ldatransforms.store.manifest import ARTICLES, latest_manifest
 from pipelines.batch import run_batch
 from pipelines.cli.main import main
-from pipelines.feed import journal, upkeep
+from pipelines.feed import journal
 from pipelines.feed.revisions import Reviser
 from tests.news import write_records
 from tests.pipelines.feed.feeding import (
@@ -192,7 +192,7 @@ def test_a_classifier_adds_its_columns_from_the_start(tmp_path, crawl, continued
 
 def test_a_checkpoint_leaves_full_blocks_alone(crawl, out, batch_result, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", mmap.PAGESIZE)
-    monkeypatch.setattr(upkeep, "needs_checkpoint", lambda manifest: bool(manifest.under(journal.JOURNAL)))
+    monkeypatch.setattr(journal, "_MOST_CHANGES", 1)
     saved = []
     for start in (0, 100, 200):
         append(crawl, lines(records()[start : start + 100]))
