@@ -43,20 +43,20 @@ def stage_current_summaries(
     staging: Staging, related: pa.Table | None = None, threads: int | None = None
 ) -> dict[str, Any]:
     """Stage stories.parquet and subtopics.parquet."""
-    results = open_results(staging.folder)
-    stage_summaries(staging, *current_summaries(results, related, threads, staging.scratch("runs")))
+    results = open_results(staging.folder, threads)
+    stage_summaries(staging, *current_summaries(results, related, staging.scratch("runs")))
     return Summarised.fully(results.snapshot.manifest).to_notes()
 
 
-def _stage_current_files(staging: Staging) -> dict[str, Any]:
-    results = open_results(staging.folder)
+def _stage_current_files(staging: Staging, threads: int | None) -> dict[str, Any]:
+    results = open_results(staging.folder, threads)
     manifest = results.snapshot.manifest
-    stage_rewrites(staging, manifest, current_values(results), manifest.under(ARTICLES))
+    stage_rewrites(staging, manifest, current_values(results), manifest.under(ARTICLES), threads)
     return Rewritten.fully(manifest).to_notes()
 
 
 def correct_staged(
-    staging: Staging, notes: dict[str, Any], earlier: Sequence[ResultTables]
+    staging: Staging, notes: dict[str, Any], earlier: Sequence[ResultTables], threads: int | None = None
 ) -> dict[str, Any]:
     """Make a new result obey its folder's log while it is still staged, and give its `notes` anew.
 
@@ -69,22 +69,22 @@ def correct_staged(
             writer.commit(
                 writer.begin(), replace(Obeyed.noted(writer.manifest), partings=partings).to_notes()
             )
-        _mend_tables(writer, edits)
+        _mend_tables(writer, edits, threads)
     return writer.manifest.notes
 
 
-def mend(writer: Writer, *, report: bool) -> None:
+def mend(writer: Writer, *, report: bool, threads: int | None = None) -> None:
     """Make the commits that are due in a folder that no feed holds. With `report`, the page is made anew."""
-    _mend_tables(writer, read_log(writer.folder))
+    _mend_tables(writer, read_log(writer.folder), threads)
     if report:
-        stage_report(staging := writer.begin(), open_results(writer.folder))
+        stage_report(staging := writer.begin(), open_results(writer.folder, threads))
         writer.commit(staging)
 
 
-def _mend_tables(writer: Writer, edits: Sequence[Edit]) -> None:
+def _mend_tables(writer: Writer, edits: Sequence[Edit], threads: int | None) -> None:
     if not Obeyed.noted(writer.manifest).covers(edits):
         writer.commit(staging := writer.begin(), stage_corrections(staging, edits))
     if Rewritten.noted(writer.manifest) != Rewritten.fully(writer.manifest):
-        writer.commit(staging := writer.begin(), _stage_current_files(staging))
+        writer.commit(staging := writer.begin(), _stage_current_files(staging, threads))
     if Summarised.noted(writer.manifest) != Summarised.fully(writer.manifest):
-        writer.commit(staging := writer.begin(), stage_current_summaries(staging))
+        writer.commit(staging := writer.begin(), stage_current_summaries(staging, threads=threads))

@@ -80,7 +80,6 @@ def with_first_history(
 def current_summaries(
     results: ResultTables,
     related: pa.Table | None = None,
-    threads: int | None = None,
     scratch: str | None = None,
 ) -> tuple[pa.Table, pa.Table]:
     """The stories and sub-topics as the articles now are. Without `related`, the stored lists are kept.
@@ -92,7 +91,7 @@ def current_summaries(
     stories, subtopics = summarize(
         partial(_parts_with, results, changed),
         results.merges,
-        threads,
+        results.threads,
         changed=changed,
         previous=None if changed is None else (results.stories, results.subtopics),
         scratch=scratch,

@@ -120,6 +120,9 @@ class Results(ResultTables):
         return Briefing.of(self._index, since, as_of, parse_watchlist("\n".join(watchlist)))
 
 
-def open_results(folder: StrPath) -> Results:
-    """Open the result that `run` or `follow` wrote to `folder`, on disk or on s3://."""
-    return Results(Snapshot(folder))
+def open_results(folder: StrPath, threads: int | None = None) -> Results:
+    """Open the result that `run` or `follow` wrote to `folder`, on disk or on s3://.
+
+    Reading it uses up to `threads` threads, or by default all cores.
+    """
+    return Results(Snapshot(folder), threads)

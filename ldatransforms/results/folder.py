@@ -38,11 +38,12 @@ class ResultTables:
     """The tables of a result as one commit left them, even while a feed goes on writing.
 
     Articles come with their current ids: revisions and corrections are applied. While a feed runs, `stories`
-    and `subtopics` are as it last rebuilt them, and so may lack its latest changes.
+    and `subtopics` are as it last rebuilt them, and so may lack its latest changes. Work on the
+    tables uses up to `threads` threads, or by default all cores.
     """
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, threads: int | None = None) -> None:
+        self.snapshot, self.threads = snapshot, threads
         self.folder = snapshot.folder
 
     def __len__(self) -> int:
@@ -116,12 +117,14 @@ class ResultTables:
         columns: Sequence[str],
         rows: np.ndarray | None = None,
     ) -> list[T]:
-        """`work` of each pair that `parts_at` gives, by default of all rows, on all cores."""
+        """`work` of each pair that `parts_at` gives, by default of all rows, on several threads."""
         require_columns(self.schema, columns)
         rows = np.arange(len(self)) if rows is None else rows
         cuts = sorted({*rows.searchsorted(self.snapshot.bounds(ARTICLES)).tolist(), 0, len(rows)})
         done = map_threads(
-            lambda cut: [work(*pair) for pair in self.parts_at(rows[slice(*cut)], columns)], pairwise(cuts)
+            lambda cut: [work(*pair) for pair in self.parts_at(rows[slice(*cut)], columns)],
+            pairwise(cuts),
+            self.threads,
         )
         return [each for some in done for each in some]
 

@@ -23,7 +23,9 @@ def matching(index: ArticleIndex, query: str) -> np.ndarray:
     remembered = index.searches
     if (found := remembered.get(query)) is None:
         parsed = parse_query(query)
-        parts = map_threads(lambda segment: _holds(parsed, segment), index.texts.prepare())
+        parts = map_threads(
+            lambda segment: _holds(parsed, segment), index.texts.prepare(), index.results.threads
+        )
         found = remembered[query] = np.concatenate([np.empty(0, bool), *parts])
         found.flags.writeable = False
         for old in list(remembered)[:-_QUERIES_REMEMBERED]:

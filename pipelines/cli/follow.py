@@ -10,6 +10,7 @@ from ldatransforms import progress
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.job.settings import Settings
 from pipelines.cli.cluster_options import add_cluster_options
+from pipelines.cli.compiling import compiling_ahead
 from pipelines.cli.job_options import add_classifier_option, add_threads_option
 from pipelines.cli.lda_options import add_lda_options, lda_settings
 from pipelines.cli.output_options import named_inputs
@@ -69,7 +70,8 @@ def main(args: argparse.Namespace) -> None:
         read_settings(args), tokenizer_settings(args), lda_settings(args), threads=args.threads
     )
     # Bars for the work on other threads would only tear the status lines.
-    with _stop_signals() as should_stop, progress.shown_by(lambda *_: nullcontext(lambda done: None)):
+    no_bars = progress.shown_by(lambda *_: nullcontext(lambda done: None))
+    with _stop_signals() as should_stop, no_bars, compiling_ahead(args.threads):
         from pipelines.feed.follow import follow
         from pipelines.feed.options import FeedOptions
         from pipelines.feed.sources.address import read_client_options

@@ -3,6 +3,7 @@
 import binascii
 import os
 import tempfile
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ _IN_MEMORY = 1 << 15
 _LARGEST_RUN = 1 << 21
 _ADDED_AT_ONCE = 1 << 19
 
-Keys = pa.StringArray | list[str]
+Keys: TypeAlias = pa.StringArray | list[str]
 
 
 class KeySet:

@@ -71,7 +71,8 @@ class Reviser:
             return
         began, staging, feed.is_ahead = time.monotonic(), feed.writer.begin(), True
         change = revise(feed.journal.clusters, feed.settings.threads)
-        stage_revision(staging, open_results(staging.folder), change.moves, change.merges, change.splits)
+        results = open_results(staging.folder, feed.settings.threads)
+        stage_revision(staging, results, change.moves, change.merges, change.splits)
         notes = noted_partings(feed.writer, feed.journal.clusters, change, feed.settled_rows)
         self._commit(staging, change, notes, placed_moves=feed.note.placed_moves + len(change.moves))
         feed.settled_rows = feed.rows

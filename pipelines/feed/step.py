@@ -24,6 +24,7 @@ class StepPipeline:
         self.job = job
         self._input, self._output = (os.path.join(scratch, name) for name in ("step-input", "step-output"))
         pipeline = local_pipeline()
+        os.rmdir(pipeline.local_tempdir)  # only `pipeline.run` would delete it, and nothing here uses it
         (
             pipeline
             | beam.Impulse()

@@ -102,6 +102,11 @@ class Upkeep:
         self._reviser.finish()
         self._complete("tables")
 
+    @property
+    def _threads(self) -> int | None:
+        """How many a lane may use. Until the feed stops, its steps need the other cores."""
+        return self._feed.settings.threads if self._finishing else 1
+
     def _complete(self, lane: str, starts: bool = True) -> None:
         while lane in self._running or (starts and self._start(lane)):
             self._feed.commit(self._running.pop(lane).result())
@@ -142,7 +147,6 @@ class Upkeep:
         """The article files get their current ids, and then the summaries are made from them."""
         writer = self._feed.writer
         manifest, summarised = writer.manifest, Summarised.noted(writer.manifest)
-        threads = self._feed.settings.threads if self._finishing else 1  # until then, steps need the cores
         has_old_files = Rewritten.noted(manifest) != Rewritten.fully(manifest)
         if not self._summaries_are_next:
             is_current = not has_old_files and summarised == Summarised.fully(manifest)
@@ -157,9 +161,9 @@ class Upkeep:
             self._table_pace.begin()
             if has_old_files:
                 self._summaries_are_next = True
-                return partial(_rewrite, writer.begin(), threads)
+                return partial(_rewrite, writer.begin(), self._threads)
         self._summaries_are_next = False
-        return partial(_summarise, writer.begin(), self._reviser.related(), threads)
+        return partial(_summarise, writer.begin(), self._reviser.related(), self._threads)
 
     def _reporting(self) -> Task | None:
         feed = self._feed
@@ -174,7 +178,7 @@ class Upkeep:
         ):
             return None
         self._report_pace.begin()
-        return partial(_report, feed.writer.begin())
+        return partial(_report, feed.writer.begin(), self._threads)
 
 
 def _to_report(manifest: Manifest) -> list[int]:
@@ -204,7 +208,7 @@ def _refresh(staging: Staging, seen_rows: int) -> Prepared:
 
 
 def _rewrite(staging: Staging, threads: int | None) -> Prepared:
-    results = open_results(staging.folder)
+    results = open_results(staging.folder, threads)
     manifest, values = results.snapshot.manifest, current_values(results)
     # Steps go on adding to the last file, so that one is rewritten between two of them, at the commit.
     growing = {open_file_of(manifest, ARTICLES) or ""}
@@ -217,8 +221,8 @@ def _summarise(staging: Staging, related: pa.Table | None, threads: int | None) 
     return Prepared(staging, notes=stage_current_summaries(staging, related, threads))
 
 
-def _report(staging: Staging) -> Prepared:
-    results = open_results(staging.folder)
+def _report(staging: Staging, threads: int | None) -> Prepared:
+    results = open_results(staging.folder, threads)
     try:
         stage_report(staging, results)
     except OSError:

@@ -117,6 +117,7 @@ class PageContent:
             lambda: self._listed(choose_listing(list(self.periods.values()), most_articles, self._rows)),
             lambda: index.cited,
             lambda: self._topics,
+            threads=index.results.threads,
         )
         return dict(content)
 
@@ -127,6 +128,7 @@ class PageContent:
             partial(self._texts_of, listing.rows),
             partial(self._periods_and_leads, listing, rows),
             partial(self._others, listing, rows),
+            threads=index.results.threads,
         )
         self._rows, (topics, main_topics) = listing.rows, self._topics
         articles = _articles(whole, listing, rows, self._texts) | {"topic": main_topics[listing.rows]}

@@ -36,8 +36,9 @@ _DATA_TAG = b'<script id="data" type="application/octet-stream">'
 
 def render_page(briefing: Briefing, language: str | None = None, notices: Sequence[str] = ()) -> bytes:
     """report.html, opening on the briefing's window. It stays under 10 MB by listing fewer articles."""
+    results = briefing.index.results
     source, language = side_by_side(
-        lambda: PageContent(briefing), lambda: language or language_of(briefing.index.results)
+        lambda: PageContent(briefing), lambda: language or language_of(results), threads=results.threads
     )
     source.overview["notices"] = notices
     most = len(briefing.index)
@@ -46,7 +47,9 @@ def render_page(briefing: Briefing, language: str | None = None, notices: Sequen
     while True:
         content = source.listed(most)
         # Compressing leaves the GIL free, so the template is compiled meanwhile.
-        packed, _ = side_by_side(partial(pack, content | _words(language)), _template)
+        packed, _ = side_by_side(
+            partial(pack, content | _words(language)), _template, threads=results.threads
+        )
         if len(packed) <= MAX_DATA_BYTES or most <= 1:
             break
         most = max(1, int(0.9 * most * MAX_DATA_BYTES / len(packed)))

@@ -60,7 +60,9 @@ def find_mentions(index: ArticleIndex, entries: Sequence[Entry], wanted: np.ndar
         return found
 
     parts = map_threads(
-        search, [each for each in index.texts.prepare() if wanted[each.start : each.stop].any()]
+        search,
+        [each for each in index.texts.prepare() if wanted[each.start : each.stop].any()],
+        index.results.threads,
     )
     mentions = []
     for place in range(len(entries)):
@@ -79,7 +81,11 @@ def is_unsure(index: ArticleIndex, entry: Entry, rows: np.ndarray) -> np.ndarray
     name, marked = Term.of(entry.name).text, [_NONE.rows]
     if len(rows) and is_ordinary_word(name):
         if (key := ("senses", entry)) not in index.remembered:
-            found = map_threads(lambda each: (each, find_entries(each, [entry])[0]), index.texts.prepare())
+            found = map_threads(
+                lambda each: (each, find_entries(each, [entry])[0]),
+                index.texts.prepare(),
+                index.results.threads,
+            )
             index.remembered[key] = found, company_of(name, found)
         found, company = index.remembered[key]
         for segment, spans in found if company else ():

@@ -65,5 +65,5 @@ def encoded(articles: pa.Table) -> np.ndarray:
 def _joined(fields: Sequence[pa.StringArray]) -> np.ndarray:
     _, offsets, data = pc.binary_join_element_wise(*fields, "", "\0").buffers()
     utf8 = memoryview(data)[: np.frombuffer(offsets, np.int32)[len(fields[0])]]
-    pieces = (utf8[first : first + _BYTES_AT_ONCE] for first in range(0, len(utf8), _BYTES_AT_ONCE))
+    pieces = (bytes(utf8[first : first + _BYTES_AT_ONCE]) for first in range(0, len(utf8), _BYTES_AT_ONCE))
     return np.concatenate([to_units(text) for text in codecs.iterdecode(pieces, "utf-8")])

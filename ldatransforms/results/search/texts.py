@@ -106,10 +106,9 @@ class Texts:
         if start == (total := len(self._results)):
             return []
         with progress.task("Preparing the text for search", total - start) as advance:
-            # One thread more than there are cores, since each waits for the disk in its turn.
-            runs = map_threads(
-                lambda run: list(self._made_of(*run, advance)), self._runs(start), thread_count() + 1
-            )
+            # By default, one thread more than there are cores, since each waits for the disk in its turn.
+            threads = self._results.threads or thread_count() + 1
+            runs = map_threads(lambda run: list(self._made_of(*run, advance)), self._runs(start), threads)
         return [segment for run in runs for segment in run]
 
     def _runs(self, start: int) -> list[tuple[int, int]]:
