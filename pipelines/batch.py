@@ -66,9 +66,9 @@ def run_batch(
         notes = {"summary": summary} | writing.first_notes(summary["articles"])
         if any(not edit.undone for edit in read_log(writer.folder)):
             before = [Results(snapshot) for snapshot in earlier] + _replaced_result(writer.folder)
-            notes = correct_staged(staging, notes, before)
+            notes = correct_staged(staging, notes, before, settings.threads)
         writer.commit(staging, notes, replace_all=True)
-        mend(writer, report=True)
+        mend(writer, report=True, threads=settings.threads)
     return open_results(out)
 
 
