@@ -127,7 +127,7 @@ class ReprintIndex:
 
     @classmethod
     def restore(
-        cls, snapshot: bytes, changes: Iterable[bytes] = (), *, window: int = WINDOW
+        cls, snapshot: bytes | memoryview, changes: Iterable[bytes] = (), *, window: int = WINDOW
     ) -> "ReprintIndex":
         """The index as it was after a `snapshot` and each `change` since."""
         index = cls(window=window)

@@ -135,7 +135,7 @@ def find_and_keep(
             continue
         new, own, best, original = records[row], buckets[row % (2 * ROWS_AHEAD)], 0.0, -1
         for band in range(_bands_of(new) if search else 0):
-            serial = np.int64(table[own[band]]) - 1
+            serial = table[own[band]] - np.int64(1)
             if serial >= 0 and serial >= total - len(kept) and serial != original:
                 score = likeness(new, kept[np.uint32(serial) % window])
                 if score > best or (score == best and serial < original):

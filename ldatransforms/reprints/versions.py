@@ -116,7 +116,7 @@ def _value(page: np.void, key: int) -> np.uint64:
 
 
 @inlined
-def _bucket(page: np.void, key: int, size: int) -> int:
+def _bucket(page: np.void, key: int, size: int) -> np.int64:
     return np.int64(mix(_value(page, key) + np.uint64(key)) & np.uint64(size // KEYS - 1)) * KEYS + key
 
 

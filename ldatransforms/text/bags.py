@@ -62,7 +62,7 @@ def _count(
         for group in range(len(group_bits)):
             while group_bits[group]:
                 block = group << 6 | np.int64(_lowest_bit(group_bits[group]))
-                word = block << 6 | np.int64(_lowest_bit(word_bits[block]))
+                word = np.uint32(block << 6 | np.int64(_lowest_bit(word_bits[block])))
                 bag_words[filled], bag_counts[filled] = word, tallies[word]
                 filled += 1
                 tallies[word] = 0

@@ -38,7 +38,8 @@ class WordIndex(NamedTuple):
     def find(self, hashes: np.ndarray) -> np.ndarray:
         """The int32 place in the list of the word with each hash, or -1."""
         found, shift = np.empty(len(hashes), np.int32), 65 - (len(self.starts) - 1).bit_length()
-        _find(*map(_read_only, (*self, hashes)), np.uint64(shift), found)
+        known, places, starts, wanted = map(_read_only, (*self, hashes))
+        _find(known, places, starts, wanted, np.uint64(shift), found)
         return found
 
 
