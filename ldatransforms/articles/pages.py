@@ -1,13 +1,13 @@
 """The article in a whole web page: its title, time, outlet, address and own text."""
 
 import json
-import multiprocessing
 import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ldatransforms.articles.dates import parse_time
+from ldatransforms.articles.processes import has_workers, map_processes
 from ldatransforms.articles.prose import is_sentence
 from ldatransforms.articles.values import valid_text
 
@@ -219,10 +219,6 @@ def read_pages(pages: list[str], threads: int | None) -> list[Page]:
     """`read_page` of each. The work holds the GIL, so once there is much of it, processes share it."""
     global _pages_read
     _pages_read += len(pages)
-    # A daemon, such as a Dask worker, may not start processes.
-    alone = threads == 1 or multiprocessing.current_process().daemon
-    if alone or len(pages) < 4 or _pages_read < _PAGES_BEFORE_WORKERS:
+    if not has_workers(threads) or len(pages) < 4 or _pages_read < _PAGES_BEFORE_WORKERS:
         return list(map(read_page, pages))
-    from joblib import Parallel, delayed
-
-    return list(Parallel(n_jobs=threads or -1)(map(delayed(read_page), pages)))
+    return map_processes(read_page, pages, threads)

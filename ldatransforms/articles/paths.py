@@ -5,6 +5,8 @@ import glob
 import os
 import posixpath
 import re
+import stat
+from contextlib import suppress
 from functools import lru_cache
 
 from ldatransforms.articles.streams import COMPRESSED_SUFFIXES
@@ -20,7 +22,9 @@ _QUERY = re.compile(r"(?:(?<=\.php)|(?<=\.[aj]sp)|(?<=\.aspx)|(?<=html))[?@][^/.
 @lru_cache(64)
 def suffix(name: str) -> str:
     """A file's extension in lower case, ignoring that of its compression. A number is not an extension."""
-    rest, extension = posixpath.splitext(_QUERY.sub("", name.lower()))
+    rest, extension = posixpath.splitext(
+        _QUERY.sub("", name.lower()) if "?" in name or "@" in name else name.lower()
+    )
     extension = posixpath.splitext(rest)[1] if extension in COMPRESSED_SUFFIXES else extension
     return "" if extension[1:].isdigit() else extension
 
@@ -73,8 +77,10 @@ def _local_files(folder: str) -> dict[str, int]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in filter(os.path.isfile, (os.path.join(parent, name) for name in names)):
-            found[path[len(folder) :].lstrip("/")] = os.path.getsize(path)
+        for path in (os.path.join(parent, name) for name in names):
+            with suppress(OSError):  # a broken link, or a file that has just gone
+                if stat.S_ISREG((status := os.stat(path)).st_mode):
+                    found[path[len(folder) :].lstrip("/")] = status.st_size
     return dict(sorted(found.items()))
 
 

@@ -14,6 +14,7 @@ from ldatransforms.articles.encodings import choose_encoding, decoding_errors
 from ldatransforms.articles.formats import Format, json
 from ldatransforms.articles.formats.objects import Unwrapper
 from ldatransforms.articles.layout import conform, folder_schema
+from ldatransforms.articles.processes import has_workers, map_processes
 from ldatransforms.articles.published import order_shown
 from ldatransforms.articles.python_data import DATA, python_records, table_or_list
 from ldatransforms.articles.records import Block, Origin, Piece, Record, block_of, blocks_of, records_of
@@ -75,9 +76,16 @@ def read_split(
 
     `threads` is how many cores may take articles out of web pages, or None for all. As many parse and convert
     a large file's blocks, or only `own_threads` where other splits are being read at the same time.
+    Then a split that is `worth_a_process` is read in one.
     """
     if split.result:
         yield from _read_result(split, settings)
+        return
+    if split.worth_a_process and own_threads and has_workers(threads):
+        (chunks,) = map_processes(partial(_read_or_error, settings=settings), [split], threads)
+        if isinstance(chunks, Exception):
+            raise chunks
+        yield from chunks
         return
     skipped, ahead = list(split.skipped), own_threads or threads
     if split.members or split.skipped:
@@ -90,6 +98,13 @@ def read_split(
         pieces, ahead = source.pieces(), ahead if source.format in _READ_AHEAD else 1
     yield from map_ahead(partial(to_chunk, settings=settings, threads=threads), blocks_of(pieces), ahead)
     yield from skipped_chunks(skipped, settings)
+
+
+def _read_or_error(split: Split, settings: ReadSettings) -> list[Chunk] | Exception:
+    try:
+        return list(read_split(split, settings, 1))
+    except (UserError, OSError) as error:
+        return error
 
 
 def _data_pieces(data: pa.Table | list[Any], settings: ReadSettings) -> Iterator[Piece]:

@@ -32,6 +32,8 @@ from ldatransforms.store.snapshot import is_result
 
 STANDARD_INPUT = "-"
 _FILES_PER_SPLIT = 2000
+# Reading this many small files takes longer than starting worker processes does.
+_FILES_WORTH_PROCESSES = 4000
 _STRAYS_EXAMINED = 20
 
 
@@ -43,6 +45,7 @@ class Split:
     number of the line at `start`, if it is known. `name` is what messages call the input, if not `path`.
     With `members`, the split is those small files, each with whether it is one of many text files. Such
     texts may be `labelled` by their folders' names. Files that were `skipped` are only counted.
+    A split is `worth_a_process` if the input has so many small files that worker processes save time.
     """
 
     path: str
@@ -54,6 +57,7 @@ class Split:
     members: tuple[tuple[str, bool], ...] = ()
     labelled: bool = False
     skipped: tuple[str, ...] = ()
+    worth_a_process: bool = False
 
 
 def _ranges(sizes: Sequence[int]) -> list[tuple[int, int]]:
@@ -111,12 +115,13 @@ def _many_splits(found: dict[str, int], settings: ReadSettings) -> Iterator[Spli
     texts = {path for path, size in found.items() if is_small_text(path, size, settings)}
     texts = texts if len(texts) > 1 else set()
     labelled = len({posixpath.dirname(path) for path in texts}) > 1
+    are_many = len(found) >= _FILES_WORTH_PROCESSES
     members: list[tuple[str, bool]] = []
     total = 0
     for path, size in [*found.items(), ("", limits.SPLIT_BYTES)]:  # the last entry only ends the last split
         is_small = size < min(limits.SMALL_FILE_BYTES, limits.SPLIT_BYTES // 2)
         if members and (not is_small or total >= limits.SPLIT_BYTES or len(members) >= _FILES_PER_SPLIT):
-            yield Split(members[0][0], members=tuple(members), labelled=labelled)
+            yield Split(members[0][0], members=tuple(members), labelled=labelled, worth_a_process=are_many)
             members, total = [], 0
         if is_small:
             members.append((path, path in texts))

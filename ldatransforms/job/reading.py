@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.source import Source
 from ldatransforms.articles.splits import plan_splits
+from ldatransforms.kernels.threads import map_threads, thread_count
 from ldatransforms.store.temporary import temporary_folder
 
 _STRINGS_TRIED = 50
@@ -37,7 +39,9 @@ def read_anything(
         if not is_path and not (isinstance(data, list) and data and all(map(_is_path, data))):
             return _read_items(data, settings, threads)
         splits = plan_splits(data, settings, spool)
-        chunks = [chunk for split in splits for chunk in read_split(split, settings, threads)]
+        each = max(1, thread_count(threads) // max(len(splits), 1))
+        read = map_threads(lambda split: list(read_split(split, settings, threads, each)), splits, threads)
+        chunks = list(chain.from_iterable(read))
     is_whole = all(chunk.tally.records == chunk.tally.articles for chunk in chunks)
     return chunks, _joined(chunks, "key", pa.string()) if is_whole else None
 

@@ -3,11 +3,12 @@ import threading
 
 import pytest
 
-from ldatransforms.articles import limits
+from ldatransforms.articles import limits, splits
 from ldatransforms.articles.ahead import map_ahead
 from ldatransforms.articles.read import read_split
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.splits import Split
+from ldatransforms.errors import UserError
 from tests.articles.reading import gather, json_lines, save
 
 
@@ -55,3 +56,17 @@ def test_a_file_reads_alike_on_any_number_of_threads(tmp_path, monkeypatch):
     assert one == three
     assert len(one.table) > 19_000
     assert {"line 501", "line 7001", "the end"} <= {row["place"] for row in one.rejected}
+
+
+def test_many_small_files_read_alike_in_a_worker_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(splits, "_FILES_WORTH_PROCESSES", 3)
+    for name, content in {"a": '{"title": "港口罢工"}', "b": "{broken", "c": '{"title": "大桥通车"}'}.items():
+        save(tmp_path / f"{name}.json", content)
+    (split,) = splits.plan_splits([tmp_path], ReadSettings(), "")
+    here = gather(read_split(split, ReadSettings(), 1))
+    assert (here["title"], len(here.rejected)) == (["港口罢工", "大桥通车"], 1)
+    monkeypatch.setattr("ldatransforms.articles.read.to_chunk", None)  # only a new process can read now
+    assert gather(read_split(split, ReadSettings(), 2, 1)) == here
+    (tmp_path / "c.json").unlink()
+    with pytest.raises(UserError, match=r"Cannot read .*c\.json"):
+        list(read_split(split, ReadSettings(), 2, 1))
