@@ -11,8 +11,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import pyarrow.compute as pc
 
@@ -22,6 +24,8 @@ from benchmarks.resuming import seconds_for
 from benchmarks.rows import Row
 from benchmarks.serving import measure_views
 from ldatransforms import evaluate, nearest_articles, open_results
+from ldatransforms.results.search.words import dictionary
+from ldatransforms.text.cache import cache_folder
 from pipelines.editing import Editor
 from pipelines.feed.status import STATUS_FILE
 
@@ -44,8 +48,17 @@ def measure(data: Path) -> Iterator[Row]:
                     (folder / source / "news.jsonl").write_bytes(b"".join(islice(lines, count)))
             model = () if size == SMALL else ("--model", folders[0] / "archive")
             newstopics("run", folder / "archive.jsonl", "--out", folder / "archive", *model)
-        for timings in (_feed, _commands, _calls):
-            yield from _compared(timings, folders)
+        with _own_text_copies(Path(name)):
+            for timings in (_feed, _commands, _calls):
+                yield from _compared(timings, folders)
+
+
+def _own_text_copies(folder: Path) -> AbstractContextManager[object]:
+    """Keep the copies of the text in `folder`, but share the user's tables, which are built only once."""
+    dictionary()
+    (cache := folder / cache_folder().parent.name).mkdir()
+    (cache / cache_folder().name).symlink_to(cache_folder())
+    return patch.dict(os.environ, XDG_CACHE_HOME=str(folder))
 
 
 def _compared(timings: Callable[[Path], dict[str, Usage]], folders: list[Path]) -> Iterator[Row]:
@@ -123,7 +136,7 @@ def _commands(folder: Path) -> dict[str, Usage]:
         "`edit move`": ("edit", out, "move", key, second),
         "`edit split`": ("edit", out, "split", subtopic),
     }
-    return {work: newstopics(*command, XDG_CACHE_HOME=str(folder)) for work, command in commands.items()}
+    return {work: newstopics(*command) for work, command in commands.items()}
 
 
 def _calls(folder: Path) -> dict[str, Usage]:
