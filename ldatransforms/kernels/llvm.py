@@ -56,33 +56,43 @@ class Code:
         data = self.context.make_array(array[1])(self.context, self.builder, array[0]).data
         return self.builder.gep(data, [self.cast(at, types.intp)], inbounds=True)
 
-    def load(self, array: Argument, at: Argument) -> Any:
-        """`array.flat[at : at + 16]` as a vector of the array's own type."""
-        lanes = ir.VectorType(self.context.get_data_type(array[1].dtype), LANES)
-        pointer = self.builder.bitcast(self.address(array, at), lanes.as_pointer())
-        return self.builder.load(pointer, align=1)
+    def load(self, array: Argument, at: Argument, lanes: int = LANES) -> Any:
+        """`array.flat[at : at + lanes]` as a vector of the array's own type."""
+        kind = ir.VectorType(self.context.get_data_type(array[1].dtype), lanes)
+        return self.builder.load(self.builder.bitcast(self.address(array, at), kind.as_pointer()), align=1)
+
+    def store(self, array: Argument, at: Argument, values: Any) -> None:
+        """Write a vector of the array's own type, from `array.flat[at]` on."""
+        pointer = self.builder.bitcast(self.address(array, at), values.type.as_pointer())
+        self.builder.store(values, pointer, align=1)
+
+    def gather(self, array: Argument, base: Argument, places: list[Any]) -> Any:
+        """`array.flat[base + places]` as a float32 vector. Scalar loads beat a gather on many CPUs."""
+        builder, source = self.builder, self.address(array, base)
+        values = ir.VectorType(ir.FloatType(), len(places))(ir.Undefined)
+        for lane, place in enumerate(places):
+            values = builder.insert_element(values, builder.load(builder.gep(source, [place])), _INT32(lane))
+        return values
 
     def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
         """`np.concatenate([first, second])[lanes]`."""
         return self.builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
 
-    def spread(self, scalar: Any) -> Any:
+    def spread(self, scalar: Any, lanes: int = LANES) -> Any:
         """A vector with `scalar` in every lane."""
-        empty = ir.VectorType(scalar.type, LANES)(ir.Undefined)
-        return self.shuffle(self.builder.insert_element(empty, scalar, _INT32(0)), empty, [0] * LANES)
-
-    def matches(self, array: Argument, at: Argument, wanted: Argument) -> Any:
-        """`array.flat[at : at + 16] == wanted`, as a vector of bits."""
-        copies = self.spread(self.cast(wanted, array[1].dtype))
-        return self.builder.icmp_unsigned("==", self.load(array, at), copies)
+        empty = ir.VectorType(scalar.type, lanes)(ir.Undefined)
+        return self.shuffle(self.builder.insert_element(empty, scalar, _INT32(0)), empty, [0] * lanes)
 
     def transposed(self, rows: list[Any]) -> list[Any]:
-        """The columns of 16 vectors. Each round swaps the off-diagonal blocks of one size."""
+        """Transpose the square that 16 vectors form, or each of the two that 8 form.
+
+        Each round swaps the off-diagonal blocks of one size.
+        """
         rows = list(rows)
-        for size in (1, 2, 4, 8):
+        for size in (1 << power for power in range(len(rows).bit_length() - 1)):
             upper = [LANES + lane - size if lane & size else lane for lane in range(LANES)]
             lower = [LANES + lane if lane & size else lane + size for lane in range(LANES)]
-            for row in range(LANES):
+            for row in range(len(rows)):
                 if not row & size:
                     pair = rows[row], rows[row + size]
                     rows[row], rows[row + size] = self.shuffle(*pair, upper), self.shuffle(*pair, lower)

@@ -16,6 +16,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike
 
 from ldatransforms.kernels.llvm import LANES, Argument, Code, instruction
 
@@ -46,7 +47,7 @@ def padded(length: int) -> int:
     return -(-length // LANES) * LANES
 
 
-def aligned_zeros(shape: int | tuple[int, ...], dtype: type) -> np.ndarray:
+def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """`np.zeros` that starts on a cache line, so that no vector in a padded row straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
@@ -63,27 +64,11 @@ def load(code: Code, array: Argument, at: Argument) -> Any:
     return (code.builder.sitofp if dtype.signed else code.builder.uitofp)(values, _FLOATS)
 
 
-@instruction(VECTOR)
-def gather(code: Code, array: Argument, base: Argument, indices: Argument, at: Argument) -> Any:
-    """`array.flat[base + indices.flat[at : at + 16]]`, for a float32 array."""
-    builder, source, first = code.builder, code.address(array, base), code.address(indices, at)
-    values, kind = _FLOATS(ir.Undefined), indices[1].dtype
-    # Sixteen scalar loads, since the gather instruction is slower on many CPUs. The indices are loaded
-    # atomically only to stop LLVM from loading them as a vector and extracting each lane, which is also
-    # slower.
-    for lane in map(_INT32, range(LANES)):
-        stored = builder.load_atomic(builder.gep(first, [lane]), "unordered", kind.bitwidth // 8)
-        index = code.cast((stored, kind), types.intp)
-        values = builder.insert_element(values, builder.load(builder.gep(source, [index])), lane)
-    return values
-
-
 @instruction(types.void)
 def store(code: Code, array: Argument, at: Argument, values: Argument) -> None:
     """`array.flat[at : at + 16] = values`, for an array of float32 or of 32-bit integers."""
     lanes = values[0] if array[1].dtype == types.float32 else code.builder.fptosi(values[0], _INTEGERS)
-    pointer = code.builder.bitcast(code.address(array, at), lanes.type.as_pointer())
-    code.builder.store(lanes, pointer, align=1)
+    code.store(array, at, lanes)
 
 
 @instruction(types.void)
@@ -109,39 +94,6 @@ def maximum(code: Code, first: Argument, second: Argument) -> Any:
 def multiply_add(code: Code, first: Argument, second: Argument, third: Argument) -> Any:
     """`first * second + third`, in one instruction and with one rounding where the CPU can."""
     return code.call(f"llvm.fmuladd.v{LANES}f32", _FLOATS, first[0], second[0], third[0])
-
-
-@instruction(VECTOR)
-def at_most(code: Code, first: Argument, second: Argument) -> Any:
-    """`(first <= second).astype(float32)`."""
-    within = code.builder.fcmp_ordered("<=", first[0], second[0])
-    return code.builder.select(within, _FLOATS([1.0] * LANES), _ZEROS)
-
-
-@instruction(VECTOR)
-def where_equal(code: Code, array: Argument, at: Argument, wanted: Argument, values: Argument) -> Any:
-    """`np.where(array.flat[at : at + 16] == wanted, values, 0)`, for an integer array."""
-    return code.builder.select(code.matches(array, at, wanted), values[0], _ZEROS)
-
-
-@instruction(types.intp)
-def find(code: Code, array: Argument, at: Argument, wanted: Argument) -> Any:
-    """The index of the first `wanted` in the integers `array.flat[at : at + 16]`, or 16 if it is absent."""
-    bits = code.builder.bitcast(code.matches(array, at, wanted), ir.IntType(LANES))
-    return code.builder.zext(code.builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
-
-
-@instruction(types.void)
-def transpose(code: Code, source: Argument, at: Argument, target: Argument) -> None:
-    """`target.flat[:256] = source.flat[at : at + 256].reshape(16, 16).T.flat`, for float32 arrays."""
-    builder = code.builder
-    first, into = (
-        builder.bitcast(code.address(*place), _FLOATS.as_pointer())
-        for place in ((source, at), (target, (_INT32(0), types.int32)))
-    )
-    rows = [builder.load(builder.gep(first, [_INT32(row)]), align=1) for row in range(LANES)]
-    for row, values in enumerate(code.transposed(rows)):
-        builder.store(values, builder.gep(into, [_INT32(row)]), align=1)
 
 
 @instruction(types.float32)

@@ -11,41 +11,31 @@ INDICES = RANDOM.integers(0, 12, 40).astype(np.uint16)
 
 
 @numba.njit
-def apply_all(floats, indices, vectors, integers, square):
+def apply_all(floats, indices, vectors, integers):
     first, second = simd.load(floats, 3), simd.load(floats, 40)
     simd.store(vectors, 0, (first + second) * first - second / simd.splat(2))
     simd.store(vectors, 16, simd.multiply_add(first, second, first))
     simd.store(vectors, 32, simd.maximum(first, second))
-    simd.store(vectors, 48, simd.at_most(first, second))
-    simd.store(vectors, 64, simd.running_sums(first))
-    simd.store(vectors, 80, simd.gather(floats, 7, indices, 5))
-    simd.store(vectors, 96, simd.where_equal(indices, 5, indices[9], first))
+    simd.store(vectors, 48, simd.running_sums(first))
     simd.store(integers, 0, simd.load(indices, 5))
-    simd.transpose(floats, 9, square)
-    found = simd.find(indices, 5, indices[9]), simd.find(indices, 5, 99)
-    return simd.total(first), simd.last(first), simd.count_up_to(first, floats[5]), found
+    return simd.total(first), simd.last(first), simd.count_up_to(first, floats[5])
 
 
 def test_instructions_equal_numpy():
-    vectors, square = np.zeros((7, 16), np.float32), np.zeros((16, 16), np.float32)
+    vectors = np.zeros((4, 16), np.float32)
     integers = np.zeros(16, np.int32)
-    scalars = apply_all(FLOATS, INDICES, vectors, integers, square)
+    scalars = apply_all(FLOATS, INDICES, vectors, integers)
 
     first, second, indices = FLOATS[3:19], FLOATS[40:56], INDICES[5:21]
     expected = [
         (first + second) * first - second / 2,
         first * second + first,
         np.maximum(first, second),
-        first <= second,
         np.cumsum(first),
-        FLOATS[7 + indices],
-        np.where(indices == INDICES[9], first, 0),
     ]
     np.testing.assert_array_equal(vectors, expected)
     np.testing.assert_array_equal(integers, indices)
-    np.testing.assert_array_equal(square, FLOATS[9:265].reshape(16, 16).T)
-    found = indices.tolist().index(INDICES[9]), 16
-    assert scalars == (first.sum(), first[-1], (first <= FLOATS[5]).sum(), found)
+    assert scalars == (first.sum(), first[-1], (first <= FLOATS[5]).sum())
 
 
 @pytest.mark.parametrize("shape", [1, (3, 48), (1000, 16)])

@@ -1,15 +1,13 @@
-"""The sampler for few topics, which computes every topic's weight for 16 tokens at once.
+"""The sampler for few topics, which computes every topic's weight for a group of 16 tokens at once.
 
-A token's weight for a topic is (document count + alpha) (word count + beta) / (total + words * beta). One
-draw is a long chain of dependent instructions, so several draws are overlapped to keep the core busy.
+A token's weight for a topic is (document count + alpha) (word count + beta) / (total + words * beta). About
+two tokens in three keep their topic. One comparison of vectors finds them, and only the others are given a
+new topic and change the counts.
 
-Tokens of different documents and words affect each other only through the topic totals. So a group of 16
-such tokens is removed from the counts at once, and all draw from totals that lack the whole group (the "low
-totals"). Then each token in turn keeps its draw with probability (low total) / (true total), or else draws
-again from the true weights. That is rejection sampling, so each token follows exactly its conditional
-distribution.
-
-Indices are unsigned where they can be, since numba checks a signed one for being negative.
+The tokens of a group affect each other only through the topic totals. So they are weighed with "low totals",
+which the true ones cannot fall below. Then each token in turn keeps its draw with probability (low total) /
+(true total), or else draws again from the true weights. That is rejection sampling, so each token follows
+exactly its conditional distribution.
 """
 
 from typing import Any, NamedTuple
@@ -18,165 +16,195 @@ import numpy as np
 
 from ldatransforms.kernels.jit import kernel_with
 from ldatransforms.kernels.llvm import inlined
-from ldatransforms.kernels.random import fill_uniform
 from ldatransforms.kernels.simd import (
     LANES,
     aligned_zeros,
-    at_most,
-    gather,
     load,
+    maximum,
     multiply_add,
     prefetch,
     splat,
     store,
-    transpose,
 )
+from ldatransforms.lda.gibbs.groups import GROUP, Groups
+from ldatransforms.lda.gibbs.lanes import fill_chances, new_lanes, next_uniform
 from ldatransforms.lda.gibbs.rounds import Rounds, finish_block, take_block
+from ldatransforms.lda.gibbs.vectors import (
+    HALF,
+    add_halves,
+    bits_below,
+    choose_columns,
+    load_bits,
+    lowest_bit,
+    store_half,
+)
 
-GROUP = LANES
-_TILE = GROUP * LANES  # one vector for each token of a group
-_LOOKAHEAD = np.uint64(GROUP)
-_FOR_LANE, _FOR_TILE, _FOR_KEEPING, _FOR_REDRAWING = range(0, 4 * GROUP, GROUP)  # parts of `uniform`
+_TILE = GROUP * HALF  # 8 columns for each token of a group
+_STRETCH = 4  # the number of groups that are weighed with the same low totals
+_MARGIN = _STRETCH * GROUP  # the most that a total can change meanwhile
+_ONE = np.float32(1)
 
 
 class DenseState(NamedTuple):
     """The tokens and the flattened count matrices, as the kernel reads them."""
 
-    block_groups: np.ndarray  # int64: each block's range of groups
-    group_starts: np.ndarray  # uint64: each group's range of tokens
-    docs: np.ndarray  # uint32: where each token's row starts in `doc_topic`
-    rows: np.ndarray  # uint32: where each token's row starts in `word_topic`
-    assigned: np.ndarray  # uint16: each token's topic
-    doc_topic: np.ndarray  # [documents * padded topics]
-    word_topic: np.ndarray  # [rows * padded topics]
+    groups: Groups  # `docs` and `words` say where each token's rows start in the matrices
+    # float32[documents * padded topics]: count + alpha. Alpha loses the bits that a larger count has no room
+    # for, but only once, since subtracting 1 is exact.
+    doc_weights: np.ndarray
+    word_topic: np.ndarray  # [words * padded topics]
 
 
 class Scratch(NamedTuple):
-    """One thread's working arrays. A tile is 16 vectors, one for each token of a group."""
+    """One thread's working arrays."""
 
+    lanes: np.ndarray
     scales: np.ndarray  # 1 / (low total + words * beta)
-    sums: np.ndarray  # a tile of zeros, then one for each 16 topics: weights, added up lane by lane
-    tile: np.ndarray
-    slot_starts: np.ndarray  # where each token's vector starts in a tile
-    uniform: np.ndarray
-    drawn: np.ndarray
+    # A tile of zeros, then one for each 16 topics: the previous tile, plus topic k's weight in column k % 8.
+    sums: np.ndarray
 
 
 def new_scratch(width: int) -> Scratch:
     """Working arrays for `width` topics, a multiple of 16."""
-    scales, sums, tile = (aligned_zeros(size, np.float32) for size in (width, _TILE + GROUP * width, _TILE))
-    slot_starts = np.arange(0, _TILE, LANES, dtype=np.float32)
-    uniform, drawn = aligned_zeros(4 * GROUP, np.float32), aligned_zeros(GROUP, np.uint32)
-    return Scratch(scales, sums, tile, slot_starts, uniform, drawn)
+    scales, sums = (aligned_zeros(size, np.float32) for size in (width, (1 + width // LANES) * _TILE))
+    return Scratch(new_lanes(in_doc=np.float32), scales, sums)
 
 
 @kernel_with(_nrt=False)
 def sweep_dense(
-    rounds: Rounds, end: int, part: int, state: DenseState, scratch: Scratch, alpha: np.ndarray, beta: float
+    rounds: Rounds, end: int, part: int, state: DenseState, scratch: Scratch, beta: float
 ) -> None:
-    """Resample blocks until `take_block` gives none. `alpha` is float32, and 0 in the padding."""
-    block_groups, group_starts, docs, rows, assigned, doc_topic, word_topic = state
-    mass, one = beta * (len(word_topic) // len(alpha)), doc_topic.dtype.type(1)
+    """Resample blocks until `take_block` gives none."""
+    groups, doc_weights, word_topic = state
+    lanes, scales, width = scratch.lanes[0], scratch.scales, len(scratch.scales)
+    mass, fetched = np.float32(beta * (len(word_topic) // width - 1)), 0
     while True:
-        block, totals, random = take_block(rounds, end, part)
+        block, totals = take_block(rounds, end, part, lanes.random)
         if block < 0:
             return
-        for group in range(block_groups[block], block_groups[block + 1]):
-            first, stop = group_starts[group], group_starts[group + 1]
-            for at in range(first, stop):
-                topic = assigned[at]
-                doc_topic[docs[at] + topic] -= one
-                word_topic[rows[at] + topic] -= 1
-                totals[topic] -= 1
-            random = fill_uniform(scratch.uniform, random)
-            _weigh(state, scratch, first, totals, alpha, beta, mass)
-            _draw(scratch)
-            for slot in range(stop - first):
-                at, new = first + slot, scratch.drawn[slot]
-                # The true total exceeds the low one by less than GROUP, so most draws can be accepted without
-                # computing it.
-                if scratch.uniform[_FOR_KEEPING:][slot] < np.float32(GROUP) * scratch.scales[new]:
-                    new = _keep_or_redraw(state, scratch, slot, at, stop, totals, alpha, beta, mass)
-                assigned[at] = new
-                doc_topic[docs[at] + new] += one
-                word_topic[rows[at] + new] += 1
-                totals[new] += 1
+        first = groups.block_starts[block]
+        for group in range(first, groups.block_starts[block + 1]):
+            docs, words, topics = groups.docs[group], groups.words[group], groups.topics[group]
+            if (group - first) % _STRETCH == 0:
+                for column in range(0, width, LANES):
+                    low = maximum(load(totals, column) - splat(_MARGIN), splat(0))
+                    store(scales, column, splat(1) / (low + splat(mass)))
+            # Each token's present topic is weighed apart from the others, so it is zeroed for now. The next
+            # document's row is prefetched a line at a time.
+            fetched = fetched + LANES if fetched + LANES < width else 0
+            for lane in range(GROUP):
+                doc, word, old = docs[lane], words[lane], topics[lane]
+                prefetch(doc_weights, doc + width + fetched)
+                lanes.in_doc[lane], lanes.in_word[lane] = doc_weights[doc + old], word_topic[word + old]
+                lanes.scale[lane], doc_weights[doc + old] = scales[old], 0
+            fill_chances(lanes)
+            _weigh(state, scratch, group, beta)
+            leaving, doubtful = _draw_columns(scratch, beta)
+
+            store(lanes.drawn, 0, load(topics, 0))
+            pending = leaving & groups.filled[group]
+            while pending:
+                lane, pending = lowest_bit(pending), pending & pending - 1
+                lanes.drawn[lane] = _draw_topic(state, scratch, lane, docs[lane], words[lane], beta)
+            for lane in range(GROUP):
+                doc_weights[docs[lane] + topics[lane]] = lanes.in_doc[lane]
+            pending = (leaving | doubtful) & groups.filled[group]
+            while pending:
+                lane, pending = lowest_bit(pending), pending & pending - 1
+                doc, word, new = docs[lane], words[lane], lanes.drawn[lane]
+                _count(state, totals, doc, word, topics[lane], -1)
+                if lanes.for_keeping[lane] * scales[new] * (np.float32(totals[new]) + mass) > _ONE:
+                    new = _redraw(state, scratch, doc, word, totals, beta, mass)
+                _count(state, totals, doc, word, new, 1)
+                topics[lane] = new
         finish_block(rounds)
 
 
 @inlined
-def _weigh(
-    state: DenseState,
-    scratch: Scratch,
-    first: np.uint64,
-    totals: np.ndarray,
-    alpha: np.ndarray,
-    beta: float,
-    mass: float,
-) -> None:
-    """Fill `scales` and `sums`. A short group is padded with later tokens, whose draws are ignored."""
-    for column in range(0, len(alpha), LANES):
-        scale = splat(1) / (load(totals, column) + splat(mass))
-        store(scratch.scales, column, scale)
-        prior = load(alpha, column) * scale
-        for slot in range(GROUP):
-            at, before = first + np.uint64(slot), column * GROUP + slot * LANES
-            prefetch(state.word_topic, state.rows[at + _LOOKAHEAD] + column)
-            by_doc = multiply_add(load(state.doc_topic, state.docs[at] + column), scale, prior)
-            by_word = load(state.word_topic, state.rows[at] + column) + splat(beta)
-            store(scratch.sums, before + _TILE, multiply_add(by_doc, by_word, load(scratch.sums, before)))
+def _weigh(state: DenseState, scratch: Scratch, group: int, beta: float) -> None:
+    """Fill `sums`, four tokens at a time, and prefetch the next group's words."""
+    groups, doc_weights, word_topic = state
+    docs, words, next_words = groups.docs[group], groups.words[group], groups.words[group + 1]
+    for lane in range(0, GROUP, 4):
+        first, second = (docs[lane], words[lane]), (docs[lane + 1], words[lane + 1])
+        third, fourth = (docs[lane + 2], words[lane + 2]), (docs[lane + 3], words[lane + 3])
+        sums = splat(0), splat(0), splat(0), splat(0)
+        for column in range(0, len(scratch.scales), LANES):
+            ahead = lane + 2 * (column // LANES % 2)  # a cache line holds two vectors of counts
+            prefetch(word_topic, next_words[ahead] + column)
+            prefetch(word_topic, next_words[ahead + 1] + column)
+            scale = load(scratch.scales, column)
+            prior = scale * splat(beta)
+            sums = (
+                _add_weights(doc_weights, word_topic, first, column, scale, prior, sums[0]),
+                _add_weights(doc_weights, word_topic, second, column, scale, prior, sums[1]),
+                _add_weights(doc_weights, word_topic, third, column, scale, prior, sums[2]),
+                _add_weights(doc_weights, word_topic, fourth, column, scale, prior, sums[3]),
+            )
+            at = _TILE + (column + lane) * HALF
+            store_half(scratch.sums, at, sums[0])
+            store_half(scratch.sums, at + HALF, sums[1])
+            store_half(scratch.sums, at + 2 * HALF, sums[2])
+            store_half(scratch.sums, at + 3 * HALF, sums[3])
 
 
 @inlined
-def _draw(scratch: Scratch) -> None:
-    """Fill `drawn` with a topic for each token: first choose topic % 16, then topic // 16.
-
-    After the transpose, a vector holds one value for each token.
-    """
-    _, sums, tile, slot_starts, uniform, drawn = scratch
-    last_tile = len(sums) - _TILE
-    transpose(sums, last_tile, tile)
-    rising = splat(0)
-    for at in range(0, _TILE, GROUP):
-        rising += load(tile, at)
-        store(tile, at, rising)
-    target, lanes = rising * load(uniform, _FOR_LANE), splat(0)
-    for at in range(0, _TILE - GROUP, GROUP):
-        lanes += at_most(load(tile, at), target)
-
-    store(drawn, 0, lanes + load(slot_starts, 0))
-    target, tiles = gather(sums, last_tile, drawn, 0) * load(uniform, _FOR_TILE), splat(0)
-    for at in range(_TILE, last_tile, _TILE):
-        tiles += at_most(gather(sums, at, drawn, 0), target)
-    store(drawn, 0, tiles * splat(LANES) + lanes)
+def _add_weights(
+    doc_weights: np.ndarray, word_topic: np.ndarray, rows: Any, column: int, scale: Any, prior: Any, sums: Any
+) -> Any:
+    by_word = multiply_add(load(word_topic, rows[1] + column), scale, prior)
+    return add_halves(by_word, load(doc_weights, rows[0] + column), sums)
 
 
 @inlined
-def _keep_or_redraw(
-    state: DenseState,
-    scratch: Scratch,
-    slot: Any,
-    at: np.uint64,
-    stop: np.uint64,
-    totals: np.ndarray,
-    alpha: np.ndarray,
-    beta: float,
-    mass: float,
+def _draw_columns(scratch: Scratch, beta: float) -> tuple[int, int]:
+    """Return bits for the tokens that leave their topic, and for those whose staying might be rejected."""
+    lanes, one = scratch.lanes[0], splat(1)
+    chance, scale = load(lanes.chance, 0), load(lanes.scale, 0)
+    own = (load(lanes.in_doc, 0) - one) * (load(lanes.in_word, 0) - one + splat(beta)) * scale
+    others = choose_columns(scratch.sums[len(scratch.sums) - _TILE :], own, chance, lanes.column)
+    # A true total exceeds the low one by less than twice the margin.
+    doubtful = bits_below(one - load(lanes.for_keeping, 0), scale * splat(2 * _MARGIN))
+    return bits_below(chance * (others + own), others), doubtful
+
+
+@inlined
+def _draw_topic(state: DenseState, scratch: Scratch, lane: int, doc: Any, word: Any, beta: float) -> int:
+    """Draw among the topics of the token's column: first a tile, and then one of its two topics."""
+    lanes, sums, last_tile = scratch.lanes[0], scratch.sums, np.uint32(len(scratch.sums) - _TILE)
+    first = at = lane * HALF + lanes.column[lane]
+    target, tiles = sums[last_tile + first] * lanes.for_topic[lane], 0
+    while at + _TILE < last_tile:
+        at += _TILE
+        tiles += load_bits(sums, at) <= np.float32(target).view(np.uint32)  # faster than comparing floats
+    topic = np.uint32(tiles * LANES + lanes.column[lane])
+    by_word = (np.float32(state.word_topic[word + topic]) + np.float32(beta)) * scratch.scales[topic]
+    is_past = sums[np.uint32(first + tiles * _TILE)] + by_word * state.doc_weights[doc + topic] <= target
+    # Rounding must not lead into the padding.
+    return topic + HALF * (is_past & (state.doc_weights[doc + topic + HALF] > 0))
+
+
+@inlined
+def _count(state: DenseState, totals: np.ndarray, doc: Any, word: Any, topic: Any, change: int) -> None:
+    totals[topic] += change
+    state.word_topic[word + topic] += change
+    state.doc_weights[doc + topic] += np.float32(change)
+
+
+@inlined
+def _redraw(
+    state: DenseState, scratch: Scratch, doc: Any, word: Any, totals: np.ndarray, beta: float, mass: Any
 ) -> np.uint32:
-    """The rejection step: return the token's draw, or a new one from the true weights."""
-    topic = scratch.drawn[slot]
-    # The group's later tokens still have their old topics, so they count in the true totals.
-    for later in range(at + np.uint64(1), stop):
-        totals[state.assigned[later]] += 1
-    if (1 - scratch.uniform[_FOR_KEEPING:][slot]) * scratch.scales[topic] * (totals[topic] + mass) > 1:
-        rising, weight = scratch.sums[_TILE:], 0.0
-        for other in range(np.uint64(len(alpha))):
-            by_doc = state.doc_topic[state.docs[at] + other] + alpha[other]
-            weight += by_doc * (state.word_topic[state.rows[at] + other] + beta) / (totals[other] + mass)
-            rising[other] = weight
-        target, topic = scratch.uniform[_FOR_REDRAWING:][slot] * np.float32(weight), np.uint32(0)
-        while rising[topic] <= target:
-            topic = np.uint32(topic + 1)
-    for later in range(at + np.uint64(1), stop):
-        totals[state.assigned[later]] -= 1
-    return topic
+    """Draw from the true weights of a token that is not counted. This overwrites `sums`."""
+    lanes, rising = scratch.lanes[0], scratch.sums[_TILE:]
+    for column in range(0, len(totals), LANES):
+        by_word = (load(state.word_topic, word + column) + splat(beta)) / (load(totals, column) + splat(mass))
+        store(rising, column, by_word * load(state.doc_weights, doc + column))
+    weight = np.float32(0)
+    for topic in range(len(totals)):
+        weight = rising[topic] = weight + rising[topic]
+    store(lanes.chance, 0, next_uniform(lanes.random))
+    target, drawn = lanes.chance[0] * weight, 0
+    while rising[drawn] <= target < weight:
+        drawn += 1
+    return np.uint32(drawn)

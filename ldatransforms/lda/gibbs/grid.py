@@ -13,11 +13,9 @@ import numpy as np
 from ldatransforms.kernels.threads import map_threads
 from ldatransforms.text.tokens import rows_of, take_rows
 
-PADDING = 64  # kernels read this far past the last token, to prefetch rows
-
 _LEAST_BLOCK = 2048  # tokens; in a smaller block the set-up would be too large a share of the time
-_LEAST_DOCUMENTS = 32  # in a part, so that the dense sampler finds enough different ones to interleave
-_USUAL_PARTS, _MOST_PARTS = 16, 64
+_LEAST_DOCUMENTS = 32  # in a part, so that there are enough different ones to fill a group
+_USUAL_PARTS, _MOST_PARTS = 8, 64
 _LARGE_ITEMS = 1024  # each of the largest items goes to the lightest part; the rest go round-robin
 
 
@@ -25,8 +23,8 @@ class Grid(NamedTuple):
     """Tokens sorted by block, then by document. Documents and words are renumbered part by part."""
 
     block_starts: np.ndarray  # int64[parts * parts + 1]; a block is doc_part * parts + word_part
-    docs: np.ndarray  # uint32[tokens + PADDING]
-    rows: np.ndarray  # uint32[tokens + PADDING]
+    docs: np.ndarray  # uint32[tokens]
+    rows: np.ndarray  # uint32[tokens]
     row_of_doc: np.ndarray
     row_of_word: np.ndarray
     row_frequencies: np.ndarray  # the number of tokens of each renumbered word
@@ -43,8 +41,8 @@ class Grid(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        """The number of tokens, without the padding."""
-        return len(self.docs) - PADDING
+        """The number of tokens."""
+        return len(self.docs)
 
 
 def choose_parts(tokens: int, documents: int) -> int:
@@ -63,7 +61,7 @@ def cut_grid(offsets: np.ndarray, word_ids: np.ndarray, words: int, parts: int, 
     (word_of_row, part_of_row), (doc_order, doc_parts) = _deal(frequencies, parts), _deal(lengths, parts)
     row_of_word, doc_cuts = np.argsort(word_of_row), np.searchsorted(doc_parts, np.arange(parts + 1))
     doc_starts = np.append(0, np.cumsum(lengths[doc_order]))
-    docs, rows = np.zeros((2, len(word_ids) + PADDING), np.uint32)
+    docs, rows = np.zeros((2, len(word_ids)), np.uint32)
 
     def sort_part(doc_part: int) -> np.ndarray:
         first, end = doc_cuts[doc_part : doc_part + 2]
@@ -83,8 +81,8 @@ def cut_grid(offsets: np.ndarray, word_ids: np.ndarray, words: int, parts: int, 
 def _deal(sizes: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
     """Split items into parts of about equal total size. Return the items sorted by part, and their parts.
 
-    Neighbouring items land in different parts. That helps the dense sampler: articles on one event share
-    words, which would make its groups short.
+    Neighbouring items land in different parts. That helps to fill groups, since articles on one event share
+    words.
     """
     falling = np.argsort(-sizes, kind="stable")
     dealt = np.arange(len(sizes)) % parts

@@ -69,8 +69,8 @@ _add, _raise_to = _atomic("add"), _atomic("max")  # both return the previous val
 
 
 @inlined
-def take_block(rounds: Rounds, end: int, part: int) -> tuple[int, np.ndarray, np.uint64]:
-    """Claim a block of the current round, and return its number, topic totals and random state.
+def take_block(rounds: Rounds, end: int, part: int, random: np.ndarray) -> tuple[int, np.ndarray]:
+    """Claim a block of the current round, seed `random` for it, and return its number and topic totals.
 
     Word parts are tried from `part` on, so a thread tends to keep the same words from round to round and
     their counts stay in its cache. The number is -1 once round `end` is reached, or after a long wait for
@@ -90,10 +90,12 @@ def take_block(rounds: Rounds, end: int, part: int) -> tuple[int, np.ndarray, np
                 totals = rounds.block_totals[word_part]
                 for topic in range(len(totals)):
                     totals[topic] = rounds.totals[topic]
-                random = mix(rounds.seed + np.uint64(now * parts + word_part))
-                return (word_part + now) % parts * parts + word_part, totals, random
+                seed = mix(rounds.seed + np.uint64(now * parts + word_part))
+                for at in range(len(random)):
+                    random[at] = mix(seed + np.uint64(at))
+                return (word_part + now) % parts * parts + word_part, totals
         exhausted = now
-    return -1, rounds.totals, rounds.seed
+    return -1, rounds.totals
 
 
 @inlined

@@ -1,6 +1,6 @@
 """A Markov chain over the topics of a corpus's tokens."""
 
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -8,15 +8,17 @@ from ldatransforms.kernels.simd import aligned_zeros
 from ldatransforms.lda.counts import TopicCounts
 from ldatransforms.lda.gibbs.dense import DenseChain
 from ldatransforms.lda.gibbs.grid import choose_parts, cut_grid
+from ldatransforms.lda.gibbs.groups import group_tokens
 from ldatransforms.lda.gibbs.likelihood import Draws, Tally
-from ldatransforms.lda.gibbs.rounds import new_rounds, run_sweeps
+from ldatransforms.lda.gibbs.rounds import new_rounds
 from ldatransforms.lda.gibbs.sparse import SparseChain
 from ldatransforms.lda.gibbs.start import random_start
 
 PRIOR_INTERVAL = 10  # sweeps between updates of the priors
-# About where the two samplers are equally fast with AVX-512. With AVX2 that is nearer 180, but one limit for
-# every CPU keeps the results the same on all of them.
 MOST_DENSE_TOPICS = 256
+# The samplers are about equally fast when there are this many topics, and this many more for each topic in a
+# word's list. That is with AVX2, but one rule for every CPU keeps the results the same on all of them.
+_EVEN_TOPICS, _TOPICS_PER_ENTRY = 112, 6
 
 _PAPER_ALPHA_SUM, _PAPER_BETA = 50.0, 0.01
 _USUAL_ALPHA = 0.1
@@ -57,14 +59,15 @@ class GibbsSampler:
             self.doc_topic_prior, self.topic_word_prior = start.doc_topic_prior, start.topic_word_prior
         self._threads, self._optimises, self._lengths = threads, not paper_priors, Tally.of_values(lengths)
 
-        # The dense sampler indexes its matrices with 32 bits.
-        is_dense = topics <= MOST_DENSE_TOPICS and max(words, len(lengths)) * MOST_DENSE_TOPICS < 2**32
+        # The dense sampler indexes its matrices with 32 bits, and holds documents' counts as float32.
+        fits_dense = max(words, len(lengths)) * MOST_DENSE_TOPICS < 2**31 and lengths.max(initial=0) < 2**22
         parts = choose_parts(self.tokens, len(lengths))
         grid = cut_grid(offsets, word_ids, words, parts, threads)
         random = np.random.default_rng(seed)
         earlier = None if start is None else start.word_topic
         first = random_start(grid, lengths.max(initial=0), topics, earlier, random)
-        self._chain = DenseChain(grid, first, threads) if is_dense else SparseChain(grid, first)
+        begin = DenseChain if topics <= MOST_DENSE_TOPICS and fits_dense else SparseChain.of
+        self._chain = begin(grid, group_tokens(grid, first.assigned, threads), first)
         self._rounds = new_rounds(parts, first.totals, random.integers(2**64, dtype=np.uint64))
         self._row_of_doc, self._row_of_word = grid.row_of_doc, grid.row_of_word
         # A warm start lacks the earlier documents, so optimising would fit alpha to the new ones alone. It is
@@ -79,16 +82,17 @@ class GibbsSampler:
             step = min(end - self.sweeps, PRIOR_INTERVAL - self.sweeps % PRIOR_INTERVAL)
             alpha = aligned_zeros(len(self._rounds.totals), np.float32)
             alpha[: self.topics] = self.doc_topic_prior
-            work = partial(self._chain.work, self._rounds, alpha, float(self.topic_word_prior))
-            run_sweeps(self._rounds, step, self._threads, work)
+            self._chain.sweep(self._rounds, step, alpha, float(self.topic_word_prior), self._threads)
             self.sweeps += step
             vars(self).pop("_draws", None)
-            if self._optimises and self.sweeps % PRIOR_INTERVAL == 0:
-                self._optimise_priors()
+            if self.sweeps % PRIOR_INTERVAL == 0:
+                if self._optimises:
+                    self._optimise_priors()
+                self._choose_sampler()
 
     def doc_topic(self) -> np.ndarray:
         """How many tokens of each document have each topic, as int32[documents, topics]."""
-        return self._chain.doc_topic[self._row_of_doc, : self.topics].astype(np.int32)
+        return self._chain.doc_topic()[self._row_of_doc, : self.topics].astype(np.int32)
 
     def word_log_likelihood(self) -> float:
         """log P(w | z)."""
@@ -107,11 +111,17 @@ class GibbsSampler:
     @cached_property
     def _draws(self) -> tuple[Draws, Draws]:
         """Histograms of the document-topic counts and of the topic-word counts."""
-        word_cells = Tally.of_columns(self._chain.word_cells).pooled()
+        word_cells = Tally.of_columns(self._chain.word_counts()).pooled()
         return (
-            Draws(Tally.of_columns(self._chain.doc_topic), self._lengths, 1),
+            Draws(Tally.of_columns(self._chain.doc_topic()), self._lengths, 1),
             Draws(word_cells, Tally.of_values(self._rounds.totals), len(self._row_of_word)),
         )
+
+    def _choose_sampler(self) -> None:
+        """Change to the sparse sampler once words have settled on so few topics that it is the faster."""
+        longest = (self.topics - _EVEN_TOPICS) / _TOPICS_PER_ENTRY
+        if isinstance(self._chain, DenseChain) and longest > 1 and self._chain.list_length() < longest:
+            self._chain = self._chain.to_sparse()
 
     def _optimise_priors(self) -> None:
         of_documents, of_topics = self._draws

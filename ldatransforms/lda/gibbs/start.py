@@ -23,6 +23,11 @@ class Start(NamedTuple):
     fixed_counts: np.ndarray
 
 
+def count_topics(counts: np.ndarray, rows: np.ndarray, topics: np.ndarray) -> None:
+    """Add one to `counts[row, topic]` for each token."""
+    np.add.at(counts.ravel(), rows * np.int64(counts.shape[1]) + topics, counts.dtype.type(1))
+
+
 def random_start(
     grid: Grid, longest: int, topics: int, word_topic: np.ndarray | None, random: np.random.Generator
 ) -> Start:

@@ -28,7 +28,17 @@ def test_samples_the_posterior(cpu, pytestconfig):
         f"{HERE}/test_fit.py::test_result_depends_on_the_seed_but_not_on_threads",
     ]
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not documents1", *tests],
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            "-k",
+            "not reaches or 150 and (documents0 or documents4)",
+            *tests,
+        ],
         env={**os.environ, **cpu, "NUMBA_CACHE_DIR": str(cache)},
         capture_output=True,
         text=True,

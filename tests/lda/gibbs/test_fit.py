@@ -12,6 +12,7 @@ from ldatransforms.lda.counts import TopicCounts
 from ldatransforms.lda.gibbs import sampler as sampler_module
 from ldatransforms.lda.gibbs.fit import fit_gibbs
 from ldatransforms.lda.gibbs.sampler import GibbsSampler
+from ldatransforms.lda.gibbs.sparse import SparseChain
 
 each_sampler = pytest.mark.usefixtures("either_sampler")
 
@@ -73,6 +74,22 @@ def test_steps_add_up_to_a_fit():
     assert np.array_equal(sampler.counts().word_topic, fit_gibbs(*corpus, TOPICS, sweeps=25).word_topic)
 
 
+def test_changes_to_the_sparse_sampler_without_changing_a_count():
+    corpus, start = planted_corpus(100), as_start(np.eye(WORDS, 250) * 7)
+    sampler = GibbsSampler(*corpus, 250, start=start)
+    sampler.sweep(9)
+    dense, sampler._chain = (sampler.counts().word_topic, sampler.doc_topic()), sampler._chain.to_sparse()
+    assert np.array_equal(dense[0], sampler.counts().word_topic)
+    assert np.array_equal(dense[1], sampler.doc_topic())
+
+    sampler = GibbsSampler(*corpus, 250, start=start)
+    sampler.sweep(45)
+    assert isinstance(sampler._chain, SparseChain)
+    own = sampler.counts().word_topic - start.word_topic
+    assert own.min() == 0 and np.array_equal(own.sum(axis=1), np.bincount(corpus[1], minlength=WORDS))
+    assert np.array_equal(own.sum(axis=0), sampler.doc_topic().sum(axis=0))
+
+
 @each_sampler
 def test_many_blocks_are_as_likely_as_one(monkeypatch):
     corpus, likelihoods = planted_corpus(600), []
@@ -87,7 +104,7 @@ def test_many_blocks_are_as_likely_as_one(monkeypatch):
 @settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(
     documents=st.lists(st.lists(st.integers(0, 5), max_size=40), max_size=12),
-    topics=st.sampled_from([1, 2, 15, 16, 17, 32, 100]),
+    topics=st.sampled_from([1, 2, 15, 16, 17, 32, 100, 150, 256, 300]),
     parts=st.sampled_from([1, 2, 8]),
 )
 def test_every_token_is_counted_once(monkeypatch, documents, topics, parts):
@@ -131,7 +148,7 @@ def test_counts_stay_exact_past_what_float32_can_count():
 
     assert own[0] > 900
     assert sampler._rounds.totals[:2].tolist() == [2**24 + own[0], 5000 + own[1]]
-    assert sampler._chain.word_cells.sum(dtype=np.int64) == 2**24 + 5000 + 1500
+    assert sampler._chain.word_counts().sum(dtype=np.int64) == 2**24 + 5000 + 1500
 
 
 @each_sampler

@@ -3,8 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from ldatransforms.lda.gibbs.dense import _group_tokens
 from ldatransforms.lda.gibbs.grid import choose_parts, cut_grid
+from ldatransforms.lda.gibbs.groups import group_tokens
 
 PARTS = 8
 
@@ -15,10 +15,6 @@ def corpus():
     offsets = np.cumsum([0, *random.integers(0, 100, 800)])
     chances = 1 / np.arange(20, 3020)
     return offsets, random.choice(3000, offsets[-1], p=chances / chances.sum()), 3000
-
-
-def pairs(docs, rows):
-    return sorted(zip(docs.tolist(), rows.tolist(), strict=True))
 
 
 def test_each_diagonal_is_disjoint_and_even(corpus):
@@ -33,20 +29,28 @@ def test_each_diagonal_is_disjoint_and_even(corpus):
 
 
 def test_groups_hold_every_token_and_repeat_no_document_or_word(corpus):
-    offsets, word_ids, _ = corpus
+    offsets, word_ids, words = corpus
     grid = cut_grid(*corpus, PARTS, threads=2)
-    starts = _group_tokens(grid, threads=2)
+    groups = group_tokens(grid, (grid.docs + grid.rows).astype(np.uint16), threads=2)
+    docs, rows, topics = groups.docs[:-1], groups.words[:-1], groups.topics[:-1]
+    filled, opened = (bits[:, None] >> np.arange(16) & 1 == 1 for bits in (groups.filled, groups.opened))
 
-    docs = np.repeat(grid.row_of_doc, np.diff(offsets))
-    assert pairs(grid.docs[: grid.tokens], grid.rows[: grid.tokens]) == pairs(
-        docs, grid.row_of_word[word_ids]
-    )
-    assert set(grid.block_starts) <= set(starts)
-    for first, end in pairwise(starts):
-        assert len(set(grid.docs[first:end])) == len(set(grid.rows[first:end])) == end - first <= 16
-    assert np.diff(starts).mean() > 12
+    expected = np.repeat(grid.row_of_doc, np.diff(offsets)) * words + grid.row_of_word[word_ids]
+    assert np.array_equal(np.sort(docs[filled] * words + rows[filled]), np.sort(expected))
+    assert np.array_equal(topics[filled], docs[filled] + rows[filled])
+    assert (docs[~filled] >= grid.documents).all() and (rows[~filled] == words).all()
+    for group, lanes in enumerate(filled):
+        assert len(set(docs[group, lanes])) == len(set(rows[group, lanes])) == lanes.sum()
+    for block, ends in enumerate(pairwise(groups.block_starts)):
+        inside, tokens = slice(*ends), slice(*grid.block_starts[block : block + 2])
+        assert sorted(rows[inside][filled[inside]]) == sorted(grid.rows[tokens])
+        # A document has one lane, from one opening to the next.
+        stays = (np.cumsum(opened[inside], axis=0) * 16 + np.arange(16))[filled[inside]]
+        owners = docs[inside][filled[inside]]
+        assert len(set(zip(stays, owners, strict=True))) == len(set(stays)) == len(set(owners))
+    assert filled.sum(axis=1).mean() > 12
 
 
 def test_parts_grow_with_the_corpus():
     sizes = [(0, 0), (5_000, 20), (10**6, 3_000), (10**7, 30_000), (10**8, 10**6), (10**7, 3)]
-    assert [choose_parts(*size) for size in sizes] == [1, 1, 16, 32, 64, 1]
+    assert [choose_parts(*size) for size in sizes] == [1, 1, 8, 32, 64, 1]

@@ -34,7 +34,7 @@ def enumerate_posterior(documents, fixed, alpha, beta):
     return np.array(states), np.exp(logs - np.logaddexp.reduce(logs))
 
 
-def sample(documents, fixed, alpha, beta, count):
+def sample(documents, fixed, alpha, beta, count, sweeps=1):
     sampler = GibbsSampler(
         np.cumsum([0, *map(len, documents)]),
         np.concatenate(documents),
@@ -45,7 +45,7 @@ def sample(documents, fixed, alpha, beta, count):
     sampler.doc_topic_prior, sampler.topic_word_prior = alpha, beta
     states = []
     for _ in range(count):
-        sampler.sweep()
+        sampler.sweep(sweeps)
         states.append(sampler.doc_topic())
     return np.array(states)
 
@@ -62,16 +62,22 @@ def test_visits_states_as_often_as_the_posterior_says():
     assert sum(abs(seen[state] / 20_000 - chance) for state, chance in expected.items()) / 2 < 0.03
 
 
-@pytest.mark.parametrize(("documents", "topics"), [([[0], [1]], 37), ([[0, 0]], 37), ([[1]], 150)])
-def test_reaches_topics_in_every_vector(documents, topics):
+# With small totals most draws are rejected and made again; with large ones hardly any.
+@pytest.mark.parametrize("total", [0, 150, 5000])
+@pytest.mark.parametrize(
+    ("documents", "topics"), [([[0], [1]], 37), ([[0, 0]], 37), ([[2, 2, 2]], 9), ([[0]], 100), ([[1]], 530)]
+)
+def test_reaches_topics_in_every_vector(documents, topics, total):
     random = np.random.default_rng(0)
     fixed = random.integers(1, 5, (3, topics)) * (random.random((3, topics)) < [[0.9], [0.3], [0.5]])
+    fixed = np.vstack([fixed, random.integers(total // 2, total + 1, topics)])
     case = documents, fixed, random.uniform(0.05, 1, topics), 0.3
     states, chances = enumerate_posterior(*case)
-    expected = np.tensordot(chances, states, 1) * 10_000
+    expected, count = np.tensordot(chances, states, 1), 5_000
+    variances = (np.tensordot(chances, states**2, 1) - expected**2) / count
 
-    chi_squares = (sample(*case, 10_000).sum(axis=0) - expected) ** 2 / expected
-    assert chi_squares.mean() < 1.8
+    chi_squares = (sample(*case, count, sweeps=10).mean(axis=0) - expected) ** 2 / variances
+    assert chi_squares.mean() < 1 + 4 * (2 / chi_squares.size) ** 0.5
 
 
 def test_likelihoods_equal_the_formula():
