@@ -40,9 +40,9 @@ def training_tokens(
 ) -> tuple[Tokens, np.ndarray]:
     """The tokens of a sample's originals without their boilerplate, and that boilerplate."""
     batch, tokens = sample(parts, limits, threads)
-    is_original = find_originals(batch, tokens)
+    is_original = find_originals(batch, tokens, threads)
     batch, tokens = batch.filter(is_original), tokens.take(is_original)
-    boilerplate = learn_additions(batch, tokens)
+    boilerplate = learn_additions(batch, tokens, threads)
     return clean_articles(batch, tokens, boilerplate, tokenizer)[1], boilerplate
 
 

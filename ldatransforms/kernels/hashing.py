@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldatransforms.kernels.jit import kernel
+from ldatransforms.kernels.strings import utf8_buffers
 
 
 @kernel
@@ -21,18 +22,6 @@ def _hash_slices(data: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> N
         for at in range(offsets[row], offsets[row + 1]):
             value = (value ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
         hashes[row] = mix(value)
-
-
-def utf8_buffers(strings: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
-    """Read-only views of an array's bytes, and of the int32 offsets of its rows in them."""
-    _, offsets, data = strings.buffers()
-    views = (
-        np.frombuffer(data or b"", np.uint8),
-        np.frombuffer(offsets or bytes(4), np.int32)[strings.offset : strings.offset + len(strings) + 1],
-    )
-    for view in views:
-        view.flags.writeable = False  # numba compiles separately for read-only and writable arrays
-    return views
 
 
 def hash_strings(strings: pa.StringArray) -> np.ndarray:

@@ -73,8 +73,11 @@ def _is_topic_count(value: object) -> bool:
 
 
 def default_topics(articles: int) -> int:
-    """K for a corpus of this size: its square root, up to 64. Tan and Wang find 60 for 3,800 reports."""
-    return min(math.isqrt(max(articles - 1, 0)) + 1, 64)
+    """K for a corpus of this size: its square root, up to 64. Tan and Wang find 60 for 3,800 reports.
+
+    A handful of articles get up to 4, since with fewer the unrelated ones would have to share a topic.
+    """
+    return min(max(math.isqrt(max(articles - 1, 0)) + 1, min(articles, 4)), 64)
 
 
 def sample_limits(settings: LdaSettings) -> tuple[int, int] | None:

@@ -39,7 +39,7 @@ def test_sweeps_and_the_papers_priors_are_obeyed(fitter):
 
 
 def test_the_default_number_of_topics_follows_the_corpus():
-    assert [default_topics(n) for n in (0, 1, 2, 100, 3800, 10**8)] == [1, 1, 2, 10, 62, 64]
+    assert [default_topics(n) for n in (0, 1, 2, 5, 100, 3800, 10**8)] == [1, 1, 2, 4, 10, 62, 64]
     assert fitted(planted(5, articles=50)).topics == 8
 
 

@@ -7,7 +7,10 @@ from ldatransforms.lda.gibbs.sampler import PRIOR_INTERVAL, GibbsSampler
 from ldatransforms.progress import task
 
 _MOST_SWEEPS = 500
-_LEAST_GAIN = 0.0015  # in log P(w, z), for each token and sweep
+_LEAST_GAIN = 0.002  # in log P(w, z), for each token and sweep
+# The first priors are smooth, so topics sort themselves out quickly under them. Holding them this long saves
+# about a quarter of the sweeps.
+_HELD_SWEEPS = 10
 _TOKENS_A_STEP = 30_000_000  # return to Python about once a second, for the progress bar and Ctrl-C
 
 
@@ -32,7 +35,12 @@ def fit_gibbs(
             each topic keeps its meaning. The result includes them.
     """
     sampler = GibbsSampler(
-        offsets, word_ids, words, topics, seed=seed, threads=threads, paper_priors=paper_priors, start=start
+        *(offsets, word_ids, words, topics),
+        seed=seed,
+        threads=threads,
+        paper_priors=paper_priors,
+        start=start,
+        held_sweeps=min(_HELD_SWEEPS, (sweeps or _MOST_SWEEPS) // 3) if start is None else 0,
     )
     step = max(1, _TOKENS_A_STEP // max(sampler.tokens, 1))
     with task("Fitting topics", sweeps) as advance:

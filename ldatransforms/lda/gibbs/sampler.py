@@ -1,5 +1,6 @@
 """A Markov chain over the topics of a corpus's tokens."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +28,7 @@ _USUAL_ALPHA = 0.1
 class GibbsSampler:
     """A collapsed Gibbs sampler that is advanced step by step. The arguments are those of `fit_gibbs`.
 
+    The priors are first optimised after more than `held_sweeps` sweeps.
     The state after so many sweeps depends neither on `threads` nor on how they were split among calls.
     """
 
@@ -41,6 +43,7 @@ class GibbsSampler:
         threads: int | None = None,
         paper_priors: bool = False,
         start: TopicCounts | None = None,
+        held_sweeps: int = 0,
     ) -> None:
         word_ids, offsets = word_ids[offsets[0] : offsets[-1]], offsets.astype(np.int64) - offsets[0]
         lengths = np.diff(offsets)
@@ -57,7 +60,8 @@ class GibbsSampler:
         self.doc_topic_prior, self.topic_word_prior = _first_priors(self.tokens, words, topics, paper_priors)
         if start is not None and not paper_priors:
             self.doc_topic_prior, self.topic_word_prior = start.doc_topic_prior, start.topic_word_prior
-        self._threads, self._optimises, self._lengths = threads, not paper_priors, Tally.of_values(lengths)
+        self._threads, self._lengths = threads, Tally.of_values(lengths)
+        self._held_sweeps = math.inf if paper_priors else held_sweeps
 
         # The dense sampler indexes its matrices with 32 bits, and holds documents' counts as float32.
         fits_dense = max(words, len(lengths)) * MOST_DENSE_TOPICS < 2**31 and lengths.max(initial=0) < 2**22
@@ -86,7 +90,7 @@ class GibbsSampler:
             self.sweeps += step
             vars(self).pop("_draws", None)
             if self.sweeps % PRIOR_INTERVAL == 0:
-                if self._optimises:
+                if self.sweeps > self._held_sweeps:
                     self._optimise_priors()
                 self._choose_sampler()
 

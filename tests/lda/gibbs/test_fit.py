@@ -54,6 +54,17 @@ def test_holds_the_papers_priors_for_exactly_the_sweeps_asked():
     assert (counts.sweeps, counts.topic_word_prior, set(counts.doc_topic_prior)) == (37, 0.01, {12.5})
 
 
+def test_holds_the_first_priors_only_for_part_of_a_fit():
+    corpus = planted_corpus(50)
+    sampler = GibbsSampler(*corpus, 4, held_sweeps=20)
+    first = sampler.topic_word_prior
+    sampler.sweep(29)
+    assert sampler.topic_word_prior == first
+    sampler.sweep()
+    assert sampler.topic_word_prior < first
+    assert fit_gibbs(*corpus, 4, sweeps=10).topic_word_prior < first
+
+
 @each_sampler
 def test_result_depends_on_the_seed_but_not_on_threads():
     corpus = planted_corpus(2400)
@@ -67,11 +78,11 @@ def test_result_depends_on_the_seed_but_not_on_threads():
 @each_sampler
 def test_steps_add_up_to_a_fit():
     corpus = planted_corpus(200)
-    sampler = GibbsSampler(*corpus, TOPICS)
-    for count in (3, 0, 11, 11):
+    sampler = GibbsSampler(*corpus, TOPICS, held_sweeps=10)
+    for count in (3, 0, 11, 21):
         sampler.sweep(count)
         sampler.log_likelihood()
-    assert np.array_equal(sampler.counts().word_topic, fit_gibbs(*corpus, TOPICS, sweeps=25).word_topic)
+    assert np.array_equal(sampler.counts().word_topic, fit_gibbs(*corpus, TOPICS, sweeps=35).word_topic)
 
 
 def test_changes_to_the_sparse_sampler_without_changing_a_count():
