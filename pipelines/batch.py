@@ -55,8 +55,8 @@ def run_batch(
         read_log(writer.folder)  # a damaged log is refused before the long work
         inherited_logs = [read_log(snapshot.folder) for snapshot in earlier]
         staging = writer.begin()
-        paths = map(os.fspath, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)
-        splits = plan_splits(list(paths), settings.reading, staging.scratch("input"))
+        paths = [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+        splits = plan_splits(paths, settings.reading, staging.scratch("input"))
         _refuse_inputs_inside(writer, [split.path for split in splits])
         summary = _stage_result(splits, staging, job, passes, runner, beam_options)
         for snapshot in earlier:

@@ -59,7 +59,7 @@ def _write(path: str, *arrays: np.ndarray) -> None:
 
 def _read(path: str, *types: DTypeLike) -> Iterator[np.ndarray]:
     with files.open_file(path) as file:
-        for dtype in map(np.dtype, types):
+        for dtype in types:
             count, width = np.frombuffer(file.read(16), "<i8").tolist()
-            data = np.frombuffer(file.read_buffer(count * width * dtype.itemsize), np.uint8)
+            data = np.frombuffer(file.read_buffer(count * width * np.dtype(dtype).itemsize), np.uint8)
             yield data.copy().view(dtype).reshape(count, width)

@@ -13,13 +13,13 @@ from ldatransforms.clustering.online.memory import VSM, Memory
 from ldatransforms.clustering.online.postings import search
 from ldatransforms.clustering.records import Articles, Groups, Record
 from ldatransforms.clustering.score import score_evidence
+from ldatransforms.clustering.subtopics.dividing import FEWEST
 from ldatransforms.clustering.subtopics.following import pull
 
 _ROUNDING = 1e-3  # more than the vector form of the divergence can be out by
 _RECENT = 64  # a story's latest articles, whose sub-topics a new one can join
 _NEW_SUBTOPIC = 0.65  # of the story's usual pull: an article that is pulled less starts its own
 _USUAL_RATE = 0.1
-_FEWEST = 4  # a smaller story has one sub-topic
 
 
 @kernel_part
@@ -71,7 +71,7 @@ def join_subtopic(
         if strength > best:
             subtopic, best = articles.rows[other].subtopic, strength
         other, seen = wide(articles.rows[other].previous), seen + 1
-    if group.members >= _FEWEST and best < _NEW_SUBTOPIC * group.usual_pull:
+    if group.members >= FEWEST and best < _NEW_SUBTOPIC * group.usual_pull:
         subtopic = 0
     group.usual_pull += (best - group.usual_pull) * (_USUAL_RATE if group.usual_pull else 1)
     for topic in range(len(sums)):
