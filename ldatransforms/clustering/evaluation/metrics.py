@@ -1,6 +1,6 @@
 """How well clusters agree with labels. Memory grows with the articles, never with labels x clusters."""
 
-import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,7 +49,7 @@ class Contingency:
             raise ValueError("Scoring needs a label and a cluster for each of one or more articles.")
         cells, self.counts = np.unique(label_of * len(self.clusters) + cluster_of, return_counts=True)
         self.rows, self.columns = np.divmod(cells, len(self.clusters))
-        self.articles = len(label_of)
+        self.articles, self._codes = len(label_of), (label_of, cluster_of)
 
     def matches(self) -> Matches:
         """Tan and Wang's precision, recall and F1 for each labelled cluster."""
@@ -71,9 +71,15 @@ class Contingency:
 
     def scores(self) -> Scores:
         """Every score of the clusters against the labels."""
+        from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score  # slow to import
+
         precision = float((self.counts**2 / self.cluster_sizes[self.columns]).sum() / self.articles)
         recall = float((self.counts**2 / self.label_sizes[self.rows]).sum() / self.articles)
         matches = self.matches()
+        with warnings.catch_warnings():
+            # scikit-learn suspects a regression target when most articles are alone in their cluster.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            nmi, ari = normalized_mutual_info_score(*self._codes), adjusted_rand_score(*self._codes)
         return Scores(
             articles=self.articles,
             labels=len(self.labels),
@@ -84,32 +90,9 @@ class Contingency:
             macro_precision=float(matches.precision.mean()),
             macro_recall=float(matches.recall.mean()),
             macro_f1=float(matches.f1.mean()),
-            nmi=self._normalised_mutual_information(),
-            ari=self._adjusted_rand_index(),
+            nmi=float(nmi),
+            ari=float(ari),
         )
-
-    # These two equal scikit-learn's, which takes longer to import than a million articles take to score.
-
-    def _normalised_mutual_information(self) -> float:
-        labels, clusters, both = map(_entropy, (self.label_sizes, self.cluster_sizes, self.counts))
-        return max(0.0, 2 - 2 * both / (labels + clusters)) if len(self.counts) > 1 else 1.0
-
-    def _adjusted_rand_index(self) -> float:
-        labels, clusters, both = map(_pairs, (self.label_sizes, self.cluster_sizes, self.counts))
-        if labels == clusters == both:
-            return 1.0
-        pairs = math.comb(self.articles, 2)
-        return 2 * (both * pairs - labels * clusters) / ((labels + clusters) * pairs - 2 * labels * clusters)
-
-
-def _entropy(sizes: np.ndarray) -> float:
-    shares = np.sort(sizes) / sizes.sum()  # sorted, so that equal partitions give exactly equal sums
-    return float(-(shares * np.log(shares)).sum())
-
-
-def _pairs(sizes: np.ndarray) -> int:
-    """How many pairs of articles share a group, as a Python integer, whose products cannot overflow."""
-    return int((sizes * (sizes - 1) // 2).sum())
 
 
 def score(labels: ArrayLike, clusters: ArrayLike) -> Scores:
