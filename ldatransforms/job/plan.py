@@ -98,7 +98,7 @@ def _cluster(job: Job, parts: list[Part], threads: int | None) -> list[Part]:
     ):
         clustered = stages.add_clusters(parts, state, threads, job.layer)
         if job.staging is not None:
-            stage_snapshot(job.staging, state.snapshot())
+            stage_snapshot(job.staging, state.snapshot(), threads=threads)
     return clustered
 
 

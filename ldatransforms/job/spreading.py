@@ -101,7 +101,7 @@ class Spread:
             ordered, offsets = by_story(tables, regroup(tables, join_all)[0].originals)
             change.close()
             snapshot = state.snapshot()
-            stage_snapshot(self.staging, snapshot, skipped={SNAPSHOT_NAME, REPRINTS_NAME})
+            stage_snapshot(self.staging, snapshot, {SNAPSHOT_NAME, REPRINTS_NAME}, threads)
             files.upload(str(snapshot[SNAPSHOT_NAME]), self._path(SNAPSHOT_NAME))
 
             bundles = []

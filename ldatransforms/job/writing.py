@@ -108,7 +108,12 @@ def stage_model(staging: Staging, model: TopicModel) -> None:
         staging.write_table("k_curve.parquet", model.k_curve)
 
 
-def stage_snapshot(staging: Staging, snapshot: Mapping[str, Content], skipped: Container[str] = ()) -> None:
+def stage_snapshot(
+    staging: Staging,
+    snapshot: Mapping[str, Content],
+    skipped: Container[str] = (),
+    threads: int | None = None,
+) -> None:
     """Stage the clusterer's state, from which a feed can go on. The `skipped` names are stored already."""
 
     def stage(name: str) -> None:
@@ -117,7 +122,7 @@ def stage_snapshot(staging: Staging, snapshot: Mapping[str, Content], skipped: C
         else:
             staging.write_bytes(f"{SNAPSHOT}/{name}", content)
 
-    map_threads(stage, (name for name in snapshot if name not in skipped))
+    map_threads(stage, (name for name in snapshot if name not in skipped), threads)
 
 
 def _stage_others(staging: Staging, model: TopicModel) -> None:

@@ -188,7 +188,8 @@ def test_corrections_outlast_an_overwrite_and_a_redo(released, sample_path, tmp_
     assert editor.list()[3]["state"] == "applied"
 
 
-def test_a_correction_shows_while_a_feed_holds_the_folder(out, editor, tmp_path):
+def test_a_correction_shows_while_a_feed_holds_the_folder(out, editor, tmp_path, monkeypatch):
+    monkeypatch.setattr(editing, "PATIENCE_SECONDS", 300)  # the feed may have kernels to compile
     (first, second, *_), _ = largest(out)
     append(crawl := tmp_path / "news.jsonl", lines([{"id": "new", "title": "港口工人罢工进入第二周"}]))
     with following(crawl, out) as steps:

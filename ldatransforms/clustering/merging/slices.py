@@ -4,9 +4,8 @@ The articles are cut into slices by their order. Each slice is merged into group
 worker. The groups then join the stories so far, one slice after another, which is much less work.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +22,8 @@ from ldatransforms.clustering.merging.pooling import (
 from ldatransforms.clustering.merging.rounds import Pool, Rule, merge_in_rounds
 from ldatransforms.clustering.records import Articles, Groups
 from ldatransforms.clustering.tables import Tables
-from ldatransforms.kernels.threads import map_threads, thread_count
+from ldatransforms.kernels.threads import thread_count
+from ldatransforms.kernels.together import side_by_side
 
 SLICE = 8192  # the most articles that are merged at once
 _WAKERS = 3  # so many of a group's articles look for dormant stories
@@ -111,9 +111,8 @@ def find_drafts(
     at_once = 2 * thread_count(threads)
     with progress.task("Clustering", len(numbers)) as advance:
         for start in range(0, len(slices), at_once):
-            tasks: list[Callable[[], Any]] = [partial(join, ready)]
-            tasks += [partial(merge, some) for some in slices[start : start + at_once]]
-            ready = map_threads(lambda task: task(), tasks, threads)[1:]
+            merges = (partial(merge, some) for some in slices[start : start + at_once])
+            ready = side_by_side(partial(join, ready), *merges, threads=threads)[1:]
         join(ready)
     stories = np.concatenate(gone)
     return stories[stories <= last_real]
