@@ -29,14 +29,15 @@ def measure(data: Path) -> Iterator[Row]:
         newstopics("run", half, "--out", f"{folder}/out")  # compiles
         peer, ours = yield from _beside_the_script("crawl", crawl, folder, 12)
         yield Row("`run` on crawl, peak memory", "MB", ours.megabytes, "script", peer.megabytes, 2, False)
-        for work, code, target in (
-            ("`find_stories` on crawl", IN_PYTHON, None),
-            ("A Beam pipeline of record batches on crawl", IN_BEAM, 8),
-        ):
-            usage = python("-c", code, crawl, f"{folder}/beam")
-            yield Row(
-                work, "s", usage.seconds, "script", peer.seconds, target, False, f"{usage.megabytes:,.0f} MB"
-            )
+        usage = python("-c", IN_PYTHON, crawl)
+        note = f"{usage.megabytes:,.0f} MB"
+        yield Row("`find_stories` on crawl", "s", usage.seconds, "script", peer.seconds, None, False, note)
+        work, usage = (
+            "A Beam pipeline of record batches on crawl",
+            python("-c", IN_BEAM, crawl, f"{folder}/beam"),
+        )
+        yield Row(work, "s", usage.seconds, "script", peer.seconds, 8, False)
+        yield Row(f"{work}, peak memory", "MB", usage.megabytes, target=1024, higher_is_better=False)
         yield from _beside_the_script("half of crawl", half, folder, 10)
 
         run = ("run", data / "stream_gnews.jsonl.gz", "--out", f"{folder}/out", "--overwrite")

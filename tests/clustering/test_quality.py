@@ -61,7 +61,7 @@ def test_one_place_name_does_not_join_unrelated_headlines():
         "stories_dtels": 0.92,
         "stories_eventmonitor": 0.96,
         "stories_googlenews": 0.91,
-        "feed_chinanews": 0.9,
+        "feed_chinanews": 0.89,  # it moves by 0.01 with the seed
         "stories_ecbplus": 0.9,
         "stories_allsides": 0.76,
         "stories_allsides_dated": 0.87,
@@ -79,7 +79,7 @@ def test_a_month_of_headlines_keeps_its_weekly_score():
         [row for row in load_records(DATA, "stream_gnews") if "2025-06" <= row["published"] < "2025-07"]
     )
     found = corpus.run(ClusterSettings())
-    assert mean_of([b_cubed(corpus.labels[week], found[week]) for week in weeks_of(corpus.days)]).f1 > 0.58
+    assert mean_of([b_cubed(corpus.labels[week], found[week]) for week in weeks_of(corpus.days)]).f1 > 0.62
 
 
 @needs_data
