@@ -23,6 +23,7 @@ from benchmarks.gibbs_peers import ALPHA_SUM, BETA, Chain, run_mallet, run_tomot
 from benchmarks.rows import Row, read_corpus
 from ldatransforms.lda.corpus import Corpus
 from ldatransforms.lda.counts import TopicCounts
+from ldatransforms.lda.gibbs.sampler import MOST_DENSE_TOPICS
 from ldatransforms.lda.inference import WordTable, infer_mixtures
 from ldatransforms.lda.prediction import halves, predictive_log_likelihood
 from ldatransforms.text.settings import TokenizerSettings
@@ -86,7 +87,8 @@ def _faster_peer(corpus: Corpus, topics: int, sweeps: int, threads: int) -> tupl
 
 
 def _run_ours(corpus: Corpus, topics: int, sweeps: int, threads: int) -> tuple[float, np.ndarray, np.ndarray]:
-    corpus.sampler(topics, 0, True, threads).sweep()  # loads the kernels
+    for size in (1, MOST_DENSE_TOPICS + 1):  # loads the kernels of both samplers, since a chain may use both
+        corpus.sampler(size, 0, True, threads).sweep()
     sampler = corpus.sampler(topics, 0, True, threads)
     began = perf_counter()
     sampler.sweep(sweeps)

@@ -118,7 +118,7 @@ def sweep_sparse(
                 stretch_end, stale = group + (stop - group) // max((stop - group) // stretch, 1), _EVERY_LANE
                 _count_without(groups, group, stretch_end, totals, scratch.low_totals)
                 _fill_scales(scales, scratch.low_totals, mass)
-            filled, stale = np.int64(groups.filled[group]), stale | groups.opened[group]
+            filled, stale = _EVERY_LANE & groups.filled[group], stale | groups.opened[group]
             # A token with the document, word and topic of the lane's previous one reuses its weights.
             repeats = unchanged & ~stale & bits_equal(groups.words[group], groups.words[group - 1])
             repeats &= bits_equal(groups.topics[group], groups.topics[group - 1])
@@ -197,7 +197,7 @@ def _weigh(state: SparseState, scratch: Scratch, group: int, wanted: int) -> Non
         lanes.in_word[lane], lanes.place[lane] = entries[head + place].count, place
         lanes.factor[lane], lanes.scale[lane] = factors[lane, old], scratch.scales[0, old]
         factors[lane, old] = 0
-        stop, piece = later + np.int64(np.uint32(entries[head].topic - 1) // PIECE), PIECE * GROUP + lane
+        stop, piece = later + (entries[head].topic - 1) // PIECE, PIECE * GROUP + lane
         while True:
             store_steps(scratch.pieces, later, piece, PIECE * GROUP)
             later, piece = later + HALF, piece + HALF * PIECE * GROUP

@@ -105,8 +105,8 @@ def add_products(
 def find_topic(code: Code, entries: Argument, at: Argument, topic: Argument) -> Any:
     """The index of the first of `entries[at : at + 16]` that has this topic, or 16 if none has."""
     builder, (_, piece) = code.builder, _fields(code, entries, at)
-    pieces = [builder.load(builder.gep(piece, [cgutils.intp_t(half)]), align=1) for half in range(2)]
-    fields = code.shuffle(*pieces, list(range(2 * LANES)))
+    first, second = (builder.load(builder.gep(piece, [cgutils.intp_t(half)]), align=1) for half in range(2))
+    fields = code.shuffle(first, second, list(range(2 * LANES)))
     wanted = code.spread(code.cast(topic, entries[1].dtype.typeof("topic")), 2 * LANES)
     bits = builder.bitcast(builder.icmp_unsigned("==", fields, wanted), cgutils.int32_t)
     field = builder.cttz(builder.and_(bits, cgutils.int32_t(0x55555555)), cgutils.false_bit)
