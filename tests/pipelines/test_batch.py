@@ -37,7 +37,7 @@ def test_other_tools_read_the_tables_directly(result):
     count = result.summary["articles"]
     assert len(pd.read_parquet(f"{result.folder}/articles")) == count
     assert len(pl.read_parquet(f"{result.folder}/articles")) == count
-    assert duckdb.execute(
+    assert duckdb.connect().execute(
         "select count(*) from read_parquet(?)", [f"{result.folder}/articles/*"]
     ).fetchone() == (count,)
     assert list(pd.read_parquet(f"{result.folder}/rejected")) == ["input", "place", "reason", "raw"]

@@ -188,15 +188,14 @@ def test_corrections_outlast_an_overwrite_and_a_redo(released, sample_path, tmp_
     assert editor.list()[3]["state"] == "applied"
 
 
-def test_a_correction_shows_while_a_feed_holds_the_folder(out, editor, tmp_path, monkeypatch):
-    monkeypatch.setattr(editing, "PATIENCE_SECONDS", 300)  # the feed may have kernels to compile
+def test_a_correction_shows_while_a_feed_holds_the_folder(out, editor, tmp_path):
     (first, second, *_), _ = largest(out)
     append(crawl := tmp_path / "news.jsonl", lines([{"id": "new", "title": "港口工人罢工进入第二周"}]))
     with following(crawl, out) as steps:
         until(lambda: steps)
         assert editor.merge(first, second)["state"] == "applied"
         assert story(out, second)["merged_into"] == first
-        joined = duckdb.sql(
+        joined = duckdb.connect().execute(
             f"SELECT coalesce(s.merged_into, a.story_id) FROM '{out}/articles/*.parquet' a "
             f"LEFT JOIN '{out}/stories.parquet' s USING (story_id)"
         )
