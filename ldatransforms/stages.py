@@ -6,13 +6,14 @@ Each takes record batches, or shards that stand for them, and gives the same kin
 
 import json
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from ldatransforms.articles.ahead import map_ahead
 from ldatransforms.articles.schema import article_schema
 from ldatransforms.clustering.features import CLUSTER_INPUTS, cluster_features
 from ldatransforms.clustering.revising import revise
@@ -20,6 +21,7 @@ from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import ClusterState
 from ldatransforms.clustering.step import append, cluster_rows, link_columns, step
 from ldatransforms.errors import UserError
+from ldatransforms.kernels.threads import map_threads
 from ldatransforms.lda.model import TopicModel
 from ldatransforms.naming.keywords import article_keywords
 from ldatransforms.reprints.fingerprints import fingerprint_columns
@@ -102,25 +104,34 @@ def add_clusters(
 ) -> list[P]:
     """Add `CLUSTER_COLUMNS`, and `RELATED_COLUMN`, to a whole corpus in order. `state` must be new."""
     is_revised, links = state.settings.method == "hybrid", []
-    for part in parts:
-        batch = read_part(part, CLUSTER_INPUTS)
+    for batch in map_ahead(lambda part: read_part(part, CLUSTER_INPUTS), parts, threads):
         links.append(append(state, batch) if is_revised else link_columns(step(state, batch)[0]))
         state.tables.release()
     revise(state, threads)
-    return with_clusters(parts, state, links, layer)
+    return with_clusters(parts, state, links.__getitem__, threads, layer)
 
 
 def with_clusters(
-    parts: Sequence[P], state: ClusterState, links: Iterable[dict[str, pa.Array]], layer: str
+    parts: Sequence[P],
+    state: ClusterState,
+    links_of: Callable[[int], dict[str, pa.Array]],
+    threads: int | None,
+    layer: str,
 ) -> list[P]:
-    """The last step of `add_clusters`, once `state` has every article's ids. Each part has its `links`."""
-    related, clustered, first = state.related(), [], 0
-    for part, own_links in zip(parts, links, strict=True):
-        rows = cluster_rows(state, first, part.num_rows, own_links)
-        lists = related["related"].take(pc.index_in(rows["story_id"], related["story_id"].combine_chunks()))
-        clustered.append(extend(part, layer, columns_of(rows) | {RELATED_COLUMN: lists.combine_chunks()}))
-        first += part.num_rows
-    return clustered
+    """The last step of `add_clusters`, once every article has its ids. `links_of` takes a part's place."""
+    related, firsts = state.related(), list(accumulate((part.num_rows for part in parts), initial=0))
+    places = np.full(state.stories + 1, -1)
+    places[related["story_id"].to_numpy()] = np.arange(len(related))
+    lists = related["related"].combine_chunks()
+
+    def clustered(at: int) -> P:
+        rows = cluster_rows(state, firsts[at], parts[at].num_rows, links_of(at))
+        own = places[rows["story_id"].fill_null(0).to_numpy()]
+        return extend(
+            parts[at], layer, columns_of(rows) | {RELATED_COLUMN: lists.take(pa.array(own, mask=own < 0))}
+        )
+
+    return map_threads(clustered, range(len(parts)), threads)
 
 
 def stored_rows(part: Part) -> pa.Table:

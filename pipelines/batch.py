@@ -69,7 +69,7 @@ def run_batch(
             notes = correct_staged(staging, notes, before, settings.threads)
         writer.commit(staging, notes, replace_all=True)
         mend(writer, report=True, threads=settings.threads)
-    return open_results(out)
+    return open_results(out, settings.threads)
 
 
 def _stage_result(

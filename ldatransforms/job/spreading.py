@@ -119,7 +119,7 @@ class Spread:
         labels, distances = divide(articles, np.arange(bundle.num_rows), offsets, self.settings, threads)
         return extend(bundle, "subtopics", {"label": pa.array(labels), "distance": pa.array(distances)})
 
-    def finish(self, bundles: Sequence[Shard], _threads: int | None) -> list[Shard]:
+    def finish(self, bundles: Sequence[Shard], threads: int | None) -> list[Shard]:
         """From every divided bundle, in order, to the shards of articles with their clusters."""
         with self._state({SNAPSHOT_NAME: files.read_bytes(self._path(SNAPSHOT_NAME))}) as state:
             members = first_members(state.tables)
@@ -131,8 +131,11 @@ class Spread:
             settle_subtopics(state.tables, members, numbers, labels, distances)
             stage_snapshot(self.staging, state.snapshot())
             shards = _read_list(self._path("articles"))
-            links = (columns_of(read_part(shard, LINKS)) for shard in shards)
-            return with_clusters(shards, state, links, self.layer)
+
+            def links_of(at: int) -> dict[str, pa.Array]:
+                return columns_of(read_part(shards[at], LINKS))
+
+            return with_clusters(shards, state, links_of, threads, self.layer)
 
     @property
     def _rule(self) -> Rule:

@@ -76,28 +76,27 @@ def main(args: argparse.Namespace) -> None:
 
 
 def _print_largest(results: "Results") -> None:
-    import pyarrow.compute as pc
+    import numpy as np
 
-    stories = results.stories.filter((pc.field("size") > 0) & ~pc.field("hidden"))
-    stories = stories.sort_by([("size", "descending"), ("story_id", "ascending")])
-    for story in stories.slice(0, _STORIES_SHOWN).to_pylist():
+    stories, subtopics = results.stories, results.subtopics
+    sizes = stories["size"].to_numpy() * ~stories["hidden"].to_numpy()
+    order = np.lexsort((stories["story_id"].to_numpy(), -sizes))[: np.count_nonzero(sizes)]
+    owners = subtopics["story_id"].fill_null(0).to_numpy() * (subtopics["size"].to_numpy() > 0)
+    for story in stories.take(order[:_STORIES_SHOWN]).to_pylist():
         say(f"{story['size']:>7,}  {story['name']}  (story {story['story_id']})")
-        inside = results.subtopics.filter(
-            (pc.field("story_id") == story["story_id"]) & (pc.field("size") > 0)
-        )
+        inside = subtopics.take(np.flatnonzero(owners == story["story_id"]))
         if inside.num_rows > 1:
             largest = inside.sort_by([("size", "descending")]).slice(0, _SUBTOPICS_SHOWN)
             for subtopic in largest.sort_by("first_published").to_pylist():
                 say(f"{subtopic['size']:>13,}  {subtopic['name']}")
             if inside.num_rows > _SUBTOPICS_SHOWN:
                 say(f"{'':>13}  and {inside.num_rows - _SUBTOPICS_SHOWN:,} smaller sub-topics")
-    if stories.num_rows > _STORIES_SHOWN:
-        say(f"{'':>7}  and {stories.num_rows - _STORIES_SHOWN:,} smaller stories")
+    if len(order) > _STORIES_SHOWN:
+        say(f"{'':>7}  and {len(order) - _STORIES_SHOWN:,} smaller stories")
     say()
 
 
 def _print_account(results: "Results") -> None:
-
     from ldatransforms.articles.tally import Tally
 
     summary = results.summary
@@ -105,7 +104,7 @@ def _print_account(results: "Results") -> None:
     say(f"Records {summary['records']:,} = " + " + ".join(f"{kind} {summary[kind]:,}" for kind in kinds))
     for line in Tally.from_dict(summary["reading"]).describe():
         say(line)
-    if unclustered := sum(part["story_id"].null_count for part in results.article_parts(["story_id"])):
+    if unclustered := sum(results.map_parts(lambda _, part: part["story_id"].null_count, ["story_id"])):
         say(f"Kept {unclustered:,} in no story, for want of usable words")
     tables = {"Stories": results.stories, "sub-topics": results.subtopics}
     counts = {name: table["merged_into"].null_count for name, table in tables.items()} | {
