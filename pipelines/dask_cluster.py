@@ -24,7 +24,7 @@ CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
 _STOP_SECONDS = 30
 # Enough to even out the load. A GroupByKey costs Dask up to a hundred tasks for each partition.
-_PARTITIONS_A_THREAD = 8
+_PARTITIONS_A_THREAD = 24
 
 
 class DaskCluster:
