@@ -21,7 +21,7 @@ COMMANDS = (
     *("report", "evaluate", "nearest", "tokenize", "classify"),
 )
 # The commands that read a result and end. Imports and the exit are a large part of their time.
-_READERS = frozenset(("show", "search", "dossier", "edit", "changes", "report", "evaluate", "nearest"))
+_READERS = frozenset(("show", "search", "dossier", "edit", "changes", "report", "nearest"))
 _UNUSED_HERE = ("pandas", "bson", "apache_beam.io.aws.s3filesystem", "apache_beam.io.gcp.bigquery")
 _UNUSED_BY_READERS = (
     *("dateutil", "cloudpickle"),
