@@ -1,5 +1,6 @@
 """Using a second core for the first run's compiling."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -17,10 +18,11 @@ def compiling_ahead(threads: int | None) -> Iterator[None]:
     from ldatransforms.kernels.threads import thread_count
 
     def start() -> None:
-        # From the folder that holds our package, so that no file of the user's can stand in for a module.
-        folder, quiet = Path(jit.__file__).parents[2], subprocess.DEVNULL
-        command = [sys.executable, "-m", "ldatransforms.clustering.warming"]
-        helper = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd=folder)
+        # It must import this copy of the package. -P keeps the user's files from standing in for modules.
+        paths = filter(None, [str(Path(jit.__file__).parents[2]), os.environ.get("PYTHONPATH")])
+        environment, quiet = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}, subprocess.DEVNULL
+        command = [sys.executable, "-P", "-m", "ldatransforms.clustering.warming"]
+        helper = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment)
         stack.enter_context(helper)
         stack.callback(helper.terminate)
 

@@ -14,7 +14,7 @@ OFFLINE = """
 import os, sys
 from pipelines.cli.main import main
 def refuse(event, arguments):
-    if event == "subprocess.Popen" and arguments[1][1:] == ["-m", "ldatransforms.clustering.warming"]:
+    if event == "subprocess.Popen" and arguments[1][-1] == "ldatransforms.clustering.warming":
         return  # on a first run, it helps to compile
     if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "subprocess.Popen") and running:
         os._exit(70)
