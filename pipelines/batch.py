@@ -1,6 +1,5 @@
 """The batch job: files in, a result folder out."""
 
-import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +8,7 @@ from typing import Any
 
 from ldatransforms.articles.order import plan_merges, spill_run
 from ldatransforms.articles.spilling import ShardReader
-from ldatransforms.articles.splits import Split, plan_splits
+from ldatransforms.articles.splits import Split, listed_paths, plan_splits
 from ldatransforms.errors import UserError
 from ldatransforms.job import writing
 from ldatransforms.job.executor import run_stages
@@ -55,8 +54,7 @@ def run_batch(
         read_log(writer.folder)  # a damaged log is refused before the long work
         inherited_logs = [read_log(snapshot.folder) for snapshot in earlier]
         staging = writer.begin()
-        paths = [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-        splits = plan_splits(paths, settings.reading, staging.scratch("input"))
+        splits = plan_splits(listed_paths(inputs), settings.reading, staging.scratch("input"))
         _refuse_inputs_inside(writer, [split.path for split in splits])
         summary = _stage_result(splits, staging, job, passes, runner, beam_options)
         for snapshot in earlier:

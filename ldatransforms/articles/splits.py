@@ -149,6 +149,11 @@ def _strays(listed: dict[str, int], settings: ReadSettings) -> set[str]:
     return strays | {path for path in texts if is_working_file(Source(path, settings, one_of_many=True))}
 
 
+def listed_paths(inputs: files.StrPath | Sequence[files.StrPath]) -> list[str]:
+    """One path or several, as a list of strings."""
+    return [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+
+
 def plan_splits(inputs: Sequence[files.StrPath], settings: ReadSettings, spool: str) -> list[Split]:
     """The splits of files, folders, patterns and "-", in input order. Pipes are copied into `spool`."""
     splits: list[Split] = []

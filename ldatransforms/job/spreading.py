@@ -25,7 +25,7 @@ from ldatransforms.clustering.score import load_weights
 from ldatransforms.clustering.settings import ClusterSettings
 from ldatransforms.clustering.state import REPRINTS_NAME, SNAPSHOT_NAME, ClusterState
 from ldatransforms.clustering.step import LINKS, add_articles, link_reprints
-from ldatransforms.clustering.subtopics.dividing import by_story, divide
+from ldatransforms.clustering.subtopics.dividing import by_story, divide, story_offsets
 from ldatransforms.job.writing import stage_snapshot
 from ldatransforms.kernels.threads import even_ranges
 from ldatransforms.reprints.index import ReprintIndex
@@ -115,7 +115,7 @@ class Spread:
     def divide(self, bundle: Shard, threads: int | None) -> Shard:
         """Add the `label` of each article's sub-topic within the bundle, and its `distance` from that."""
         articles = packing.read_articles(f"{bundle.stem}.articles")
-        offsets = np.flatnonzero(np.diff(articles.rows["story"], prepend=-1, append=-1))
+        offsets = story_offsets(articles.rows["story"])
         labels, distances = divide(articles, np.arange(bundle.num_rows), offsets, self.settings, threads)
         return extend(bundle, "subtopics", {"label": pa.array(labels), "distance": pa.array(distances)})
 

@@ -1,6 +1,5 @@
 """Transforms that give articles: from files, or from a pipeline's own records."""
 
-import os
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -14,7 +13,7 @@ from ldatransforms.articles.python_data import as_dict
 from ldatransforms.articles.read import Chunk, read_data, read_split
 from ldatransforms.articles.settings import ReadSettings
 from ldatransforms.articles.spilling import ShardReader
-from ldatransforms.articles.splits import Split, plan_splits
+from ldatransforms.articles.splits import Split, listed_paths, plan_splits
 from ldatransforms.errors import UserError
 from ldatransforms.job.writing import read_and_tally
 from ldatransforms.store import files
@@ -43,7 +42,7 @@ class ReadArticles(beam.PTransform):
         self._settings = settings or ReadSettings()
         self._staging = staging
         self._threads = threads
-        paths = [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+        paths = listed_paths(inputs)
         if staging is None and "-" in paths:
             raise UserError("Standard input can be read only with `staging`, which keeps a copy for workers.")
         # A named pipe is copied. Without `staging`, the copy lasts as long as this transform does.

@@ -30,7 +30,12 @@ def by_story(tables: Tables, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarra
     articles = tables["articles"]
     stories = articles["story"][numbers]
     order = np.lexsort((numbers, articles["time"][numbers], stories))
-    return numbers[order], np.flatnonzero(np.diff(stories[order], prepend=-1, append=-1))
+    return numbers[order], story_offsets(stories[order])
+
+
+def story_offsets(stories: np.ndarray) -> np.ndarray:
+    """Where each story begins in some sorted story ids, and then their length."""
+    return np.flatnonzero(np.diff(stories, prepend=-1, append=-1))
 
 
 def divide(
